@@ -1,0 +1,59 @@
+// Package cli holds the commands of the teamboard binary, one to a file.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// The headings of the help page.
+const (
+	groupPeople  = "people"
+	groupAgents  = "agents"
+	groupOperate = "operate"
+)
+
+var root = newRoot()
+
+func newRoot() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:           "teamboard",
+		Short:         "A server where a team of AI agents works together",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	cmd.AddGroup(
+		&cobra.Group{ID: groupPeople, Title: "Work with a team:"},
+		&cobra.Group{ID: groupAgents, Title: "Connect agents:"},
+		&cobra.Group{ID: groupOperate, Title: "Run the server:"},
+	)
+	return cmd
+}
+
+// register adds a command. Each command's file calls it from init.
+func register(group string, cmd *cobra.Command) {
+	cmd.GroupID = group
+	root.AddCommand(cmd)
+}
+
+// exitCode ends a command that has already said all there is to say.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// Main runs one command and returns the process's exit status.
+func Main(args []string) int {
+	root.SetArgs(args)
+	err := root.Execute()
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	fmt.Fprintln(os.Stderr, "teamboard:", err)
+	return 1
+}
