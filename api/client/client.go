@@ -1,0 +1,142 @@
+// Package client calls a teamboard server over HTTP.
+//
+// [Client.Call] calls any tool once. The tools, with their arguments and
+// results, are listed in docs/tools.md and by GET /v1/tools.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+)
+
+// Client calls one server with one token. It is safe for concurrent use, and
+// cheap to copy in order to change Team or As.
+type Client struct {
+	URL   string // the server; empty means http://127.0.0.1:7700
+	Token string
+	Team  string // sent as "team" unless a call names its own
+	As    string // sent as "as": the member that a harness token acts for
+
+	// HTTP sends the requests. Nil means a shared client that keeps a
+	// connection alive for each concurrent caller. Your own must have no
+	// Timeout shorter than your longest wait.
+	HTTP *http.Client
+}
+
+// FromEnv returns the client that TEAMBOARD_URL, TEAMBOARD_TOKEN,
+// TEAMBOARD_TEAM and TEAMBOARD_AS describe.
+func FromEnv() *Client {
+	return &Client{
+		URL:   os.Getenv("TEAMBOARD_URL"),
+		Token: os.Getenv("TEAMBOARD_TOKEN"),
+		Team:  os.Getenv("TEAMBOARD_TEAM"),
+		As:    os.Getenv("TEAMBOARD_AS"),
+	}
+}
+
+// Call calls a tool once. args is nil or anything that encodes as a JSON
+// object; the answer is decoded into result unless that is nil. A refusal by
+// the server is an [*Error].
+func (c *Client) Call(ctx context.Context, tool string, args, result any) error {
+	return c.post(ctx, toolPath(tool), args, result)
+}
+
+// CallText calls a tool once and returns its result as a model reads it.
+func (c *Client) CallText(ctx context.Context, tool string, args any) (string, error) {
+	text, err := c.exchange(ctx, toolPath(tool), args, "text/plain")
+	return string(text), err
+}
+
+func toolPath(tool string) string { return "/v1/tools/" + url.PathEscape(tool) }
+
+func (c *Client) post(ctx context.Context, path string, args, result any) error {
+	answer, err := c.exchange(ctx, path, args, "application/json")
+	if err != nil {
+		return err
+	}
+	return decode(answer, result)
+}
+
+func (c *Client) exchange(ctx context.Context, path string, args any, accept string) ([]byte, error) {
+	fields, err := toFields(args)
+	if err != nil {
+		return nil, err
+	}
+	fields.setDefault("team", c.Team)
+	fields.setDefault("as", c.As)
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false) // escapes would count against the limit on a request's size
+	if err := encoder.Encode(fields); err != nil {
+		return nil, err
+	}
+	header := http.Header{"Accept": {accept}, "Content-Type": {"application/json"}}
+	resp, err := c.send(ctx, http.MethodPost, path, header, &body)
+	if err != nil {
+		return nil, err
+	}
+	return readAll(resp)
+}
+
+func readAll(resp *http.Response) ([]byte, error) {
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	if err != nil {
+		return nil, lost(resp.Request, err)
+	}
+	return body, nil
+}
+
+func decode(answer []byte, result any) error {
+	if result == nil {
+		return nil
+	}
+	if err := json.Unmarshal(answer, result); err != nil {
+		return fmt.Errorf("decode the server's answer: %w", err)
+	}
+	return nil
+}
+
+// fields are a call's arguments, opened so that the client can add its own.
+type fields map[string]any
+
+// toFields never returns the caller's own map.
+func toFields(args any) (fields, error) {
+	out := fields{}
+	switch args := args.(type) {
+	case nil:
+	case fields:
+		maps.Copy(out, args)
+	case map[string]any:
+		maps.Copy(out, args)
+	default:
+		encoded, err := json.Marshal(args)
+		if err != nil {
+			return nil, fmt.Errorf("encode the arguments: %w", err)
+		}
+		var opened map[string]any
+		decoder := json.NewDecoder(bytes.NewReader(encoded))
+		decoder.UseNumber()
+		if err := decoder.Decode(&opened); err != nil {
+			return nil, fmt.Errorf("the arguments must encode as a JSON object: %w", err)
+		}
+		maps.Copy(out, opened)
+	}
+	return out, nil
+}
+
+// has follows the server, to which null and "" mean absent.
+func (f fields) has(name string) bool { return f[name] != nil && f[name] != "" }
+
+func (f fields) setDefault(name, value string) {
+	if value != "" && !f.has(name) {
+		f[name] = value
+	}
+}
