@@ -1,0 +1,182 @@
+package testbed
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+)
+
+// Cluster is a throwaway PostgreSQL on a loopback port. It asks for a password, and does not fsync.
+type Cluster struct {
+	// URL reaches its database "postgres" as the superuser.
+	URL string
+
+	programs, dir, port string
+	log                 Output
+	process             *process
+}
+
+// NewCluster starts a cluster for one test, which may stop and start it.
+func NewCluster(t testing.TB) *Cluster {
+	t.Helper()
+	cluster, err := newCluster(Need(t, "initdb"))
+	require.NoError(t, err)
+	t.Cleanup(cluster.remove)
+	return cluster
+}
+
+// NewDatabase returns the URL of an empty database in this cluster.
+func (c *Cluster) NewDatabase(t testing.TB) string {
+	t.Helper()
+	database, _ := createDatabase(t, c.URL)
+	return database
+}
+
+// Stop shuts the cluster down, cutting every connection.
+func (c *Cluster) Stop(t testing.TB) {
+	t.Helper()
+	require.NoError(t, c.process.end(syscall.SIGINT))
+}
+
+// Start brings a stopped cluster back on the same port.
+func (c *Cluster) Start(t testing.TB) {
+	t.Helper()
+	require.NoError(t, c.start())
+}
+
+func newCluster(initdb string) (c *Cluster, err error) {
+	// Not under t.TempDir: the cluster's user must be able to reach it.
+	dir, err := os.MkdirTemp("", "teamboard-postgres-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			os.RemoveAll(dir)
+		}
+	}()
+	password := rand.Text()
+	if err := os.WriteFile(filepath.Join(dir, "password"), []byte(password), 0o644); err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(initdb, "--pgdata=data", "--username=postgres", "--pwfile=password",
+		"--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync")
+	if err := unprivileged(cmd, dir); err != nil {
+		return nil, err
+	}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("initdb: %w\n%s", err, out)
+	}
+	c = &Cluster{programs: filepath.Dir(initdb), dir: dir}
+	// Another process may take the port before PostgreSQL does.
+	for range 3 {
+		if c.port, err = freePort(); err != nil {
+			return nil, err
+		}
+		c.URL = "postgres://postgres:" + password + "@127.0.0.1:" + c.port + "/postgres?sslmode=disable"
+		if err = c.start(); err == nil {
+			return c, nil
+		}
+	}
+	return nil, err
+}
+
+func (c *Cluster) start() error {
+	cmd := exec.Command(filepath.Join(c.programs, "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", c.port,
+		"--unix_socket_directories=", "--fsync=off", "--full_page_writes=off", "--max_connections=400",
+		"--shared_buffers=64MB", "--dynamic_shared_memory_type=mmap")
+	cmd.Stdout, cmd.Stderr = &c.log, &c.log
+	err := unprivileged(cmd, c.dir)
+	if err != nil {
+		return err
+	}
+	if c.process, err = startProcess(cmd); err != nil {
+		return err
+	}
+	poll(func() bool {
+		err = execSQL(c.URL, "SELECT 1")
+		return err == nil || !c.process.running()
+	})
+	if err != nil {
+		return errors.Join(fmt.Errorf("PostgreSQL did not start: %w\n%s", err, &c.log), c.process.end(syscall.SIGQUIT))
+	}
+	return nil
+}
+
+func (c *Cluster) remove() {
+	_ = c.process.end(syscall.SIGQUIT) // Its data is about to go, so how it ends does not matter.
+	os.RemoveAll(c.dir)
+}
+
+var sharedCluster = sync.OnceValues(func() (*Cluster, error) {
+	initdb, _ := find("initdb")
+	cluster, err := newCluster(initdb)
+	if err == nil {
+		atExit(cluster.remove)
+	}
+	return cluster, err
+})
+
+// NewDatabase returns the URL of an empty database in the PostgreSQL that this run shares.
+func NewDatabase(t testing.TB) string {
+	t.Helper()
+	needMain(t)
+	if admin := os.Getenv("TEAMBOARD_TEST_POSTGRES"); admin != "" {
+		database, name := createDatabase(t, admin)
+		atExit(func() {
+			if err := execSQL(admin, "DROP DATABASE "+name+" WITH (FORCE)"); err != nil {
+				fmt.Fprintln(os.Stderr, "testbed:", err)
+			}
+		})
+		return database
+	}
+	Need(t, "initdb")
+	cluster, err := sharedCluster()
+	require.NoError(t, err)
+	return cluster.NewDatabase(t)
+}
+
+func createDatabase(t testing.TB, admin string) (database, name string) {
+	t.Helper()
+	name = "teamboard_test_" + strings.ToLower(rand.Text())
+	require.NoError(t, execSQL(admin, "CREATE DATABASE "+name))
+	address, err := url.Parse(admin)
+	require.NoError(t, err)
+	address.Path = "/" + name
+	return address.String(), name
+}
+
+func execSQL(database, statement string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, database)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, statement)
+	return err
+}
+
+func freePort() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	defer listener.Close()
+	_, port, err := net.SplitHostPort(listener.Addr().String())
+	return port, err
+}
