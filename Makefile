@@ -1,14 +1,20 @@
 .PHONY: build run test lint
 
+MODULES = $(dir $(wildcard go.mod */go.mod))
+SCRIPTS = .ci/run $(shell git ls-files '*.sh')
+
 build:
 	go build -o bin/teamboard ./cmd/teamboard
 
 run: build
 	bin/teamboard serve
 
-test:
-	go test -count=1 ./...
+# The tests mostly wait for servers, so more of them run at once than there are cores.
+test: build
+	@: > bin/skips
+	@TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard" TEAMBOARD_TEST_SKIPS="$(CURDIR)/bin/skips" \
+		go test -count=1 -parallel=8 ./...; status=$$?; sort bin/skips; exit $$status
 
 lint:
-	golangci-lint run
-	go vet ./...
+	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
+	shellcheck $(SCRIPTS)

@@ -122,6 +122,13 @@ func Missing(t testing.TB, what string) {
 	if os.Getenv("CI") != "" {
 		t.Fatalf("%s is not installed, and CI skips nothing: add it to .ci/run", what)
 	}
+	// go test shows no skip unless it shows everything, so they are collected in a file.
+	if path := os.Getenv("TEAMBOARD_TEST_SKIPS"); path != "" {
+		skips, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+		require.NoError(t, err)
+		defer skips.Close()
+		fmt.Fprintf(skips, "skipped for lack of %s: %s\n", what, t.Name())
+	}
 	t.Skip("missing program: " + what)
 }
 
