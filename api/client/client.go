@@ -1,7 +1,10 @@
 // Package client calls a teamboard server over HTTP.
 //
 // [Client.Call] calls any tool once. The tools, with their arguments and
-// results, are listed in docs/tools.md and by GET /v1/tools.
+// results, are listed in docs/tools.md and by [Client.Tools].
+//
+// Three calls outlast a restart of the server: [Client.Write] writes exactly
+// once, and [Client.Wait] and [Client.Events] miss no change.
 package client
 
 import (
@@ -14,6 +17,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"unicode/utf8"
 )
 
 // Client calls one server with one token. It is safe for concurrent use, and
@@ -28,6 +32,10 @@ type Client struct {
 	// connection alive for each concurrent caller. Your own must have no
 	// Timeout shorter than your longest wait.
 	HTTP *http.Client
+
+	// OnRetry, if set, is told the cause when Write, Wait or a Stream starts
+	// to retry: once for each run of failures.
+	OnRetry func(error)
 }
 
 // FromEnv returns the client that TEAMBOARD_URL, TEAMBOARD_TOKEN,
@@ -69,6 +77,12 @@ func (c *Client) exchange(ctx context.Context, path string, args any, accept str
 	if err != nil {
 		return nil, err
 	}
+	for name, value := range fields {
+		// encoding/json would silently replace the bad bytes.
+		if text, ok := value.(string); ok && !utf8.ValidString(text) {
+			return nil, fmt.Errorf("%s is not valid UTF-8: convert it, or encode it as base64", name)
+		}
+	}
 	fields.setDefault("team", c.Team)
 	fields.setDefault("as", c.As)
 	var body bytes.Buffer
@@ -99,7 +113,7 @@ func decode(answer []byte, result any) error {
 		return nil
 	}
 	if err := json.Unmarshal(answer, result); err != nil {
-		return fmt.Errorf("decode the server's answer: %w", err)
+		return fmt.Errorf("the answer is not the JSON that was expected (is TEAMBOARD_URL a teamboard server?): %w", err)
 	}
 	return nil
 }

@@ -6,7 +6,9 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // Error is a refusal by the server. A refused call has changed nothing.
@@ -15,6 +17,8 @@ type Error struct {
 	Code    string         // such as "version_conflict"; empty if something other than teamboard answered
 	Message string         // the cause, and what to do next
 	Details map[string]any // the error's other fields, such as "current_version"
+
+	retryAfter time.Duration
 }
 
 func (e *Error) Error() string {
@@ -32,6 +36,9 @@ var textError = regexp.MustCompile(`(?s)^([a-z]+(?:_[a-z]+)*): (.*)$`)
 
 func refusal(resp *http.Response) *Error {
 	refused := &Error{Status: resp.StatusCode}
+	if seconds, err := strconv.Atoi(resp.Header.Get("Retry-After")); err == nil {
+		refused.retryAfter = time.Duration(seconds) * time.Second
+	}
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorSize)) // without a body the status still says enough
 
 	var envelope struct{ Error map[string]any }

@@ -1,0 +1,129 @@
+package client
+
+import (
+	"bufio"
+	"context"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// Change is one entry of a team's log. Type says which other fields are set.
+type Change struct {
+	Type    string    `json:"type"` // such as "key.written" or "member.status"
+	By      string    `json:"by"`
+	At      time.Time `json:"at"`
+	Key     string    `json:"key,omitempty"`
+	Version int64     `json:"version,omitempty"`
+	Preview string    `json:"preview,omitempty"`
+	Member  string    `json:"member,omitempty"`
+	Status  string    `json:"status,omitempty"`
+	Task    string    `json:"task,omitempty"`
+	Message string    `json:"message,omitempty"`
+}
+
+// Stream reads a team's changes in order, each once. It is for one goroutine;
+// to interrupt it from another, cancel its context.
+type Stream struct {
+	ctx     context.Context
+	cancel  context.CancelFunc
+	client  *Client
+	path    string
+	cursor  string
+	resp    *http.Response // nil between connections
+	lines   *bufio.Reader
+	retries backoff
+}
+
+// Events opens the stream of every change in the team after the cursor since,
+// or from now if that is empty. The caller closes it.
+func (c *Client) Events(ctx context.Context, since string) (*Stream, error) {
+	path, err := c.teamPath(ctx, "/events")
+	if err != nil {
+		return nil, err
+	}
+	s := &Stream{client: c, path: path, cursor: since, retries: backoff{notify: c.OnRetry}}
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	if err := s.connect(); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Next waits for the next change. If the connection breaks, it reconnects until
+// the stream's context ends, and goes on from its cursor. The last change of a
+// team is "team.closed".
+func (s *Stream) Next() (Change, error) {
+	for {
+		change, err := s.read()
+		if !transient(err) {
+			return change, err
+		}
+		s.disconnect()
+		if err := s.retries.pause(s.ctx, err); err != nil {
+			return Change{}, err
+		}
+	}
+}
+
+// Cursor marks the last change that Next returned. Save it to resume later.
+func (s *Stream) Cursor() string { return s.cursor }
+
+// Close ends the stream.
+func (s *Stream) Close() {
+	s.cancel()
+	s.disconnect()
+}
+
+func (s *Stream) connect() error {
+	header := http.Header{"Accept": {"text/event-stream"}}
+	if s.cursor != "" {
+		header.Set("Last-Event-ID", s.cursor)
+	}
+	resp, err := s.client.send(s.ctx, http.MethodGet, s.path, header, nil)
+	if err != nil {
+		return err
+	}
+	s.resp, s.lines = resp, bufio.NewReader(resp.Body)
+	s.retries.reset()
+	return nil
+}
+
+func (s *Stream) disconnect() {
+	if s.resp != nil {
+		s.resp.Body.Close()
+		s.resp = nil
+	}
+}
+
+// read parses server-sent events until one has data. The cursor moves only at
+// the blank line that ends an event, so one that was cut short is sent again.
+func (s *Stream) read() (Change, error) {
+	if s.resp == nil {
+		if err := s.connect(); err != nil {
+			return Change{}, err
+		}
+	}
+	id, data := s.cursor, ""
+	for {
+		line, err := s.lines.ReadString('\n')
+		if err != nil {
+			return Change{}, lost(s.resp.Request, err)
+		}
+		line = strings.TrimRight(line, "\r\n")
+		switch field, value, _ := strings.Cut(line, ":"); {
+		case field == "id":
+			id = strings.TrimPrefix(value, " ")
+		case field == "data":
+			data += value + "\n"
+		case line == "":
+			s.cursor = id
+			if data != "" {
+				var change Change
+				err := decode([]byte(data), &change)
+				return change, err
+			}
+		}
+	}
+}
