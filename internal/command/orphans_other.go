@@ -1,0 +1,6 @@
+//go:build unix && !linux
+
+package command
+
+// adoptOrphans leaves orphans to init, which buries them.
+func adoptOrphans() {}
