@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"os/exec"
+	"syscall"
 )
 
 // The exit statuses that shells give a program that never ran.
@@ -26,6 +28,23 @@ type Exit struct {
 }
 
 func (e *Exit) Error() string { return fmt.Sprintf("exit status %d", e.Status) }
+
+// ExitOf returns nil for a process that succeeded, and else its [*Exit].
+func ExitOf(state *os.ProcessState) error {
+	return exitOf(state.Sys().(syscall.WaitStatus), false)
+}
+
+func exitOf(status syscall.WaitStatus, ownedKeyboard bool) error {
+	switch {
+	case status.Signaled():
+		sig := status.Signal()
+		typed := ownedKeyboard && (sig == syscall.SIGINT || sig == syscall.SIGQUIT)
+		return &Exit{Status: 128 + int(sig), signal: int(sig), fromKeyboard: typed}
+	case status.ExitStatus() != 0:
+		return &Exit{Status: status.ExitStatus()}
+	}
+	return nil
+}
 
 // StartError is a program that could not be started.
 type StartError struct {

@@ -4,7 +4,6 @@ package command
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -19,11 +18,8 @@ func Run(ctx context.Context, argv []string, _ time.Duration) error {
 	if err := cmd.Start(); err != nil {
 		return NotStarted(argv[0], err)
 	}
-	err := cmd.Wait()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return &Exit{Status: exit.ExitCode()}
-	}
-	return err
+	_ = cmd.Wait() // cmd.ProcessState says how
+	return ExitOf(cmd.ProcessState)
 }
 
 // Reraise does nothing where programs do not die of signals.

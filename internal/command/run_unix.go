@@ -44,15 +44,7 @@ func Run(ctx context.Context, argv []string, killAfter time.Duration) error {
 	if j.asked {
 		j.outlastLeftovers()
 	}
-	switch {
-	case status.Signaled():
-		sig := status.Signal()
-		typed := hadTerminal && !j.forwarded && (sig == syscall.SIGINT || sig == syscall.SIGQUIT)
-		return &Exit{Status: 128 + int(sig), signal: int(sig), fromKeyboard: typed}
-	case status.ExitStatus() != 0:
-		return &Exit{Status: status.ExitStatus()}
-	}
-	return nil
+	return exitOf(status, hadTerminal && !j.forwarded)
 }
 
 func catchSignals(jobControl bool) chan os.Signal {

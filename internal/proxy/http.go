@@ -1,0 +1,221 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"mime"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// dialLimit is how long a request waits for a server that is restarting.
+	dialLimit = 5 * time.Second
+	// promptLimit bounds an exchange that has no work to wait for.
+	promptLimit = 10 * time.Second
+	// farewellLimit is how long open calls may take once the client has closed
+	// its input: enough for a script that pipes requests in, too short for a
+	// wait whose agent has gone.
+	farewellLimit = 2 * time.Second
+)
+
+var (
+	errInputClosed  = errors.New("the client closed its input")
+	errSessionEnded = errors.New("the MCP server ended the session")
+)
+
+// HTTP relays between the client and a streamable HTTP server, until the client
+// closes its input or the server ends the session. A request that fails, fails
+// alone: the next one tries the server again.
+func HTTP(client Client, address *url.URL, header http.Header) error {
+	r := newRelay(client)
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
+	s := &httpServer{
+		address: address.String(),
+		name:    address.Scheme + "://" + address.Host + address.Path, // the rest may hold a key
+		http:    &http.Client{Transport: transport, CheckRedirect: sameServerOnly},
+		session: session{fixed: header},
+		receive: r.fromServer,
+		hangUps: map[string]context.CancelFunc{},
+	}
+	s.ctx, s.stop = context.WithCancelCause(context.Background())
+	defer transport.CloseIdleConnections()
+	r.server = s
+	go r.readClient()
+
+	<-s.ctx.Done()
+	cause := context.Cause(s.ctx)
+	if errors.Is(cause, errSessionEnded) {
+		r.end("The MCP server at " + s.name + " ended the session")
+		return cause
+	}
+	r.end("The input closed, so the relay hung up on " + s.name)
+	s.endSession()
+	return nil
+}
+
+// sameServerOnly keeps the headers, which may be credentials, from other hosts,
+// and a POST from turning into a GET.
+func sameServerOnly(req *http.Request, via []*http.Request) error {
+	first := via[0]
+	if len(via) > 5 || req.URL.Host != first.URL.Host || req.URL.Scheme != first.URL.Scheme || req.Method != first.Method {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// httpServer is the client side of MCP's streamable HTTP transport. The SDK's
+// own re-encodes messages, and learns of a session only from the SDK's client.
+type httpServer struct {
+	address, name string
+	http          *http.Client
+	session       session
+	receive       func(packet)
+
+	ctx      context.Context
+	stop     context.CancelCauseFunc
+	requests sync.WaitGroup
+
+	mu      sync.Mutex
+	hangUps map[string]context.CancelFunc // by request id
+}
+
+func (s *httpServer) send(wanted context.Context, p packet) {
+	if len(bytes.TrimSpace(p.line)) == 0 {
+		return
+	}
+	m := p.only()
+	if m.Method == methodCancelled && s.session.sessionless() {
+		s.hangUp(keyOf(m.Params.RequestID))
+		return
+	}
+	header := s.session.header(p)
+	if !slices.ContainsFunc(p.messages, func(m message) bool { return m.isRequest() }) {
+		// Sent in line, to stay ahead of the requests that follow.
+		ctx, cancel := context.WithTimeout(s.ctx, promptLimit)
+		defer cancel()
+		if resp, err := s.do(ctx, http.MethodPost, header, p.line); err == nil {
+			_, _ = io.Copy(io.Discard, resp.Body)
+			resp.Body.Close()
+		}
+		if m.Method == methodInitialized {
+			go s.listen()
+		}
+		return
+	}
+
+	x := s.newExchange(wanted, p)
+	s.requests.Go(func() { x.run(header) })
+	if m.Method == methodInitialize { // what follows needs the session that this starts
+		select {
+		case <-wanted.Done():
+		case <-time.After(promptLimit):
+		}
+	}
+}
+
+func (s *httpServer) hangUp(key string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if hangUp := s.hangUps[key]; hangUp != nil {
+		hangUp()
+		delete(s.hangUps, key)
+	}
+}
+
+func (s *httpServer) closeInput() {
+	timer := time.AfterFunc(farewellLimit, func() { s.stop(errInputClosed) })
+	defer timer.Stop()
+	s.requests.Wait()
+	s.stop(errInputClosed)
+}
+
+func (s *httpServer) endSession() {
+	header := s.session.header(packet{})
+	if header.Get(headerSession) == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if resp, err := s.do(ctx, http.MethodDelete, header, nil); err == nil {
+		resp.Body.Close()
+	}
+}
+
+// do tries again only when it could not connect, so nothing is ever sent twice.
+func (s *httpServer) do(ctx context.Context, method string, header http.Header, body []byte) (*http.Response, error) {
+	giveUp := time.Now().Add(dialLimit)
+	for pause := 25 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+		req, err := http.NewRequestWithContext(ctx, method, s.address, bytes.NewReader(body))
+		if err != nil {
+			return nil, err
+		}
+		req.Header, req.Host = header, header.Get("Host")
+		resp, err := s.http.Do(req)
+		if wrapped, ok := errors.AsType[*url.Error](err); ok {
+			err = wrapped.Err // without the URL
+		}
+		if !unreached(err) || time.Now().After(giveUp) || !sleep(ctx, pause) {
+			return resp, err
+		}
+	}
+}
+
+func unreached(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "dial"
+}
+
+func sleep(ctx context.Context, d time.Duration) (slept bool) {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// listen relays what the server says outside any call, if it offers that stream.
+func (s *httpServer) listen() {
+	var events eventStream
+	for {
+		resp, err := s.reopen(s.ctx, &events)
+		if err == nil {
+			if !isEventStream(resp) && resp.StatusCode < http.StatusInternalServerError {
+				resp.Body.Close()
+				return
+			}
+			_ = events.read(resp.Body, func(data []byte) { s.receive(parse(asLine(data))) })
+			resp.Body.Close()
+		}
+		if !sleep(s.ctx, events.pause()) {
+			return
+		}
+	}
+}
+
+func (s *httpServer) reopen(ctx context.Context, events *eventStream) (*http.Response, error) {
+	header := s.session.header(packet{})
+	if events.lastID != "" {
+		header.Set("Last-Event-ID", events.lastID)
+	}
+	return s.do(ctx, http.MethodGet, header, nil)
+}
+
+func isEventStream(resp *http.Response) bool {
+	kind, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	return resp.StatusCode == http.StatusOK && kind == "text/event-stream"
+}
+
+// asLine frames a message for stdio. In JSON a line break can only be spacing.
+func asLine(data []byte) []byte {
+	data = bytes.ReplaceAll(bytes.TrimSpace(data), []byte("\r"), nil)
+	return append(bytes.ReplaceAll(data, []byte("\n"), nil), '\n')
+}
