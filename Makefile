@@ -1,4 +1,4 @@
-.PHONY: build run test lint
+.PHONY: build run test lint bench
 
 MODULES = $(dir $(wildcard go.mod */go.mod))
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
@@ -18,3 +18,8 @@ test: build
 lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
 	shellcheck $(SCRIPTS)
+
+# ARGS=-h lists the benchmarks and the flags.
+bench:
+	go build -C bench -o ../bin/bench/bench .
+	cd bench && ../bin/bench/bench $(ARGS)

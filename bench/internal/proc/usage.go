@@ -1,0 +1,31 @@
+//go:build linux
+
+package proc
+
+import (
+	"time"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+)
+
+// CPU is the processor time that the server has used, over all its threads.
+func (s *Server) CPU() (time.Duration, error) {
+	// The clock of clock_getcpuclockid(3). It counts nanoseconds, where
+	// /proc counts ticks of 10 ms: too coarse to show that a server is idle.
+	const scheduledTime = 2
+	clock := int32(^s.cmd.Process.Pid<<3 | scheduledTime)
+	var used unix.Timespec
+	err := unix.ClockGettime(clock, &used)
+	return time.Duration(used.Nano()), err
+}
+
+// Memory is the server's resident set, in bytes.
+func (s *Server) Memory() (uint64, error) {
+	p, err := procfs.NewProc(s.cmd.Process.Pid)
+	if err != nil {
+		return 0, err
+	}
+	status, err := p.NewStatus()
+	return status.VmRSS, err
+}

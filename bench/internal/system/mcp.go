@@ -1,0 +1,111 @@
+package system
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// overMCP is teamboard used as a model uses it: through /mcp, reading text,
+// and leaving its place in the log to the server.
+type overMCP struct{ *Board }
+
+func startTeamboardMCP(ctx context.Context, b *base) (System, error) {
+	board, err := startBoard(ctx, b, "")
+	return overMCP{board}, err
+}
+
+func (m overMCP) Space(ctx context.Context, name string, agents int) (Space, error) {
+	team, err := m.Team(ctx, name, agents)
+	return mcpTeam{team}, err
+}
+
+type mcpTeam struct{ *Team }
+
+// ConnectMCP opens a session with the official Go SDK.
+func ConnectMCP(ctx context.Context, transport mcp.Transport) (*mcp.ClientSession, error) {
+	return mcp.NewClient(&mcp.Implementation{Name: "teamboard-bench", Version: "1"}, nil).Connect(ctx, transport, nil)
+}
+
+// CallMCP calls a tool and returns its text.
+func CallMCP(ctx context.Context, session *mcp.ClientSession, tool string, args Args) (string, error) {
+	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
+	if err != nil {
+		return "", err
+	}
+	text := ""
+	for _, content := range result.Content {
+		if part, ok := content.(*mcp.TextContent); ok {
+			text += part.Text
+		}
+	}
+	if result.IsError {
+		return "", fmt.Errorf("%s: %s", tool, text)
+	}
+	return text, nil
+}
+
+type bearer struct {
+	token string
+	next  http.RoundTripper
+}
+
+func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("Authorization", "Bearer "+b.token)
+	return b.next.RoundTrip(req)
+}
+
+func (t mcpTeam) connect(ctx context.Context, agent int) (*mcp.ClientSession, error) {
+	c := t.Agents[agent]
+	session, err := ConnectMCP(ctx, &mcp.StreamableClientTransport{
+		Endpoint:             c.URL + "/mcp",
+		HTTPClient:           &http.Client{Transport: bearer{c.Token, c.HTTP.Transport}},
+		DisableStandaloneSSE: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.board.onStop(func() { _ = session.Close() })
+	return session, nil
+}
+
+func (t mcpTeam) Writer(ctx context.Context, agent int) (Writer, error) {
+	session, err := t.connect(ctx, agent)
+	return toolWriter(func(ctx context.Context, tool string, args Args) error {
+		_, err := CallMCP(ctx, session, tool, args)
+		return err
+	}), err
+}
+
+var (
+	valueInText = regexp.MustCompile(valuePattern)
+	idInText    = regexp.MustCompile(`\bm\d+\b`)
+)
+
+func (t mcpTeam) Watcher(ctx context.Context, agent int) (Watcher, error) {
+	session, err := t.connect(ctx, agent)
+	if err != nil {
+		return nil, err
+	}
+	args := Args{"watch": true, "timeout": longestWait}
+	known := map[string]bool{} // the text lists older keys beside the changes
+	return func(ctx context.Context) ([]string, error) {
+		text, err := CallMCP(ctx, session, "list_blackboard", args)
+		var values []string
+		for _, value := range valueInText.FindAllString(text, -1) {
+			if !known[value] {
+				known[value] = true
+				values = append(values, value)
+			}
+		}
+		args["ack"] = nil
+		if id := idInText.FindString(text); id != "" {
+			args["ack"] = []string{id}
+		}
+		return values, err
+	}, nil
+}

@@ -1,0 +1,49 @@
+package work
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/teamboard/teamboard/bench/internal/report"
+	"github.com/teamboard/teamboard/bench/internal/system"
+)
+
+func writes(writers int) Benchmark {
+	rate := report.Median(fmt.Sprintf("%d writers", writers), report.Rate).InChart()
+	var targets []report.Target
+	switch writers {
+	case 1:
+		rate = report.Median("1 writer", report.Rate)
+	case 16:
+		targets = []report.Target{
+			timesEtcd(rate, 1, 1.5),
+			limit(system.Teamboard, rate, 4000, 0),
+			limit(system.TeamboardMCP, rate, 1200, 3000),
+		}
+	case 64:
+		targets = []report.Target{timesEtcd(rate, 1, 1.5)}
+	}
+	return Benchmark{
+		Name:    fmt.Sprint("writes-", writers),
+		About:   "durable writes of new keys to one team by " + rate.Label,
+		systems: everySystem,
+		metrics: []report.Metric{rate},
+		targets: targets,
+		prepare: func(ctx context.Context, t *trial) (round, error) {
+			return flooding(ctx, t, rate, 1, writers), nil
+		},
+	}
+}
+
+func flooding(ctx context.Context, t *trial, rate report.Metric, teams, writersEach int) round {
+	return func(length time.Duration) error {
+		f, err := newFlood(ctx, t.system, teams, writersEach)
+		if err != nil {
+			return err
+		}
+		perSecond, err := f.during(ctx, pause(length))
+		t.add(rate, perSecond)
+		return err
+	}
+}
