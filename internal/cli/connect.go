@@ -17,6 +17,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/internal/endpoint"
+	"github.com/teamboard/teamboard/internal/harness"
 )
 
 // errNoToken is in the chain of agentClient's and personClient's error when there is no token to use.
@@ -41,14 +42,8 @@ func addClientFlags(cmd *cobra.Command) {
 
 // agentClient connects a command that acts for an agent. It never uses the local operator token.
 func agentClient(cmd *cobra.Command) (*client.Client, error) {
-	c, err := clientFromFlags(cmd)
-	if err != nil {
-		return nil, err
-	}
-	if c.Token == "" {
-		return nil, fmt.Errorf("%w: set TEAMBOARD_TOKEN to the member's token (`teamboard token create --member NAME` makes one)", errNoToken)
-	}
-	return c, nil
+	dir, _ := os.Getwd() // in a folder that is gone, no saved token is found
+	return harnessClient(cmd, harness.Running(), dir)
 }
 
 // personClient connects a person's command. With no token it takes the local

@@ -1,0 +1,147 @@
+//go:build agents && linux
+
+package agents
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/teamboard/teamboard/internal/testbed"
+)
+
+// patience is for a CLI to start or take a step, on a loaded machine.
+const patience = 120 * time.Second
+
+// summary is the answer to any request that offers no tools, such as for a title or a compaction.
+const summary = "<state_snapshot>Some work was done.</state_snapshot>"
+
+// model stands in for every vendor's API. It hands each request to the test, which answers it.
+type model struct {
+	url      string
+	t        *testing.T
+	requests map[string]chan *request
+	answers  atomic.Int64
+}
+
+// request is one call of a CLI to its model. It waits until the test answers.
+type request struct {
+	body   string
+	cli    *cli
+	t      *testing.T
+	tokens int
+	answer chan answer
+}
+
+func newModel(t *testing.T) *model {
+	m := &model{t: t, requests: map[string]chan *request{}}
+	mux := http.NewServeMux()
+	for _, c := range clis {
+		m.requests[c.name] = make(chan *request)
+		mux.HandleFunc("POST /"+c.name+"/", func(w http.ResponseWriter, r *http.Request) { m.serve(c, w, r) })
+	}
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	m.url = server.URL
+	return m
+}
+
+func (m *model) serve(c *cli, w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	var offered struct{ Tools []any }
+	if json.Unmarshal(body, &offered) != nil || strings.Contains(strings.ToLower(r.URL.Path), "count") {
+		http.NotFound(w, r)
+		return
+	}
+	a := answer{text: summary, tokens: 100}
+	if len(offered.Tools) > 0 {
+		req := &request{body: string(body), cli: c, t: m.t, tokens: a.tokens, answer: make(chan answer, 1)}
+		for hand, answered := m.requests[c.name], false; !answered; hand = nil {
+			select {
+			case hand <- req:
+			case a = <-req.answer:
+				answered = true
+			case <-r.Context().Done():
+				return
+			case <-m.t.Context().Done():
+				return
+			}
+		}
+	}
+	a.id = fmt.Sprint("call_", m.answers.Add(1))
+	if strings.HasSuffix(r.URL.Path, ":generateContent") {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, jsonText(geminiAnswer(a)))
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	c.api(w, a)
+}
+
+// next waits for a CLI's next request, from any of its processes or subagents.
+func (m *model) next(c *cli) *request {
+	m.t.Helper()
+	return m.nextUnless(c, nil)
+}
+
+func (m *model) nextUnless(c *cli, exited <-chan struct{}) *request {
+	m.t.Helper()
+	select {
+	case req := <-m.requests[c.name]:
+		return req
+	case <-exited:
+		m.t.Fatalf("%s exited with no further request to its model", c.name)
+	case <-time.After(patience):
+		m.t.Fatalf("%s sent its model no request in %s", c.name, patience)
+	}
+	return nil
+}
+
+func (r *request) use(call toolCall) { r.answer <- answer{call: &call, tokens: r.tokens} }
+
+// call answers with a call of one of teamboard's tools.
+func (r *request) call(tool string, a testbed.Args) {
+	if a == nil {
+		a = args{}
+	}
+	r.use(toolCall{toolName: r.cli.mcpTool("teamboard", tool), args: a})
+}
+
+func (r *request) shell(command string) { r.use(r.cli.shell(command)) }
+
+// say ends the turn.
+func (r *request) say(text string) { r.answer <- answer{text: text, tokens: r.tokens} }
+
+// has and lacks check what the model is told. A failure shows the last of it.
+func (r *request) has(texts ...string) *request {
+	r.t.Helper()
+	for _, text := range texts {
+		if !r.contains(text) {
+			r.t.Fatalf("%s's request lacks %q. It ends:\n%s", r.cli.name, text, r.tail())
+		}
+	}
+	return r
+}
+
+func (r *request) lacks(text string) *request {
+	r.t.Helper()
+	if r.contains(text) {
+		r.t.Fatalf("%s's request has %q. It ends:\n%s", r.cli.name, text, r.tail())
+	}
+	return r
+}
+
+func (r *request) contains(text string) bool { return strings.Contains(r.body, text) }
+
+func (r *request) tail() string {
+	var all struct{ Messages, Input, Contents json.RawMessage }
+	_ = json.Unmarshal([]byte(r.body), &all) // serve has parsed it
+	history := string(all.Messages) + string(all.Input) + string(all.Contents)
+	return history[max(0, len(history)-3000):]
+}
