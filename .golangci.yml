@@ -10,4 +10,5 @@ linters:
 formatters:
   enable: [gofmt, goimports]
 run:
+  build-tags: [agents]
   allow-parallel-runners: true

@@ -1,4 +1,4 @@
-.PHONY: build run test lint bench
+.PHONY: build run test test-agents lint bench
 
 MODULES = $(dir $(wildcard go.mod */go.mod))
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
@@ -15,9 +15,16 @@ test: build
 	@TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard" TEAMBOARD_TEST_SKIPS="$(CURDIR)/bin/skips" \
 		go test -count=1 -parallel=8 ./...; status=$$?; sort bin/skips; exit $$status
 
+# Real agent CLIs from npm, against a scripted model. AGENTS=claude,codex,conformance runs only those.
+test-agents: build
+	tests/agents/install.sh $(AGENTS)
+	AGENTS="$(AGENTS)" TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard" \
+		go test -tags agents -count=1 -parallel=3 -timeout=20m -v ./tests/agents
+
 lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
 	shellcheck $(SCRIPTS)
+	cd internal/harness/opencode && npm ci --ignore-scripts --no-audit --no-fund --loglevel error && npm run --silent lint
 
 # ARGS=-h lists the benchmarks and the flags.
 bench:

@@ -2,6 +2,8 @@ module github.com/teamboard/teamboard
 
 go 1.26.8
 
+ignore node_modules
+
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/anishathalye/porcupine v1.3.1
