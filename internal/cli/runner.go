@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"maps"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/internal/runner"
+	"github.com/teamboard/teamboard/internal/runner/guard"
+)
+
+func init() {
+	cmd := &cobra.Command{
+		Use:   "runner",
+		Short: "Start a real agent for each member that names one",
+		Long: `Start a real agent for each member that names one, as in team_add_member(agent: "codex").
+
+Built in are claude, codex, opencode, gemini and qwen; run "teamboard setup AGENT" in the
+project first. Other agents and other options come only from the runner's TOML file.
+
+With a lead's token or --team it serves one team, and otherwise every team that its token
+sees. Its agents stop when it does.`,
+		Example: `  teamboard runner
+  teamboard runner --team apollo --dir ~/src/apollo --max-agents 8
+  teamboard runner --check`,
+		Args: cobra.NoArgs,
+		RunE: runRunner,
+	}
+	addClientFlags(cmd)
+	flags := cmd.Flags()
+	flags.String("config", "", "the TOML file (default: runner.toml in the data folder, if it is there)")
+	flags.String("dir", ".", "the project that agents work in")
+	flags.Int("max-agents", runner.DefaultConfig("").MaxAgents, "how many agents run at once")
+	flags.Bool("check", false, "show each agent's command and whether it can start, and exit")
+	register(groupAgents, cmd)
+
+	register(groupAgents, &cobra.Command{
+		Use:    guard.Command,
+		Hidden: true,
+		RunE:   func(*cobra.Command, []string) error { return guard.Main() },
+	})
+}
+
+func runRunner(cmd *cobra.Command, _ []string) error {
+	config, err := runnerConfig(cmd)
+	if err != nil {
+		return err
+	}
+	agents := slices.Sorted(maps.Keys(config.Profiles))
+	if check, _ := cmd.Flags().GetBool("check"); check {
+		out := cmd.OutOrStdout()
+		fmt.Fprintf(out, "At most %d agents at once, with a lease of %s. Logs go to %s.\n", config.MaxAgents, config.Lease, config.LogDir)
+		for _, agent := range agents {
+			verdict := "ready"
+			if profile, err := config.Ready(agent); err != nil {
+				verdict = "not ready: " + err.Error()
+			} else {
+				verdict += " in " + profile.Dir
+			}
+			fmt.Fprintf(out, "\n%s: %q\n  %s\n", agent, config.Profiles[agent].Command, verdict)
+		}
+		return nil
+	}
+
+	c, err := personClient(cmd)
+	if err != nil {
+		return err
+	}
+	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	ready := slices.DeleteFunc(agents, func(agent string) bool {
+		_, err := config.Ready(agent)
+		return err != nil
+	})
+	if len(ready) == 0 {
+		log.Warn("no agent can start yet; `teamboard runner --check` says why")
+	} else {
+		log.Info("ready", "agents", ready, "max_agents", config.MaxAgents, "logs", config.LogDir)
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return runner.Run(ctx, c, config, log)
+}
+
+// runnerConfig is the defaults, then the file, then the flags.
+func runnerConfig(cmd *cobra.Command) (runner.Config, error) {
+	if err := flagsFromEnv(cmd, "data"); err != nil {
+		return runner.Config{}, err
+	}
+	flags := cmd.Flags()
+	data, _ := flags.GetString("data")
+	config := runner.DefaultConfig(data)
+	if path, _ := flags.GetString("config"); path != "" {
+		if err := config.Load(path); err != nil {
+			return config, err
+		}
+	} else if err := config.Load(filepath.Join(data, "runner.toml")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return config, err
+	}
+	if flags.Changed("dir") {
+		config.Dir, _ = flags.GetString("dir")
+	}
+	if info, err := os.Stat(config.Dir); err != nil || !info.IsDir() {
+		return config, fmt.Errorf("there is no folder %s for agents to work in: check --dir, or dir in the runner's file", config.Dir)
+	}
+	if flags.Changed("max-agents") {
+		if config.MaxAgents, _ = flags.GetInt("max-agents"); config.MaxAgents < 1 {
+			return config, errors.New("--max-agents must be 1 or more")
+		}
+	}
+	return config, nil
+}

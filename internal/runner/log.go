@@ -1,0 +1,105 @@
+package runner
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+)
+
+const (
+	rotateAbove = 10 << 20
+	tailWindow  = 64 << 10 // how far back to look for the last lines
+	tailLines   = 10
+	tailBytes   = 700
+)
+
+// agentLog is a member's log, open for one run. The agent writes straight to the file.
+type agentLog struct {
+	*os.File
+	start int64 // where this run's output begins
+}
+
+func openLog(dir, team, member string, command []string) (*agentLog, error) {
+	path := filepath.Join(dir, fileName(team), fileName(member)+".log")
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(path); err == nil && info.Size() > rotateAbove {
+		if err := os.Rename(path, path+".1"); err != nil {
+			return nil, err
+		}
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_APPEND|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	log := &agentLog{File: file}
+	log.mark(fmt.Sprintf("starting %q", command))
+	info, err := file.Stat()
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	log.start = info.Size()
+	return log, nil
+}
+
+// mark adds a line of the runner's own.
+func (l *agentLog) mark(what string) {
+	fmt.Fprintf(l, "--- %s %s\n", time.Now().UTC().Format(time.RFC3339), what)
+}
+
+// lastLines is the end of this run's output as plain text, without the secret.
+func (l *agentLog) lastLines(secret string) string {
+	info, err := l.Stat()
+	if err != nil {
+		return ""
+	}
+	from := max(l.start, info.Size()-tailWindow)
+	window := make([]byte, max(0, info.Size()-from))
+	n, _ := l.ReadAt(window, from) // what could be read will do
+	var lines []string
+	for line := range strings.Lines(strings.ReplaceAll(plain(string(window[:n])), secret, "[token]")) {
+		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	text := strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
+	if len(text) > tailBytes {
+		text = "…" + strings.ToValidUTF8(text[len(text)-tailBytes:], "")
+	}
+	return text
+}
+
+var escapeSequence = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\))`)
+
+// plain drops what only a terminal would read, and mends invalid UTF-8.
+func plain(output string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\r', r == '\n':
+			return '\n'
+		case r != '\t' && unicode.IsControl(r):
+			return -1
+		}
+		return r
+	}, escapeSequence.ReplaceAllString(output, ""))
+}
+
+var notInFileName = regexp.MustCompile(`[^\pL\pM\pN_-]`)
+
+// fileName is the name itself where that is safe, and else a unique likeness of it.
+func fileName(name string) string {
+	const longest = 200 // bytes; file systems allow 255
+	safe := notInFileName.ReplaceAllString(name, "_")
+	if safe == name && len(name) <= longest {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%s.%x", strings.ToValidUTF8(safe[:min(len(safe), longest)], ""), sum[:4])
+}
