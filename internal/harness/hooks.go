@@ -48,7 +48,7 @@ func shellWord(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-var teamboardHook = regexp.MustCompile(`^('[^']*teamboard[^/']*'|\S*teamboard[^/\s]*) hook( [a-z]+)?$`)
+var teamboardHook = regexp.MustCompile(`^('.*teamboard[^/']*'|\S*teamboard[^/\s]*) hook( [a-z]+)?$`)
 
 // isOurs also knows a hook that names the binary at an earlier place.
 func (h *Harness) isOurs(hook any, program string) bool {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"github.com/teamboard/teamboard/internal/configfile"
 )
@@ -34,6 +34,9 @@ type File struct {
 
 // Changed reports whether the plan touches the file.
 func (f *File) Changed() bool { return !bytes.Equal(f.Old, f.New) }
+
+// Changed reports whether the plan touches any file.
+func (p *Plan) Changed() bool { return slices.ContainsFunc(p.Files, (*File).Changed) }
 
 // Plan works out the files of the project in dir. It fails if it cannot edit every one.
 func (h *Harness) Plan(dir string, o Options) (*Plan, error) {
@@ -165,12 +168,8 @@ func realPath(path string) string {
 // Program returns how a project's files should name this binary: by its bare
 // name if PATH finds it, since that also works in a teammate's checkout.
 func Program() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	if found, err := exec.LookPath("teamboard"); err == nil && realPath(found) == realPath(self) {
+	if self, _ := IsSelf("teamboard"); self {
 		return "teamboard", nil
 	}
-	return self, nil
+	return os.Executable()
 }

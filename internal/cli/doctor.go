@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/internal/doctor"
+	"github.com/teamboard/teamboard/internal/harness"
+	"github.com/teamboard/teamboard/internal/terminal"
+)
+
+func init() {
+	cmd := &cobra.Command{
+		Use:   "doctor [HARNESS]",
+		Short: "Check that agents in this project can reach their team",
+		Long: `Check the files, server and token of each agent program that is set up in this
+project, then steer a test member through a real watch and through the hook.
+That happens in a team named doctor-…, which is closed afterwards.
+
+It says how to fix what fails, and then exits 1.`,
+		Args:      cobra.MaximumNArgs(1),
+		ValidArgs: harness.Names(),
+		RunE:      runDoctor,
+	}
+	addClientFlags(cmd)
+	register(groupAgents, cmd)
+}
+
+type checkup struct {
+	doctor.Doctor
+	cmd *cobra.Command
+	// owners has each server that answers, with a client that can create a team there, or nil.
+	owners map[string]*client.Client
+}
+
+func runDoctor(cmd *cobra.Command, args []string) error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	harnesses, err := harnessesToCheck(dir, args)
+	if err != nil {
+		return err
+	}
+	given, err := clientFromFlags(cmd)
+	if err != nil {
+		return err
+	}
+	c := checkup{Doctor: doctor.Doctor{Out: cmd.OutOrStdout()}, cmd: cmd, owners: map[string]*client.Client{}}
+	for _, h := range harnesses {
+		fmt.Fprintf(c.Out, "%s in %s\n", h.Title, terminal.Line(h.Root(dir)))
+		c.Files(h, h.Root(dir))
+		c.connection(h, dir, given)
+		fmt.Fprintln(c.Out)
+	}
+	if len(harnesses) == 0 {
+		c.Warn("config", "no agent program is set up in this folder", "Run `teamboard setup HARNESS`: "+strings.Join(harness.Names(), ", ")+".")
+		c.connection(nil, dir, given)
+	}
+	c.roundTrips()
+	if c.Failures > 0 {
+		return exitCode(1)
+	}
+	return nil
+}
+
+func harnessesToCheck(dir string, args []string) ([]*harness.Harness, error) {
+	if len(args) > 0 {
+		h, err := harness.Find(args[0])
+		return []*harness.Harness{h}, err
+	}
+	var setUp []*harness.Harness
+	for _, h := range harness.All {
+		found, err := h.Inspect(h.Root(dir))
+		logins, _ := h.Logins(h.Root(dir)) // connection reports a damaged file
+		if err != nil || found.Listed || found.Hooked || len(logins) > 0 {
+			setUp = append(setUp, h)
+		}
+	}
+	return setUp, nil
+}
+
+// connection checks the server and token that an agent started from this shell would use.
+func (c *checkup) connection(h *harness.Harness, dir string, given *client.Client) {
+	ctx := c.cmd.Context()
+	agent, noToken := harnessClient(c.cmd, h, dir)
+	if noToken != nil {
+		agent = given
+	}
+	if !c.Server(ctx, agent.URL) {
+		return
+	}
+	if _, seen := c.owners[agent.URL]; !seen {
+		c.owners[agent.URL] = nil
+	}
+	renew := "Unset TEAMBOARD_TOKEN, or set it to a member's token."
+	if h != nil && given.Token == "" {
+		renew = fmt.Sprintf("Run `teamboard setup %s` again, with --team and --member if it is one member.", h.Name)
+	}
+	switch {
+	case noToken == nil:
+		who := c.Token(ctx, agent, renew)
+		if who == nil {
+			return
+		}
+		c.Tools(ctx, agent)
+		if who.Kind != "member" {
+			c.owners[agent.URL] = agent
+		}
+		if who.Kind == "harness" && h != nil && h.HidesSubagents {
+			c.Warn("hooks", "silent with a harness token: they cannot tell a subagent from the lead", renew)
+		}
+	case h == nil:
+	case errors.Is(noToken, errNoToken) && !hasLogins(h, dir):
+		c.Warn("token", "none is saved, so only an agent with TEAMBOARD_TOKEN can join, such as the runner's", renew)
+	default:
+		c.Fail("token", noToken.Error(), "")
+	}
+}
+
+func hasLogins(h *harness.Harness, dir string) bool {
+	logins, _ := h.NearestLogins(dir)
+	return len(logins) > 0
+}
+
+func (c *checkup) roundTrips() {
+	for url, owner := range c.owners {
+		if owner == nil {
+			owner = c.operator(url)
+		}
+		if owner == nil {
+			c.Warn("round trip", "not tried: it needs a test team, which a member's token cannot create", "Run this on the server's machine, with --operator.")
+			continue
+		}
+		c.RoundTrip(c.cmd.Context(), owner)
+	}
+}
+
+// operator is nil unless the person who runs this may act as the operator at url.
+func (c *checkup) operator(url string) *client.Client {
+	if c.cmd.Flags().Set("url", url) != nil {
+		return nil
+	}
+	person, err := personClient(c.cmd)
+	if err != nil {
+		return nil
+	}
+	if who, err := person.Whoami(c.cmd.Context()); err != nil || who.Kind != "operator" {
+		return nil
+	}
+	return person
+}
