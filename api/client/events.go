@@ -3,6 +3,7 @@ package client
 import (
 	"bufio"
 	"context"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -33,6 +34,7 @@ type Stream struct {
 	resp    *http.Response // nil between connections
 	lines   *bufio.Reader
 	retries backoff
+	ended   bool
 }
 
 // Events opens the stream of every change in the team after the cursor since,
@@ -52,12 +54,16 @@ func (c *Client) Events(ctx context.Context, since string) (*Stream, error) {
 }
 
 // Next waits for the next change. If the connection breaks, it reconnects until
-// the stream's context ends, and goes on from its cursor. The last change of a
-// team is "team.closed".
+// the stream's context ends, and goes on from its cursor. After a team's last
+// change, "team.closed", the error is [io.EOF].
 func (s *Stream) Next() (Change, error) {
+	if s.ended {
+		return Change{}, io.EOF
+	}
 	for {
 		change, err := s.read()
 		if !transient(err) {
+			s.ended = change.Type == "team.closed"
 			return change, err
 		}
 		s.disconnect()

@@ -11,9 +11,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/internal/endpoint"
@@ -50,6 +47,12 @@ func agentClient(cmd *cobra.Command) (*client.Client, error) {
 // operator's, but only at a terminal or when asked to, so that an agent's shell
 // never speaks as the human by accident.
 func personClient(cmd *cobra.Command) (*client.Client, error) {
+	// The outputs tell, not the input: a program that captures a command's
+	// output often leaves it the person's stdin.
+	return personClientAt(cmd, isTerminal(os.Stdout) || isTerminal(os.Stderr))
+}
+
+func personClientAt(cmd *cobra.Command, atTerminal bool) (*client.Client, error) {
 	flags := cmd.Flags()
 	typedOperator := flags.Changed("operator") && !flags.Changed("token")
 	typedAs := flags.Changed("as")
@@ -69,7 +72,7 @@ func personClient(cmd *cobra.Command) (*client.Client, error) {
 	case c.Token != "":
 		return c, nil
 	case operator:
-	case !atTerminal():
+	case !atTerminal:
 		return nil, fmt.Errorf("%w: set TEAMBOARD_TOKEN. (A person's own script can pass --operator to act as the human.)", errNoToken)
 	case !endpoint.IsLocal(c.URL):
 		return nil, fmt.Errorf("%w for %s: set TEAMBOARD_TOKEN, or pass --operator to send it this machine's operator token", errNoToken, c.URL)
@@ -97,10 +100,6 @@ func clientFromFlags(cmd *cobra.Command) (*client.Client, error) {
 	return &client.Client{URL: url, Token: token, Team: value("team"), As: value("as")}, nil
 }
 
-// atTerminal looks at the outputs, not the input: a program that captures a
-// command's output often leaves it the person's stdin.
-func atTerminal() bool { return isTerminal(os.Stdout) || isTerminal(os.Stderr) }
-
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 func localOperatorToken(dir string) (string, error) {
@@ -108,18 +107,14 @@ func localOperatorToken(dir string) (string, error) {
 		return endpoint.Token(token)
 	}
 	path := filepath.Join(dir, "operator.token")
-	saved, err := os.ReadFile(path)
+	text, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%w: %s does not exist. Start `teamboard serve`, give --data the folder that it uses, or set TEAMBOARD_TOKEN", errNoToken, path)
 	}
 	if err != nil {
 		return "", fmt.Errorf("read the operator token: %w", err)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), saved)
-	if err != nil {
-		return "", fmt.Errorf("%s is not text: save it as UTF-8", path)
-	}
-	token, err := endpoint.Token(string(text))
+	token, err := endpoint.Token(text)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}

@@ -7,6 +7,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/internal/terminal"
 )
 
 // The headings of the help page.
@@ -54,6 +56,6 @@ func Main(args []string) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	fmt.Fprintln(os.Stderr, "teamboard:", err)
+	fmt.Fprintln(os.Stderr, "teamboard:", terminal.Text(err.Error()))
 	return 1
 }

@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/internal/terminal"
+	"github.com/teamboard/teamboard/safewait"
+)
+
+func init() {
+	cmd := personCommand(&cobra.Command{
+		Use:   "call TOOL [name=value | name@FILE | JSON]...",
+		Short: "Call any tool",
+		Long: `Call any tool once, and print its result. With no tool, list the tools.
+
+Repeat a name to make a list. name@FILE reads a value from a file, and name@-
+from stdin. An argument that starts with { is a JSON object of arguments.
+
+A wait exits 0 for its condition, 75 for a steer, 124 for a timeout, and 69 if
+the team is closed or the server is stopping.`,
+		Example: `  teamboard call set_status status=done note='all tests pass'
+  teamboard call safe_wait keys=schema keys=endpoints match=all timeout=120
+  teamboard call task_create_batch tasks@plan.json
+  teamboard call task_claim --describe`,
+		Args:              takesArgs(0, math.MaxInt),
+		ValidArgsFunction: completeCall,
+	}, callTool)
+	cmd.Flags().Bool("text", false, "print the result as a model reads it (a wait then exits 0 whatever its reason)")
+	cmd.Flags().Bool("describe", false, "show the tool's arguments instead of calling it")
+	cmd.MarkFlagsMutuallyExclusive("text", "json")
+	register(groupPeople, cmd)
+}
+
+func callTool(p *person, words []string) error {
+	if len(words) == 0 {
+		return listTools(p)
+	}
+	tool := words[0]
+	if p.flagIsOn("describe") {
+		return describeTool(p, tool)
+	}
+	args, err := parseToolArgs(words[1:])
+	if err != nil {
+		return err
+	}
+	if p.flagIsOn("text") {
+		text, err := p.CallText(p.ctx, tool, args)
+		if err == nil {
+			p.show(strings.TrimRight(terminal.Text(text), "\n") + "\n")
+		}
+		return err
+	}
+	var answer json.RawMessage
+	if err := p.Call(p.ctx, tool, args, &answer); err != nil {
+		return err
+	}
+	p.printJSON(answer)
+	var ended struct{ Reason safewait.Reason }
+	if err := json.Unmarshal(answer, &ended); err != nil {
+		return err
+	}
+	return exitForReason(ended.Reason)
+}
+
+// parseToolArgs leaves values as text: the server knows each argument's type.
+func parseToolArgs(words []string) (toolArgs, error) {
+	args := toolArgs{}
+	given := map[string][]string{}
+	for _, word := range words {
+		if strings.HasPrefix(strings.TrimSpace(word), "{") {
+			var object map[string]json.RawMessage
+			if err := json.Unmarshal([]byte(word), &object); err != nil {
+				return nil, fmt.Errorf("the argument that starts with { is not a JSON object: %w", err)
+			}
+			for name, value := range object {
+				args[name] = value
+			}
+			continue
+		}
+		at := strings.IndexAny(word, "=@")
+		if at < 1 {
+			return nil, fmt.Errorf("%q is not name=value: write an argument as key=plan, and quote a value that has spaces", word)
+		}
+		name, value := word[:at], word[at+1:]
+		if word[at] == '@' {
+			var err error
+			if value, err = readText(value); err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		given[name] = append(given[name], value)
+	}
+	for name, values := range given {
+		if args[name] = values; len(values) == 1 {
+			args[name] = values[0]
+		}
+	}
+	return args, nil
+}
+
+func listTools(p *person) error {
+	tools, err := p.Tools(p.ctx)
+	if err != nil {
+		return err
+	}
+	if p.json {
+		p.printJSON(toolArgs{"tools": tools})
+	}
+	rows := [][]string{{"TOOL", "DESCRIPTION"}}
+	for _, tool := range tools {
+		rows = append(rows, []string{tool.Name, firstSentence(tool.Description)})
+	}
+	p.table(rows, "This token may call no tool.")
+	return nil
+}
+
+func describeTool(p *person, name string) error {
+	tools, err := p.Tools(p.ctx)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(tools, func(tool client.Tool) bool { return tool.Name == name })
+	if at < 0 {
+		return fmt.Errorf("this token has no tool %q: `teamboard call` lists its tools", name)
+	}
+	if p.json {
+		p.printJSON(tools[at])
+	}
+	p.show(terminal.Text(tools[at].Description) + "\n\n")
+	rows := [][]string{{"ARGUMENT", "TYPE", "DESCRIPTION"}}
+	for _, arg := range argumentsOf(tools[at]) {
+		rows = append(rows, []string{arg.name, arg.kind, arg.description})
+	}
+	p.table(rows, "It takes no arguments.")
+	return nil
+}
+
+type toolArgument struct{ name, kind, description string }
+
+// argumentsOf reads a tool's schema: the required arguments, then the others by name.
+func argumentsOf(tool client.Tool) []toolArgument {
+	var schema jsonschema.Schema
+	if json.Unmarshal(tool.InputSchema, &schema) != nil {
+		return nil
+	}
+	var required, optional []toolArgument
+	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
+		property := schema.Properties[name]
+		arg := toolArgument{name, cmp.Or(property.Type, strings.Join(property.Types, " or ")), property.Description}
+		if len(property.Enum) > 0 {
+			arg.description += " " + fmt.Sprint(property.Enum)
+		}
+		if slices.Contains(schema.Required, name) {
+			arg.kind += ", required"
+			required = append(required, arg)
+		} else {
+			optional = append(optional, arg)
+		}
+	}
+	return append(required, optional...)
+}
+
+func firstSentence(text string) string {
+	sentence, _, _ := strings.Cut(terminal.Line(text), ". ")
+	return strings.TrimSuffix(sentence, ".")
+}

@@ -1,0 +1,37 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func init() {
+	cmd := personCommand(&cobra.Command{
+		Use:   "put KEY [VALUE]",
+		Short: "Set a key, from an argument or stdin",
+		Example: `  teamboard put ci/status green
+  teamboard put plan < plan.md
+  teamboard put lock mine --expected-version 0`,
+		Args:              takesArgs(1, 2),
+		ValidArgsFunction: completeFirst(keyNames),
+	}, func(p *person, words []string) error {
+		value, err := p.textOrStdin(words[1:])
+		if err != nil {
+			return err
+		}
+		args := p.flagArgs("expected-version")
+		args["key"], args["value"] = words[0], value
+		if p.flagIsOn("append") {
+			args["mode"] = "append"
+		}
+		var written struct {
+			Key     string
+			Version int64
+		}
+		if err := p.call("write_blackboard", args, &written); err != nil {
+			return err
+		}
+		p.say("Wrote %s, version %d.", written.Key, written.Version)
+		return nil
+	})
+	cmd.Flags().Bool("append", false, "add to the value, after a line break")
+	cmd.Flags().Int64("expected-version", 0, "write only if the key is at this version; 0: only if it is absent")
+	register(groupPeople, cmd)
+}

@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/internal/terminal"
+	"github.com/teamboard/teamboard/safewait"
+)
+
+func init() {
+	cmd := personCommand(&cobra.Command{
+		Use:   "steer TO [TEXT]...",
+		Short: "Interrupt a member now with new directions",
+		Long: `Send a steer to a member, or to all with '*'. It ends their waits at once. With
+no TEXT, read it from stdin.
+
+--wait follows it from queued to delivered (the agent was shown it) to consumed
+(the agent acknowledged it). It exits 0 once all have consumed it, 124 for a
+timeout, and 69 if it was replaced, or a recipient or the team is gone.`,
+		Example: `  teamboard steer ada --wait 'Stop: the schema changed'
+  teamboard steer '*' --hold 'Do not deploy'`,
+		Args:              takesArgs(1, math.MaxInt),
+		ValidArgsFunction: completeFirst(memberNames),
+	}, func(p *person, words []string) error {
+		if p.cmd.Flags().Changed("timeout") && !p.flagIsOn("wait") {
+			return errors.New("--timeout limits --wait: give both")
+		}
+		body, err := p.textOrStdin(words[1:])
+		if err != nil {
+			return err
+		}
+		args := p.flagArgs("hold", "replaces")
+		args["to"], args["body"], args["mode"] = words[0], body, "steer"
+		if p.flagIsOn("wait") {
+			return steerAndFollow(p, args)
+		}
+		return sendMessage(p, args)
+	})
+	flags := cmd.Flags()
+	flags.Bool("hold", false, "refuse the member's writes and tools until it acknowledges the steer")
+	flags.String("replaces", "", "the id of your earlier message that this withdraws")
+	flags.Bool("wait", false, "show the steer's progress until it is consumed")
+	flags.Var(new(secondsFlag), "timeout", "give up on --wait after this long (default: never)")
+	register(groupPeople, cmd)
+}
+
+type receipts struct {
+	Reason     safewait.Reason
+	ID         string
+	SentAt     time.Time `json:"sent_at"`
+	Recipients []struct {
+		Member, State string
+		DeliveredAt   time.Time `json:"delivered_at"`
+		ConsumedAt    time.Time `json:"consumed_at"`
+	}
+}
+
+// steerAndFollow ends on message_get's watch. That fires only at the end, so
+// the steps on the way come from the event stream.
+func steerAndFollow(p *person, args toolArgs) error {
+	ctx, stop := context.WithCancel(p.ctx)
+	defer stop()
+	stream, err := p.Events(ctx, "")
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+
+	var sent struct {
+		ID       string
+		Warnings []string
+	}
+	if err := p.Call(ctx, "send_message", args, &sent); err != nil {
+		return err
+	}
+	for _, warning := range sent.Warnings {
+		p.note("warning: %s", warning)
+	}
+	progress := &steerProgress{p: p, id: sent.ID, shown: map[[2]string]bool{}}
+	var following errgroup.Group
+	following.Go(func() error { return progress.follow(stream) })
+
+	wait := p.flagArgs("timeout")
+	wait["id"] = sent.ID
+	var answer json.RawMessage
+	err = p.Wait(ctx, "message_get", wait, &answer)
+	stop()
+	_ = following.Wait() // the last answer has every step that the stream missed
+	if err != nil {
+		return err
+	}
+	var final receipts
+	if err := p.report(answer, &final); err != nil {
+		return err
+	}
+	if consumed := progress.finish(final); final.Reason == safewait.ReasonCondition && !consumed {
+		return exitWaitGone
+	}
+	return p.endWait(final.Reason)
+}
+
+// steerProgress prints each step of each recipient once.
+type steerProgress struct {
+	p      *person
+	id     string
+	sentAt time.Time
+	shown  map[[2]string]bool
+}
+
+func (s *steerProgress) follow(stream *client.Stream) error {
+	for {
+		change, err := stream.Next()
+		if err != nil {
+			return err
+		}
+		if change.Message == s.id {
+			state := strings.Replace(strings.TrimPrefix(change.Type, "message."), "sent", "queued", 1)
+			s.step(change.Member, state, change.At)
+		}
+	}
+}
+
+func (s *steerProgress) finish(final receipts) (consumed bool) {
+	consumed = true
+	for _, to := range final.Recipients {
+		s.step(to.Member, "queued", final.SentAt)
+		s.step(to.Member, "delivered", to.DeliveredAt)
+		s.step(to.Member, "consumed", to.ConsumedAt)
+		if to.State == "replaced" || to.State == "undeliverable" {
+			s.step(to.Member, to.State, time.Now())
+			consumed = false
+		}
+	}
+	return consumed
+}
+
+func (s *steerProgress) step(member, state string, at time.Time) {
+	if at.IsZero() || s.shown[[2]string{member, state}] {
+		return
+	}
+	s.shown[[2]string{member, state}] = true
+	if s.sentAt.IsZero() {
+		s.sentAt = at
+	}
+	line := fmt.Sprintf("%s  %s  %-9s  %s", clock(at), terminal.Line(s.id), terminal.Line(state), terminal.Line(member))
+	if state != "queued" {
+		line += "  +" + at.Sub(s.sentAt).Round(time.Millisecond).String()
+	}
+	s.p.show(line + "\n")
+}

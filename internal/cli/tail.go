@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/internal/terminal"
+)
+
+func init() {
+	cmd := personCommand(&cobra.Command{
+		Use:   "tail [TEAM]",
+		Short: "Print every change in the team as it happens",
+		Long: `Print every change to keys, members, tasks and messages as it happens, until
+the team closes. It outlasts a restart of the server, and misses nothing.`,
+		Args:              takesArgs(0, 1),
+		ValidArgsFunction: completeFirst(teamNames),
+	}, tailChanges)
+	cmd.Flags().String("since", "", "start after this cursor, from an earlier --json line")
+	register(groupPeople, cmd)
+}
+
+func tailChanges(p *person, words []string) error {
+	p.useTeam(words)
+	stream, err := p.Events(p.ctx, p.cmd.Flag("since").Value.String())
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	if !p.json {
+		p.note("Following changes. Ctrl-C stops.")
+	}
+	for p.writeErr == nil {
+		change, err := stream.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return err
+		}
+		if p.json {
+			p.printJSON(struct {
+				client.Change
+				Cursor string `json:"cursor"`
+			}{change, stream.Cursor()})
+		}
+		p.show(describeChange(change))
+	}
+	return nil
+}
+
+func describeChange(c client.Change) string {
+	var what string
+	switch kind, _, _ := strings.Cut(c.Type, "."); {
+	case c.Type == "key.written":
+		what = fmt.Sprintf("%s v%d: %s", c.Key, c.Version, cell(c.Preview))
+	case kind == "message":
+		what = c.Message + " to " + c.Member
+	case kind == "task":
+		what = c.Task + " " + c.Status
+	default:
+		what = c.Key + c.Member + " " + c.Status
+	}
+	return strings.TrimRight(fmt.Sprintf("%s  %-17s  %-8s  %s", clock(c.At), terminal.Line(c.Type), terminal.Line(c.By), terminal.Line(what)), " ") + "\n"
+}

@@ -1,0 +1,199 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func init() {
+	cmd := commandFamily("team", "Create, list, change and close teams")
+	cmd.AddCommand(teamCreateCommand(), teamListCommand(), teamAddCommand(), teamRemoveCommand(), teamUpdateCommand(), teamCloseCommand())
+	register(groupPeople, cmd)
+}
+
+// commandFamily is a parent that, unlike cobra's default, fails on a mistyped subcommand.
+func commandFamily(name, short string) *cobra.Command {
+	return &cobra.Command{
+		Use:   name + " COMMAND",
+		Short: short,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("unknown command %q: `%s --help` lists the commands", args[0], cmd.CommandPath())
+			}
+			return cmd.Help()
+		},
+	}
+}
+
+var teamSettings = []string{"prompt", "write-policy", "max-members", "offline-after", "stall-after", "steer-sources"}
+
+func addTeamSettings(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.String("prompt", "", "what the team is to do; every member's briefing has it")
+	flags.String("write-policy", "", "who may write the blackboard: open or lead_only")
+	flags.Int("max-members", 0, "the most members that the team may have")
+	flags.Var(new(secondsFlag), "offline-after", "how long a member may be silent before it counts as offline")
+	flags.Var(new(secondsFlag), "stall-after", "how long nobody may work before the lead hears of a stall")
+	flags.StringSlice("steer-sources", nil, "who may steer: user, lead, agent-message, subagent-settled, system")
+	completeFlag(cmd, "write-policy", completeChoices("open", "lead_only"))
+}
+
+type memberToken struct{ Name, Role, Token string }
+
+func showMemberTokens(p *person, members ...memberToken) {
+	rows := [][]string{{"MEMBER", "ROLE", "TOKEN"}}
+	for _, member := range members {
+		rows = append(rows, []string{member.Name, member.Role, member.Token})
+	}
+	p.table(rows, "")
+	if !p.json {
+		p.note("Give each agent its token as TEAMBOARD_TOKEN. A token is shown only once; `teamboard token create --member NAME` makes another.")
+	}
+}
+
+func teamCreateCommand() *cobra.Command {
+	cmd := personCommand(&cobra.Command{
+		Use:     "create NAME [MEMBER]...",
+		Short:   "Create a team of a lead and these members, and print their tokens",
+		Example: "  teamboard team create apollo ada bob --prompt 'Ship the API'",
+		Args:    takesArgs(1, math.MaxInt),
+	}, func(p *person, words []string) error {
+		members := []toolArgs{}
+		for _, name := range words[1:] {
+			member := p.flagArgs("agent")
+			member["name"] = name
+			members = append(members, member)
+		}
+		args := p.flagArgs(append(teamSettings, "lead")...)
+		args["name"], args["members"] = words[0], members
+		p.Team = "" // the environment may name another team
+		var created struct{ Members []memberToken }
+		if err := p.call("team_create", args, &created); err != nil {
+			return err
+		}
+		showMemberTokens(p, created.Members...)
+		return nil
+	})
+	cmd.Flags().String("lead", "lead", "the lead's name")
+	cmd.Flags().String("agent", "", "the program that a runner starts for each member, such as codex")
+	addTeamSettings(cmd)
+	return cmd
+}
+
+func teamListCommand() *cobra.Command {
+	return personCommand(&cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the teams",
+		Args:    takesArgs(0, 0),
+	}, func(p *person, _ []string) error {
+		var list struct {
+			Teams []struct{ Name, State string }
+		}
+		if err := p.list("team_list", "teams", toolArgs{}, &list); err != nil {
+			return err
+		}
+		rows := [][]string{{"TEAM", "STATE"}}
+		for _, team := range list.Teams {
+			rows = append(rows, []string{team.Name, team.State})
+		}
+		p.table(rows, "No teams yet. `teamboard team create NAME` makes one.")
+		return nil
+	})
+}
+
+func teamAddCommand() *cobra.Command {
+	cmd := personCommand(&cobra.Command{
+		Use:   "add MEMBER",
+		Short: "Add a member, and print its token",
+		Args:  takesArgs(1, 1),
+	}, func(p *person, words []string) error {
+		args := p.flagArgs("agent", "instructions", "skills", "prompt", "notify", "lifecycle")
+		args["name"] = words[0]
+		var added memberToken
+		if err := p.call("team_add_member", args, &added); err != nil {
+			return err
+		}
+		showMemberTokens(p, added)
+		return nil
+	})
+	flags := cmd.Flags()
+	flags.String("agent", "", "the program that a runner starts for it, such as codex")
+	flags.String("instructions", "", "its standing instructions")
+	flags.StringSlice("skills", nil, "what it is good at")
+	flags.String("prompt", "", "its first message")
+	flags.String("notify", "", "a followup for the other members")
+	flags.String("lifecycle", "persistent", "persistent, or ephemeral: removed once done")
+	completeFlag(cmd, "lifecycle", completeChoices("persistent", "ephemeral"))
+	return cmd
+}
+
+func teamRemoveCommand() *cobra.Command {
+	return personCommand(&cobra.Command{
+		Use:               "remove MEMBER",
+		Aliases:           []string{"rm"},
+		Short:             "Remove a member: end its waits and tokens, free its tasks and paths",
+		Args:              takesArgs(1, 1),
+		ValidArgsFunction: completeFirst(memberNames),
+	}, func(p *person, words []string) error {
+		if err := p.call("shutdown_request", toolArgs{"member_name": words[0]}, nil); err != nil {
+			return err
+		}
+		p.say("Removed %s.", words[0])
+		return nil
+	})
+}
+
+// useTeam lets a command's optional argument stand for --team.
+func (p *person) useTeam(words []string) {
+	if len(words) > 0 {
+		p.Team = words[0]
+	}
+}
+
+func teamUpdateCommand() *cobra.Command {
+	cmd := personCommand(&cobra.Command{
+		Use:               "update [TEAM]",
+		Short:             "Change a team's prompt or settings",
+		Example:           "  teamboard team update --stall-after 5m --write-policy lead_only",
+		Args:              takesArgs(0, 1),
+		ValidArgsFunction: completeFirst(teamNames),
+	}, func(p *person, words []string) error {
+		p.useTeam(words)
+		args := p.flagArgs(teamSettings...)
+		if len(args) == 0 {
+			return errors.New("nothing to change: give --prompt or a setting (`teamboard team update --help` lists them)")
+		}
+		if err := p.call("team_update", args, nil); err != nil {
+			return err
+		}
+		p.say("Updated.")
+		return nil
+	})
+	addTeamSettings(cmd)
+	return cmd
+}
+
+func teamCloseCommand() *cobra.Command {
+	return personCommand(&cobra.Command{
+		Use:               "close TEAM", // never implied, as it cannot be undone
+		Aliases:           []string{"delete"},
+		Short:             "Close a team for good; its data stays readable",
+		Args:              takesArgs(1, 1),
+		ValidArgsFunction: completeFirst(teamNames),
+	}, func(p *person, words []string) error {
+		if strings.TrimSpace(words[0]) == "" {
+			return errors.New("the team's name is empty: name the team to close")
+		}
+		p.useTeam(words)
+		if err := p.call("team_delete", nil, nil); err != nil {
+			return err
+		}
+		p.say("Closed %s. Its data stays readable.", words[0])
+		return nil
+	})
+}
