@@ -102,11 +102,7 @@ func (c Caller) send(ctx context.Context, method, path, body string, headers ...
 // Request sends any request, and fails the test only if no answer comes.
 func (c Caller) Request(method, path, body string, headers ...string) Response {
 	c.t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
-	defer cancel()
-	response, err := c.send(ctx, method, path, body, headers...)
-	require.NoError(c.t, err)
-	return response
+	return c.GoRequest(method, path, body, headers...).Response()
 }
 
 // Try calls a tool and never fails the test, so any goroutine may use it.
@@ -167,12 +163,21 @@ type Pending struct {
 
 // Go starts a call in the background. If it is still open when the test ends, it hangs up.
 func (c Caller) Go(tool string, args Args, headers ...string) *Pending {
+	return c.background(tool, func(ctx context.Context) (Response, error) { return c.Try(ctx, tool, args, headers...) })
+}
+
+// GoRequest is Go for any request.
+func (c Caller) GoRequest(method, path, body string, headers ...string) *Pending {
+	return c.background(path, func(ctx context.Context) (Response, error) { return c.send(ctx, method, path, body, headers...) })
+}
+
+func (c Caller) background(tool string, call func(context.Context) (Response, error)) *Pending {
 	ctx, cancel := context.WithCancel(c.t.Context())
 	p := &Pending{t: c.t, tool: tool, cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(p.done)
 		defer cancel()
-		p.response, p.err = c.Try(ctx, tool, args, headers...)
+		p.response, p.err = call(ctx)
 	}()
 	return p
 }
