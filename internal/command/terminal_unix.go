@@ -29,6 +29,11 @@ func openTerminal() *terminal {
 	if err != nil {
 		return nil
 	}
+	if ignoresSIGTTIN() {
+		// So it is inside a shell's $(…). A program that inherited that would fail
+		// to read, not stop; a signal that we catch has its default in the program.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGTTIN, syscall.SIGTTOU)
+	}
 	group, _ := unix.Getpgid(0)
 	alone := group == os.Getpid() && term.IsTerminal(0) && term.IsTerminal(1) && term.IsTerminal(2)
 	return &terminal{fd: fd, ours: group, alone: alone}

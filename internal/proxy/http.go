@@ -12,6 +12,9 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -34,6 +37,7 @@ var (
 // closes its input or the server ends the session. A request that fails, fails
 // alone: the next one tries the server again.
 func HTTP(client Client, address *url.URL, header http.Header) error {
+	client.In = withoutBOM(client.In)
 	r := newRelay(client)
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
@@ -59,6 +63,11 @@ func HTTP(client Client, address *url.URL, header http.Header) error {
 	r.end("The input closed, so the relay hung up on " + s.name)
 	s.endSession()
 	return nil
+}
+
+// withoutBOM lets requests be piped in from a file that Windows saved.
+func withoutBOM(in io.Reader) io.Reader {
+	return transform.NewReader(in, unicode.BOMOverride(transform.Nop))
 }
 
 // sameServerOnly keeps the headers, which may be credentials, from other hosts,
@@ -89,6 +98,10 @@ type httpServer struct {
 
 func (s *httpServer) send(wanted context.Context, p packet) {
 	if len(bytes.TrimSpace(p.line)) == 0 {
+		return
+	}
+	if p.messages == nil { // the server could not say which request it refuses
+		s.receive(compose(object{"id": nil, "error": object{"code": codeParseError, "message": "Not JSON: send one JSON-RPC message a line, in UTF-8."}}))
 		return
 	}
 	m := p.only()

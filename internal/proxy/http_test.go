@@ -135,6 +135,18 @@ func TestHTTPAnswers(t *testing.T) {
 	}
 }
 
+func TestHTTPInputAsPeopleSaveIt(t *testing.T) {
+	address := serve(t, sdkHandler(mcp.NewServer(&mcp.Implementation{Name: "server"}, nil), mcp.StreamableHTTPOptions{Stateless: true}))
+	for input, want := range map[string]string{
+		"\uFEFF" + `{"jsonrpc":"2.0","id":1,"method":"ping"}` + "\r\n\r\n": `^{"jsonrpc":"2.0","id":1,"result":{}}\n$`,
+		"ping\n": `^{"error":{"code":-32700,.*"id":null.*\n$`,
+	} {
+		var out bytes.Buffer
+		require.NoError(t, HTTP(Client{In: strings.NewReader(input), Out: &out}, address, nil))
+		require.Regexp(t, want, out.String())
+	}
+}
+
 func TestHTTPResumesAStream(t *testing.T) {
 	got := ping(t, serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")

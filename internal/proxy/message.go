@@ -21,7 +21,11 @@ const (
 // version, results name their type, and over HTTP hanging up is cancelling.
 const sessionlessVersion = "2026-07-28"
 
-const codeInternalError = -32603
+// The JSON-RPC error codes of the relay's own answers.
+const (
+	codeParseError    = -32700
+	codeInternalError = -32603
+)
 
 // message is the little of a JSON-RPC message that the relay needs. What it
 // passes on is always the original bytes.

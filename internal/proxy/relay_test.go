@@ -79,10 +79,10 @@ func steered(t *testing.T, request string, test func(*testing.T, *rig)) {
 func TestACancelledCallIsWaitedForOneSecond(t *testing.T) {
 	steered(t, build, func(t *testing.T, r *rig) {
 		require.Equal(t, cancel, r.toServer.take())
-		time.Sleep(time.Second - 1)
+		time.Sleep(time.Second - time.Nanosecond)
 		r.serverSays(progress)
 		require.Equal(t, progress, r.toClient.take())
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		require.Regexp(t, `^{"id":"c1",.*TOOL_INTERRUPTED_BY_STEERING.*change course.*"isError":true}}\n$`, r.toClient.take())
 		require.Empty(t, r.inbox.Take())
 
