@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding"
@@ -83,7 +84,7 @@ func (c *Config) Load(path string) error {
 	}
 	var file configFile
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file); err != nil {
-		return fmt.Errorf("%s: %s", path, explainTOML(err))
+		return fmt.Errorf("%s: %s", path, explainTOML(err, text))
 	}
 	folder, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
@@ -95,12 +96,12 @@ func (c *Config) Load(path string) error {
 	return nil
 }
 
-func explainTOML(err error) string {
+func explainTOML(err error, text []byte) string {
 	bad, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return err.Error()
 	}
-	line, _ := bad.Position()
+	line, column := bad.Position()
 	key := strings.Join(bad.Key(), ".")
 	if _, unknown := errors.AsType[*toml.StrictMissingError](err); unknown {
 		return fmt.Sprintf("line %d: there is no setting %q. The top of the file takes max_agents, dir, log_dir and lease; "+
@@ -112,6 +113,12 @@ func explainTOML(err error) string {
 			if example := examples[part]; example != "" {
 				return fmt.Sprintf("line %d: %s has the wrong type. Write it like %s", line, key, example)
 			}
+		}
+	}
+	// The parser names only the first byte of a no-break space or a curly quote.
+	if lines := bytes.Split(text, []byte("\n")); line <= len(lines) && column <= len(lines[line-1]) {
+		if r, size := utf8.DecodeRune(lines[line-1][column-1:]); size > 1 {
+			cause = fmt.Sprintf("%#U cannot stand here: use plain spaces, and put such text in straight quotes", r)
 		}
 	}
 	return fmt.Sprintf("line %d: %s", line, cause)
@@ -159,7 +166,7 @@ func (f profileFile) profile(name, folder string) (Profile, error) {
 		if len(f.Command) == 0 || strings.TrimSpace(f.Command[0]) == "" {
 			return Profile{}, errors.New("command must start with a program")
 		}
-		profile.Command = f.Command
+		profile.Command, profile.Harness = f.Command, "" // it may get its tools some other way
 		if strings.ContainsRune(f.Command[0], '/') {
 			profile.Command[0] = resolve(folder, f.Command[0])
 		}

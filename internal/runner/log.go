@@ -15,7 +15,7 @@ const (
 	rotateAbove = 10 << 20
 	tailWindow  = 64 << 10 // how far back to look for the last lines
 	tailLines   = 10
-	tailBytes   = 700
+	tailBytes   = 420 // so that the lead's notice, which shortens a note, has the very last
 )
 
 // agentLog is a member's log, open for one run. The agent writes straight to the file.

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/teamboard/teamboard/internal/harness"
 )
 
 // Profile says how to start one kind of agent. Nothing that comes from the
@@ -20,6 +22,17 @@ type Profile struct {
 	Env     []string // NAME=value
 	Dir     string   // empty means the runner's project
 	Harness string   // the argument of `teamboard setup` that the project needs, if any
+
+	// AttachesFiles is set for a CLI that sends its model any file named as @path in the prompt.
+	AttachesFiles bool
+}
+
+// input keeps what teammates wrote from being read as anything but text.
+func (p Profile) input(prompt string) string {
+	if !p.AttachesFiles || !strings.Contains(prompt, "@") {
+		return prompt
+	}
+	return strings.ReplaceAll(prompt, "@", `\@`) + "\n\nThe backslash before each at sign above is no part of the text.\n"
 }
 
 // builtInProfiles run each CLI unattended with the team's tools and file edits
@@ -39,13 +52,15 @@ func builtInProfiles() map[string]Profile {
 			Command: []string{"opencode", "run"},
 		},
 		"gemini": {
-			Harness: "gemini",
-			Command: []string{"gemini", "--approval-mode", "auto_edit"},
-			Env:     []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
+			Harness:       "gemini",
+			Command:       []string{"gemini", "--approval-mode", "auto_edit"},
+			Env:           []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
+			AttachesFiles: true,
 		},
 		"qwen": {
-			Harness: "qwen",
-			Command: []string{"qwen", "--approval-mode", "auto-edit"},
+			Harness:       "qwen",
+			Command:       []string{"qwen", "--approval-mode", "auto-edit"},
+			AttachesFiles: true,
 		},
 	}
 }
@@ -78,7 +93,30 @@ func (c *Config) Ready(agent string) (Profile, error) {
 		return profile, fmt.Errorf("the runner finds no program %q that it may run: install it, or give its path in the runner's file", profile.Command[0])
 	}
 	profile.Command = append([]string{program}, profile.Command[1:]...)
+	if profile.Harness != "" {
+		return profile, checkSetUp(profile.Harness, dir)
+	}
 	return profile, nil
+}
+
+// checkSetUp refuses a project where the CLI would work on with no team tools, deaf to steers.
+func checkSetUp(name, dir string) error {
+	h, err := harness.Find(name)
+	if err != nil {
+		return err
+	}
+	program, err := harness.Program()
+	if err != nil {
+		return err
+	}
+	undo, err := h.Plan(dir, harness.Options{Program: program, Remove: true})
+	if err != nil {
+		return fmt.Errorf("in %s, %w", dir, err)
+	}
+	if slices.ContainsFunc(undo.Files, func(f *harness.File) bool { return !f.Changed() }) {
+		return fmt.Errorf("run `teamboard setup %s --no-token` in %s, then send the member a message", name, dir)
+	}
+	return nil
 }
 
 // ownVariables starts the names of the variables that say who an agent is.

@@ -40,7 +40,7 @@ func (m *member) run(ctx context.Context, l *lease, profile Profile) error {
 			Command: profile.Command,
 			Dir:     profile.Dir,
 			Env:     m.environment(profile, agent),
-			Input:   prompt,
+			Input:   profile.input(prompt),
 			Output:  output.File,
 		})
 
