@@ -1,0 +1,211 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/google/jsonschema-go/jsonschema"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/version"
+)
+
+const (
+	maxBody = 8 << 20
+	// transferPatience is how long a client may take to send a request or to take an answer.
+	transferPatience = 30 * time.Second
+
+	typeJSON = "application/json"
+	typeText = "text/plain; charset=utf-8"
+)
+
+// Routes adds the API to a router.
+func (s *Service) Routes(r chi.Router) {
+	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { send(w, http.StatusOK, typeText, []byte("ok\n")) })
+	r.Get("/readyz", s.serveReady)
+	r.Get("/v1/whoami", handle(s.Authenticate, serveWhoAmI))
+	r.Get("/v1/tools", handle(s.Authenticate, serveToolList))
+	r.Post("/v1/tools/{name}", handle(s.identify, s.serveTool))
+	for _, t := range agentRoutes {
+		r.Post("/v1/agent/"+t.name, handle(s.identify, s.serveAgent(t)))
+	}
+	r.Get("/v1/teams/{team}/blackboard/*", handle(s.identify, s.serveGetValue))
+	r.Head("/v1/teams/{team}/blackboard/*", handle(s.identify, s.serveGetValue))
+	r.Put("/v1/teams/{team}/blackboard/*", handle(s.identify, s.servePutValue))
+	r.Get("/v1/teams/{team}/events", handle(s.Authenticate, s.serveEvents))
+	r.Get("/v1/events", handle(s.Authenticate, s.serveTeamEvents))
+	r.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		writeError(w, r, 0, fault.New(fault.NotFound, "There is no such route. Call a tool with POST /v1/tools/NAME; /openapi.json lists the routes."))
+	})
+	r.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		writeError(w, r, http.StatusMethodNotAllowed, fault.Invalid("This route does not take %.16s. Call a tool with POST; /openapi.json lists the routes.", r.Method))
+	})
+}
+
+// handler serves a caller. It returns an error only if it has written nothing.
+type handler func(http.ResponseWriter, *http.Request, *Caller) error
+
+func handle(authenticate func(string) (*Caller, error), serve handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		caller, err := authenticate(Bearer(r))
+		if err == nil {
+			err = serve(w, r, caller)
+		}
+		if err != nil {
+			writeError(w, r, 0, err)
+		}
+	}
+}
+
+// Bearer returns a request's token, or "".
+func Bearer(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
+// wantsText is true if the client asks for text ahead of JSON.
+func wantsText(r *http.Request) bool {
+	before, _, found := strings.Cut(r.Header.Get("Accept"), "text/plain")
+	return found && !strings.Contains(before, typeJSON)
+}
+
+func request(r *http.Request, caller *Caller) Request {
+	observe := r.URL.RawQuery != "" && r.URL.Query().Get("observe") == "true"
+	return Request{Caller: caller, Text: wantsText(r), Observe: observe}
+}
+
+func (s *Service) serveTool(w http.ResponseWriter, r *http.Request, caller *Caller) (err error) {
+	req := request(r, caller)
+	req.Tool = chi.URLParam(r, "name")
+	if req.Arguments, err = readArguments(w, r); err != nil {
+		return err
+	}
+	answer, err := s.Call(r.Context(), req)
+	if err == nil {
+		send(w, http.StatusOK, contentType(req.Text), answer)
+	}
+	return err
+}
+
+func (s *Service) serveAgent(t *tool) handler {
+	return func(w http.ResponseWriter, r *http.Request, caller *Caller) error {
+		arguments, err := readArguments(w, r)
+		if err != nil {
+			return err
+		}
+		c, err := s.invoke(r.Context(), t, Request{Caller: caller, Arguments: arguments})
+		if err != nil {
+			return err
+		}
+		return sendResult(w, c)
+	}
+}
+
+func sendResult(w http.ResponseWriter, c *call) error {
+	answer, err := c.encode()
+	if err == nil {
+		send(w, http.StatusOK, contentType(c.Text), answer)
+	}
+	return err
+}
+
+func contentType(text bool) string {
+	if text {
+		return typeText
+	}
+	return typeJSON
+}
+
+// readArguments takes a body as editors and shells save it, with a byte order mark too.
+func readArguments(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	body, err := readBody(w, r, maxBody, "The request is over 8 MiB. Send less in one call.")
+	if err != nil {
+		return nil, err
+	}
+	if body, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), body); err != nil {
+		return nil, fault.Invalid("The request is not valid UTF-8. Send text, and encode anything else as base64.")
+	}
+	return body, nil
+}
+
+func readBody(w http.ResponseWriter, r *http.Request, limit int64, tooLarge string) ([]byte, error) {
+	if r.ContentLength > limit {
+		return nil, fault.New(fault.TooLarge, "%s", tooLarge).With("limit", limit)
+	}
+	connection := http.NewResponseController(w)
+	_ = connection.SetReadDeadline(time.Now().Add(transferPatience))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, fault.New(fault.TooLarge, "%s", tooLarge).With("limit", limit)
+	} else if err != nil {
+		return nil, fault.Invalid("The request's body did not arrive whole. Send it again.")
+	}
+	_ = connection.SetReadDeadline(time.Time{}) // or it would end a parked wait
+	return body, nil
+}
+
+func send(w http.ResponseWriter, status int, contentType string, body []byte) {
+	header := w.Header()
+	header["Content-Type"] = []string{contentType}
+	header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferPatience))
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // the client is gone
+}
+
+func sendJSON(w http.ResponseWriter, status int, value any) error {
+	var body bytes.Buffer
+	err := encodeJSON(&body, value)
+	if err == nil {
+		send(w, status, typeJSON, body.Bytes())
+	}
+	return err
+}
+
+func (s *Service) serveReady(w http.ResponseWriter, r *http.Request) {
+	err := s.store.Read(func(tx *db.Tx) error {
+		if tx.Int(`SELECT 1 FROM teams LIMIT 1`); s.stopping.Load() {
+			return fault.New(fault.Unavailable, "The server is stopping.")
+		}
+		return nil
+	})
+	if err != nil {
+		writeError(w, r, http.StatusServiceUnavailable, err)
+		return
+	}
+	send(w, http.StatusOK, typeText, []byte("ready\n"))
+}
+
+func serveWhoAmI(w http.ResponseWriter, _ *http.Request, caller *Caller) error {
+	who := map[string]string{"kind": caller.Kind, "version": version.String()}
+	if m := caller.member; m != nil {
+		who["team"], who["member"], who["role"] = m.Team.Name, m.Name, m.Role
+	}
+	return sendJSON(w, http.StatusOK, who)
+}
+
+func serveToolList(w http.ResponseWriter, _ *http.Request, caller *Caller) error {
+	type entry struct {
+		Name        string             `json:"name"`
+		Description string             `json:"description"`
+		Schema      *jsonschema.Schema `json:"input_schema"`
+	}
+	var list []entry
+	for _, t := range toolsFor(caller) {
+		list = append(list, entry{t.name, t.description, t.schema(caller)})
+	}
+	return sendJSON(w, http.StatusOK, map[string]any{"tools": list})
+}

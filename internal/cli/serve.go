@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/pprof"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/internal/endpoint"
+	"github.com/teamboard/teamboard/internal/server"
+)
+
+func init() {
+	var cfg server.Config
+	var profile string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the server",
+		Long: `Run the server. Each flag is also an environment variable: --listen is TEAMBOARD_LISTEN.
+
+The operator's token is in operator.token in the data folder. TEAMBOARD_OPERATOR_TOKEN
+replaces it, and servers that share a PostgreSQL database need it.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if err := flagsFromEnv(cmd); err != nil {
+				return err
+			}
+			if cfg.OperatorToken, err = endpoint.Token(os.Getenv("TEAMBOARD_OPERATOR_TOKEN")); err != nil {
+				return fmt.Errorf("TEAMBOARD_OPERATOR_TOKEN: %w", err)
+			}
+			slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+			if profile != "" {
+				file, err := os.Create(profile)
+				if err != nil {
+					return err
+				}
+				defer file.Close()
+				if err := pprof.StartCPUProfile(file); err != nil {
+					return err
+				}
+				defer pprof.StopCPUProfile()
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			cfg.Out = cmd.OutOrStdout()
+			return server.Run(ctx, cfg)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&cfg.Listen, "listen", "127.0.0.1:7700", "the address to listen on")
+	flags.StringVar(&cfg.DataDir, "data", defaultDataDir(), "the data folder")
+	flags.StringVar(&cfg.DB, "db", "", "a postgres:// URL, instead of SQLite in the data folder")
+	flags.StringVar(&cfg.DBDirect, "db-direct", "", "a postgres:// URL that leads past the pooler, if --db leads to one")
+	flags.StringVar(&profile, "cpu-profile", "", "write a CPU profile to this file on exit")
+	register(groupOperate, cmd)
+}

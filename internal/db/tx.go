@@ -1,0 +1,186 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"iter"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Tx is a transaction. Queries are written once, with $1, $2… for arguments.
+//
+// The first database error sticks: later statements do nothing and find
+// nothing, and the transaction fails with that error whatever its function
+// returns. So code that uses a Tx handles only its own errors.
+type Tx struct {
+	// Now is when the transaction began.
+	Now Time
+
+	conn     *sql.Conn
+	ctx      context.Context
+	prepare  func(query string) string // called before each statement
+	changed  []int64                   // whom the commit announces, if it wrote
+	writable bool
+	wrote    bool
+	wakeAll  bool
+	err      error
+}
+
+// Writable reports whether the transaction may write.
+func (tx *Tx) Writable() bool { return tx.writable }
+
+// Failed reports whether a statement has failed.
+func (tx *Tx) Failed() bool { return tx.err != nil }
+
+// WakeAll makes the commit wake every wait of every team.
+func (tx *Tx) WakeAll() { tx.wakeAll = true }
+
+// ListChanged makes the commit announce a change to the list of teams, and to this one.
+func (tx *Tx) ListChanged(team int64) { tx.changed = []int64{TeamList, team} }
+
+// Exec runs a statement that writes, and returns how many rows it changed.
+func (tx *Tx) Exec(query string, args ...any) int64 {
+	if tx.err != nil {
+		return 0
+	}
+	tx.wrote = true
+	result, err := tx.conn.ExecContext(tx.ctx, tx.prepare(query), args...)
+	if tx.fail(query, err) {
+		return 0
+	}
+	changed, err := result.RowsAffected()
+	tx.fail(query, err)
+	return changed
+}
+
+// Insert runs a statement that ends in RETURNING one number.
+func (tx *Tx) Insert(query string, args ...any) int64 {
+	tx.wrote = true
+	return tx.Int(query, args...)
+}
+
+// Int returns the one number that a query selects, or 0 if there is no row or it is NULL.
+func (tx *Tx) Int(query string, args ...any) int64 {
+	var n sql.NullInt64
+	tx.Row(query, args...).Scan(&n)
+	return n.Int64
+}
+
+// Row is a row of a query's result.
+type Row struct {
+	tx    *Tx
+	query string
+	from  interface{ Scan(...any) error }
+}
+
+// Scan copies the row's columns and reports whether there was a row.
+func (r Row) Scan(columns ...any) bool {
+	if r.from == nil {
+		return false
+	}
+	err := r.from.Scan(columns...)
+	return !errors.Is(err, sql.ErrNoRows) && !r.tx.fail(r.query, err)
+}
+
+// Row returns the first row of a query. It must be scanned.
+func (tx *Tx) Row(query string, args ...any) Row {
+	if tx.err != nil {
+		return Row{}
+	}
+	return Row{tx, query, tx.conn.QueryRowContext(tx.ctx, tx.prepare(query), args...)}
+}
+
+// Each yields what scan makes of each row of a query. The loop's body must not
+// use tx: PostgreSQL runs one statement at a time.
+func Each[T any](tx *Tx, scan func(Row) T, query string, args ...any) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		if tx.err != nil {
+			return
+		}
+		rows, err := tx.conn.QueryContext(tx.ctx, tx.prepare(query), args...)
+		if tx.fail(query, err) {
+			return
+		}
+		defer rows.Close()
+		for rows.Next() {
+			if item := scan(Row{tx, query, rows}); tx.err != nil || !yield(item) {
+				return
+			}
+		}
+		tx.fail(query, rows.Err())
+	}
+}
+
+// All collects Each. The result is never nil, so its JSON is a list.
+func All[T any](tx *Tx, scan func(Row) T, query string, args ...any) []T {
+	return slices.AppendSeq([]T{}, Each(tx, scan, query, args...))
+}
+
+// Column returns the one column that a query selects.
+func Column[T any](tx *Tx, query string, args ...any) []T {
+	return All(tx, func(row Row) (value T) {
+		row.Scan(&value)
+		return value
+	}, query, args...)
+}
+
+// Map returns the two columns that a query selects. Of two rows with one key, the later counts.
+func Map[K comparable, V any](tx *Tx, query string, args ...any) map[K]V {
+	type pair struct {
+		key   K
+		value V
+	}
+	result := map[K]V{}
+	for p := range Each(tx, func(row Row) (p pair) {
+		row.Scan(&p.key, &p.value)
+		return p
+	}, query, args...) {
+		result[p.key] = p.value
+	}
+	return result
+}
+
+func (tx *Tx) startWriting(team int64) {
+	if tx.writable = true; team != NoTeam {
+		tx.changed = []int64{team}
+	}
+}
+
+func (tx *Tx) announced() []int64 {
+	if !tx.wrote {
+		return nil
+	}
+	return tx.changed
+}
+
+func (tx *Tx) fail(query string, err error) bool {
+	if err != nil && tx.err == nil {
+		tx.err = fmt.Errorf("%w in %.80q", err, query)
+	}
+	return err != nil
+}
+
+// run calls fn. A panic must not escape: the goroutine may be committing for others too.
+func (tx *Tx) run(fn func(*Tx) error, explain func(error) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		if tx.err != nil {
+			err = explain(tx.err)
+		}
+	}()
+	tx.Now = Now()
+	return fn(tx)
+}
+
+// PrefixEnd returns the end of the range of keys that begin with prefix. It is
+// longer than any key's run of the last character can be.
+func PrefixEnd(prefix string) string { return prefix + lastCharacters }
+
+var lastCharacters = strings.Repeat(string(unicode.MaxRune), 129)

@@ -1,0 +1,61 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/teamboard/teamboard/internal/endpoint"
+	"github.com/teamboard/teamboard/team"
+)
+
+// LockDataDir makes the data folder if need be, and keeps other servers out of it.
+func LockDataDir(dir string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Join(dir, "drop"), 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the data folder. Name another with --data: %w", err)
+	}
+	// Whoever can read the folder has the operator's power.
+	if err := os.Chmod(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the data folder private. Name one that you own with --data: %w", err)
+	}
+	lock := flock.New(filepath.Join(dir, "server.lock"))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("cannot lock the data folder. Name another with --data: %w", err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("another teamboard server is already running on the data folder %s. Stop it, or name another folder with --data", dir)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// operatorToken reads the data folder's token, or on the first start makes it.
+func operatorToken(dir string) (string, error) {
+	path := filepath.Join(dir, "operator.token")
+	saved, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(saved) == 0 {
+		token := team.NewSecret()
+		return token, os.WriteFile(path, []byte(token+"\n"), 0o600)
+	}
+	if err == nil {
+		saved, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), saved)
+	}
+	var token string
+	if err == nil {
+		token, err = endpoint.Token(string(saved))
+	}
+	if err == nil && token == "" {
+		err = errors.New("it is blank")
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot read the token in %s. Delete the file to get a new one: %w", path, err)
+	}
+	return token, nil
+}

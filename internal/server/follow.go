@@ -1,0 +1,51 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/task"
+	"github.com/teamboard/teamboard/team"
+)
+
+// follow connects the database's news to the waits and the clock.
+func follow(ctx context.Context, p api.Config) error {
+	var sweeping sync.Mutex
+	var known []int64
+	onResume(ctx, p.Presence.Awake)
+	return p.Store.Follow(db.Events{
+		Changed: func(teamID int64) {
+			p.Hub.Changed(teamID)
+			p.Clock.Notice(teamID)
+		},
+		Missed: p.Hub.WakeAll,
+		Outside: func(tx *db.Tx, teamID int64) {
+			if t := team.Get(tx, teamID); t != nil {
+				task.Settle(tx, t)
+			}
+		},
+		Connected: func() {
+			p.Presence.Awake()
+			p.Presence.Reassert()
+			p.Clock.ReconsiderAll()
+		},
+		// A server that died may have committed without telling the others.
+		Swept: func(nodes []int64) {
+			sweeping.Lock()
+			defer sweeping.Unlock()
+			p.Hub.Sweep()
+			orphans, err := p.Presence.EndOrphans(nodes)
+			if err != nil {
+				slog.Warn("could not end the waits of a server that has stopped", "error", err)
+			}
+			if orphans || known != nil && !slices.Equal(known, nodes) {
+				p.Clock.ReconsiderAll()
+			}
+			known = nodes
+		},
+	})
+}

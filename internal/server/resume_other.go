@@ -1,0 +1,7 @@
+//go:build !unix
+
+package server
+
+import "context"
+
+func onResume(context.Context, func()) {}

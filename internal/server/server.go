@@ -1,0 +1,140 @@
+// Package server wires the parts into a running server.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/internal/clock"
+	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/team"
+	"github.com/teamboard/teamboard/watch"
+)
+
+const (
+	// DatabaseFile is the SQLite database's name in the data folder.
+	DatabaseFile = "teamboard.db"
+
+	// Stopping takes under 5 s in all.
+	drainPatience = 2500 * time.Millisecond
+	closePatience = 2 * time.Second
+)
+
+// Config is how to run a server.
+type Config struct {
+	Listen        string
+	DataDir       string
+	DB            string // a PostgreSQL URL, or "" for SQLite
+	DBDirect      string
+	OperatorToken string // or "" for the data folder's
+	// Out gets the line that says where the server listens.
+	Out io.Writer
+}
+
+// Run serves until ctx ends.
+func Run(ctx context.Context, cfg Config) error {
+	if cfg.DB != "" && cfg.OperatorToken == "" {
+		return errors.New("servers on one PostgreSQL database share the operator's token, so set TEAMBOARD_OPERATOR_TOKEN to the same long secret for each (make one with `openssl rand -hex 24`)")
+	}
+	listener, err := listen(cfg.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	unlock, err := LockDataDir(cfg.DataDir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	store, err := openStore(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	hub, presence := watch.NewHub(store), team.NewPresence(store)
+	parts := api.Config{Store: store, Hub: hub, Presence: presence, Clock: clock.New(store, presence), OperatorToken: cfg.OperatorToken}
+	defer closeStore(parts)
+	if parts.OperatorToken == "" {
+		if parts.OperatorToken, err = operatorToken(cfg.DataDir); err != nil {
+			return err
+		}
+	}
+	if err := follow(ctx, parts); err != nil {
+		return err
+	}
+	service := api.New(parts)
+	router := chi.NewRouter()
+	service.Routes(router)
+
+	fmt.Fprintf(cfg.Out, "listening on http://%s\n", listener.Addr())
+	return serve(ctx, listener, router, service)
+}
+
+func listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return nil, fmt.Errorf("%s is already in use. Stop what listens there, which may be another teamboard, or choose another port with --listen", address)
+	case err != nil:
+		return nil, fmt.Errorf("cannot listen on %q. Give --listen as HOST:PORT, such as 127.0.0.1:7700: %w", address, err)
+	}
+	return listener, nil
+}
+
+func openStore(ctx context.Context, cfg Config) (*db.DB, error) {
+	if cfg.DB != "" {
+		return db.OpenPostgres(ctx, cfg.DB, cfg.DBDirect)
+	}
+	return db.OpenSQLite(ctx, filepath.Join(cfg.DataDir, DatabaseFile))
+}
+
+// closeStore does not wait long for a database that is locked or out of reach: all that was acknowledged is safe.
+func closeStore(parts api.Config) {
+	closed := make(chan error, 1)
+	go func() {
+		parts.Clock.Stop()
+		closed <- parts.Store.Close()
+	}()
+	select {
+	case err := <-closed:
+		if err != nil {
+			slog.Warn("could not close the database", "error", err)
+		}
+	case <-time.After(closePatience):
+		slog.Warn("gave up waiting for the database to close")
+	}
+}
+
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, service *api.Service) error {
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       5 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	service.Stop()
+	drain, cancel := context.WithTimeout(context.Background(), drainPatience)
+	defer cancel()
+	if server.Shutdown(drain) != nil {
+		return server.Close()
+	}
+	return nil
+}
