@@ -1,0 +1,65 @@
+//go:build unix
+
+package interrupt
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/internal/testbed"
+	"github.com/teamboard/teamboard/safewait"
+)
+
+func steersOf(member testbed.Caller) safewait.Source {
+	return (&client.Client{URL: member.Server.URL, Token: member.Token}).Steers()
+}
+
+func TestAGoAgentsToolIsInterrupted(t *testing.T) {
+	t.Parallel()
+	team, ada := newTeam(t)
+	var id string
+	guard := &safewait.Guard{Steers: steersOf(ada)}
+	_, err := safewait.Run(t.Context(), guard, "build", func(ctx context.Context) (any, error) {
+		id = steer(team.Lead, "ada", "wrong branch")
+		select {
+		case <-ctx.Done():
+		case <-time.After(testbed.Patience):
+		}
+		return nil, ctx.Err()
+	})
+	var stopped *safewait.InterruptedError
+	require.ErrorAs(t, err, &stopped)
+	require.Equal(t, []string{id, "lead", "wrong branch"}, []string{stopped.Steers[0].ID, stopped.Steers[0].From, stopped.Steers[0].Content})
+	require.Equal(t, "delivered", stateOf(team, id))
+}
+
+func TestAGoAgentsWait(t *testing.T) {
+	t.Parallel()
+	team, ada := newTeam(t)
+	steers := steersOf(ada)
+	wait := func(then func()) safewait.Result[any] {
+		ended := make(chan safewait.Result[any])
+		go func() {
+			result, _ := safewait.Wait[any](t.Context(), testbed.Patience, steers)
+			ended <- result
+		}()
+		ada.AwaitPresence("waiting")
+		then()
+		return <-ended
+	}
+
+	result := wait(func() {
+		team.Lead.Call("send_message", testbed.Args{"to": "ada", "body": "a followup"})
+		team.Lead.Call("ask", testbed.Args{"to": "ada", "body": "how far?", "timeout": 0.001})
+	})
+	require.Equal(t, safewait.ReasonSteer, result.Reason)
+	require.Len(t, result.Steers, 1)
+	require.Equal(t, "how far?", result.Steers[0].Content)
+	require.Equal(t, "delivered", stateOf(team, result.Steers[0].ID))
+
+	require.Equal(t, safewait.ReasonClosed, wait(func() { team.Lead.Call("team_delete", nil) }).Reason)
+}
