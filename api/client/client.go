@@ -28,6 +28,10 @@ type Client struct {
 	Team  string // sent as "team" unless a call names its own
 	As    string // sent as "as": the member that a harness token acts for
 
+	// Observe is for a program that borrows a member's token. Its calls are then
+	// no sign of life, deliver no message and use up no change.
+	Observe bool
+
 	// HTTP sends the requests. Nil means a shared client that keeps a
 	// connection alive for each concurrent caller. Your own must have no
 	// Timeout shorter than your longest wait.

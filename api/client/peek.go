@@ -30,7 +30,6 @@ type PeekRequest struct {
 	Timeout time.Duration `json:"-"`                 // of the watch; zero means the server's default
 	Running bool          `json:"running,omitempty"` // a tool is in progress, so the member is working
 	Paths   []string      `json:"paths,omitempty"`   // report others' reservations of these
-	Status  string        `json:"status,omitempty"`  // first set the member's status: idle or busy
 }
 
 // PeekResult is what is waiting for a member.

@@ -43,6 +43,11 @@ func (c *Client) send(ctx context.Context, method, path string, header http.Head
 	if err != nil {
 		return nil, err
 	}
+	if c.Observe {
+		query := req.URL.Query()
+		query.Set("observe", "true")
+		req.URL.RawQuery = query.Encode()
+	}
 	if header != nil {
 		req.Header = header
 	}

@@ -34,8 +34,13 @@ It says how to fix what fails, and then exits 1.`,
 type checkup struct {
 	doctor.Doctor
 	cmd *cobra.Command
-	// owners has each server that answers, with a client that can create a team there, or nil.
-	owners map[string]*client.Client
+	// servers has each that answers, with the token that can test the most there.
+	servers map[string]credential
+}
+
+type credential struct {
+	client *client.Client // nil if no token works
+	member string         // set if it can create no team
 }
 
 func runDoctor(cmd *cobra.Command, args []string) error {
@@ -51,7 +56,7 @@ func runDoctor(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	c := checkup{Doctor: doctor.Doctor{Out: cmd.OutOrStdout()}, cmd: cmd, owners: map[string]*client.Client{}}
+	c := checkup{Doctor: doctor.Doctor{Out: cmd.OutOrStdout()}, cmd: cmd, servers: map[string]credential{}}
 	for _, h := range harnesses {
 		fmt.Fprintf(c.Out, "%s in %s\n", h.Title, terminal.Line(h.Root(dir)))
 		c.Files(h, h.Root(dir))
@@ -95,9 +100,8 @@ func (c *checkup) connection(h *harness.Harness, dir string, given *client.Clien
 	if !c.Server(ctx, agent.URL) {
 		return
 	}
-	if _, seen := c.owners[agent.URL]; !seen {
-		c.owners[agent.URL] = nil
-	}
+	best := c.servers[agent.URL]
+	c.servers[agent.URL] = best
 	renew := "Unset TEAMBOARD_TOKEN, or set it to a member's token."
 	if h != nil && given.Token == "" {
 		renew = fmt.Sprintf("Run `teamboard setup %s` again, with --team and --member if it is one member.", h.Name)
@@ -109,8 +113,8 @@ func (c *checkup) connection(h *harness.Harness, dir string, given *client.Clien
 			return
 		}
 		c.Tools(ctx, agent)
-		if who.Kind != "member" {
-			c.owners[agent.URL] = agent
+		if best.client == nil || best.member != "" {
+			c.servers[agent.URL] = credential{agent, who.Member}
 		}
 		if who.Kind == "harness" && h != nil && h.HidesSubagents {
 			c.Warn("hooks", "silent with a harness token: they cannot tell a subagent from the lead", renew)
@@ -129,15 +133,20 @@ func hasLogins(h *harness.Harness, dir string) bool {
 }
 
 func (c *checkup) roundTrips() {
-	for url, owner := range c.owners {
-		if owner == nil {
-			owner = c.operator(url)
+	for url, best := range c.servers {
+		if best.client == nil || best.member != "" {
+			if operator := c.operator(url); operator != nil {
+				best = credential{client: operator}
+			}
 		}
-		if owner == nil {
-			c.Warn("round trip", "not tried: it needs a test team, which a member's token cannot create", "Run this on the server's machine, with --operator.")
-			continue
+		switch {
+		case best.client == nil:
+			c.Warn("round trip", "not tried, for lack of a token that works", "Run this on the server's machine, with --operator.")
+		case best.member != "":
+			c.OwnTrip(c.cmd.Context(), best.client, best.member)
+		default:
+			c.RoundTrip(c.cmd.Context(), best.client)
 		}
-		c.RoundTrip(c.cmd.Context(), owner)
 	}
 }
 

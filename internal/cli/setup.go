@@ -223,7 +223,7 @@ func (s *setup) remove(ctx context.Context, cmd *cobra.Command, plan *harness.Pl
 			err = fmt.Errorf("it is for %s", login.URL)
 		}
 		if err == nil {
-			revoker := client.Client{URL: person.URL, Token: person.Token, Team: login.Team}
+			revoker := client.Client{URL: person.URL, Token: person.Token, Team: login.Team, Observe: true}
 			err = revoker.Call(ctx, "token_revoke", map[string]any{"id": login.TokenID}, nil)
 		}
 		if err != nil {

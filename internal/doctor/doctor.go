@@ -105,7 +105,7 @@ func (d *Doctor) Token(ctx context.Context, c *client.Client, renew string) *cli
 	who, err := c.Whoami(ctx)
 	if err == nil && who.Kind == "member" {
 		var found *client.PeekResult
-		if found, err = c.Peek(ctx, client.PeekRequest{}); err == nil && found.Reason == "closed" {
+		if found, err = observer(c).Peek(ctx, client.PeekRequest{}); err == nil && found.Reason == "closed" {
 			err = fmt.Errorf("team %s is closed", who.Team)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -89,6 +90,66 @@ func (d *Doctor) RoundTrip(ctx context.Context, owner *client.Client) {
 		return
 	}
 	d.pass("round trip", "a steer ended a watch in %.1f ms, and the hook handed over another", took.Seconds()*1000)
+}
+
+func observer(c *client.Client) *client.Client {
+	copied := *c
+	copied.Observe = true
+	return &copied
+}
+
+// OwnTrip is for a member's token, which can create no team: the member steers itself.
+// That would disturb an agent at work, so it is only for a member that is new or offline.
+func (d *Doctor) OwnTrip(ctx context.Context, member *client.Client, name string) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	switch err := steerSelf(ctx, observer(member), name); {
+	case errors.Is(err, errAtWork):
+		d.Warn("round trip", "not tried: a test steer would disturb "+name, "Run this on the server's machine, with --operator.")
+	case err != nil:
+		d.Fail("round trip", err.Error(), streamingFix)
+	default:
+		d.pass("round trip", "a steer from %s to itself ended its watch", name)
+	}
+}
+
+var errAtWork = errors.New("the member may be at work")
+
+func steerSelf(ctx context.Context, c *client.Client, name string) error {
+	var status struct{ Members []args }
+	if err := c.Call(ctx, "team_status", args{"limit": 1000}, &status); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(status.Members, func(m args) bool { return m["name"] == name && (m["last_seen"] == nil || m["presence"] == "offline") }) {
+		return errAtWork
+	}
+	watch := client.PeekRequest{Modes: []string{"steer", "followup"}} // steer_sources may make it a followup
+	for {
+		queued, err := c.Peek(ctx, watch)
+		if err != nil {
+			return err
+		}
+		if len(queued.Messages) == 0 {
+			break
+		}
+		for _, message := range queued.Messages {
+			watch.Skip = append(watch.Skip, message.ID)
+		}
+	}
+	watch.Watch = true
+	watched := make(chan error, 1)
+	go func() {
+		found, err := c.Peek(ctx, watch)
+		if err == nil && len(found.Messages) == 0 {
+			err = errors.New("the watch ended without the steer")
+		}
+		watched <- err
+	}()
+	var sent struct{ ID string }
+	if err := c.Call(ctx, "send_message", args{"to": name, "mode": "steer", "body": "A test by teamboard doctor. Ignore it."}, &sent); err != nil {
+		return err
+	}
+	return errors.Join(<-watched, c.Delivered(ctx, sent.ID), c.Call(ctx, "ack_messages", args{"ids": []string{sent.ID}}, nil))
 }
 
 func steer(ctx context.Context, lead *client.Client) (body string, err error) {

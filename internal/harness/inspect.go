@@ -84,12 +84,13 @@ func (h *Harness) AwaitsTrust(dir string) bool {
 	home, _ := os.UserHomeDir()
 	settings, _ := readSettings(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "config.toml") // unreadable, it trusts nothing
 	trusted, _ := lookup(settings, "hooks", "state").(table)
-	for key := range trusted {
-		if strings.Contains(key, filepath.Join(dir, h.hooks.file)) || strings.Contains(key, filepath.Join(realPath(dir), h.hooks.file)) {
-			return false
+	count := 0
+	for key := range trusted { // FILE:EVENT:GROUP:INDEX
+		if strings.HasPrefix(key, filepath.Join(dir, h.hooks.file)) || strings.HasPrefix(key, filepath.Join(realPath(dir), h.hooks.file)) {
+			count++
 		}
 	}
-	return true
+	return count < len(h.hooks.allEvents())
 }
 
 // IsSelf reports whether a project's name for teamboard leads to this binary. It fails if it leads nowhere.

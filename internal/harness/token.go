@@ -26,7 +26,7 @@ func (all Logins) Working(ctx context.Context, c *client.Client, member string) 
 		if login.URL != c.URL || !SameName(login.Member, member) || member != "" && c.Team != "" && !SameName(login.Team, c.Team) {
 			continue
 		}
-		saved := client.Client{URL: login.URL, Token: login.Token}
+		saved := client.Client{URL: login.URL, Token: login.Token, Observe: true}
 		if member == "" {
 			_, err := saved.Whoami(ctx)
 			return login, err == nil
@@ -51,7 +51,7 @@ func (h *Harness) NewLogin(ctx context.Context, c *client.Client, project, membe
 		who.Kind == "member" && (member == "" || SameName(member, who.Member)) && (c.Team == "" || SameName(c.Team, who.Team)):
 		return Login{URL: c.URL, Token: c.Token, Team: who.Team, Member: who.Member}, nil
 	}
-	maker := client.Client{URL: c.URL, Token: c.Token}
+	maker := client.Client{URL: c.URL, Token: c.Token, Observe: true} // a lead's messages stay queued for it
 	args := map[string]any{"kind": "harness", "label": fmt.Sprintf("%s in %.40s", h.Name, filepath.Base(project))}
 	if member != "" {
 		args["kind"], args["member"], maker.Team = "member", member, c.Team

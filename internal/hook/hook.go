@@ -100,6 +100,9 @@ func (a *agent) brief(ctx context.Context) error {
 func (a *agent) beforeTool(ctx context.Context) error {
 	req := client.PeekRequest{Running: true, Paths: a.event.editedPaths(a.Harness.Root(a.event.Dir))}
 	found, err := a.peek(ctx, req)
+	if _, refused := errors.AsType[*client.Error](err); refused && req.Paths != nil { // a path that nobody could reserve lifts no hold
+		found, err = a.peek(ctx, client.PeekRequest{Running: true})
+	}
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (a *agent) endTurn(ctx context.Context) error {
 		}
 	}
 	if found.Status == "starting" || found.Status == "busy" { // done, failed and blocked say more than idle
-		if found, err = a.peek(ctx, client.PeekRequest{Status: "idle"}); err != nil {
+		if err := a.setStatus(ctx, "idle"); err != nil {
 			return err
 		}
 		a.memory.Idled = true
@@ -115,8 +115,15 @@ func (a *agent) wake(ctx context.Context, found *client.PeekResult, messages []c
 // resume takes back the hook's own "idle", or a team at work would look stalled.
 func (a *agent) resume(ctx context.Context, found *client.PeekResult) (err error) {
 	if a.memory.Idled && found.Status == "idle" {
-		_, err = a.peek(ctx, client.PeekRequest{Status: "busy"})
+		err = a.setStatus(ctx, "busy")
 	}
 	a.memory.Idled = false
 	return err
+}
+
+// setStatus only observes, or its result would count as delivering a steer that the agent never sees.
+func (a *agent) setStatus(ctx context.Context, status string) error {
+	observer := a.client
+	observer.Observe = true
+	return observer.Call(ctx, "set_status", map[string]any{"status": status}, nil)
 }
