@@ -106,7 +106,7 @@ func (s *Service) serveAgent(t *tool) handler {
 		if err != nil {
 			return err
 		}
-		c, err := s.invoke(r.Context(), t, Request{Caller: caller, Arguments: arguments})
+		c, err := s.invoke(r.Context(), t, Request{Caller: caller, Arguments: arguments, Observe: request(r, caller).Observe})
 		if err != nil {
 			return err
 		}

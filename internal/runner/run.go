@@ -108,7 +108,7 @@ func (m *member) execute(ctx context.Context, l *lease, agent *client.Client, sp
 	// The token, not the name, says whether this is still the member: it may have been removed and added again.
 	go func() {
 		for m.doubted.wait(ctx) {
-			if self, err := peek(ctx, passive(*agent), m.log, client.PeekRequest{}); refused(err) {
+			if self, err := peek(ctx, observer(*agent), m.log, client.PeekRequest{}); refused(err) {
 				stop(errRemoved)
 			} else if err == nil && self.Reason == "closed" {
 				stop(errTeamClosed)
@@ -140,7 +140,7 @@ func describe(exit guard.Exit) string {
 
 // report sets the status that the agent's end calls for. Its own verdict on its work stands.
 func (m *member) report(ctx context.Context, agent *client.Client, exit guard.Exit, lastLines string) error {
-	self, err := peek(ctx, passive(*agent), m.log, client.PeekRequest{})
+	self, err := peek(ctx, observer(*agent), m.log, client.PeekRequest{})
 	switch {
 	case err != nil:
 		return err
@@ -165,7 +165,7 @@ func (m *member) report(ctx context.Context, agent *client.Client, exit guard.Ex
 // dropNotices consumes the notice that a failed member has lost its tasks.
 // Left unread it would start the agent again, to crash again, for ever.
 func (m *member) dropNotices(ctx context.Context, agent *client.Client) error {
-	agent = passive(*agent)
+	agent = observer(*agent)
 	notices, err := peek(ctx, agent, m.log, client.PeekRequest{Sources: []string{"system"}, Modes: []string{"steer", "followup"}})
 	if err != nil {
 		return err
@@ -178,5 +178,5 @@ func (m *member) dropNotices(ctx context.Context, agent *client.Client) error {
 }
 
 func (m *member) setStatus(ctx context.Context, agent *client.Client, status, note string) error {
-	return call(ctx, passive(*agent), m.log, "set_status", args{"status": status, "note": note}, nil)
+	return call(ctx, observer(*agent), m.log, "set_status", args{"status": status, "note": note}, nil)
 }

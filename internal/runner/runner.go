@@ -35,7 +35,7 @@ func Run(ctx context.Context, c *client.Client, config Config, log *slog.Logger)
 	if err := os.MkdirAll(config.LogDir, 0o700); err != nil {
 		return fmt.Errorf("make the folder for logs: %w. Set log_dir in the runner's file", err)
 	}
-	c, err := identify(ctx, passive(*c), log)
+	c, err := identify(ctx, observer(*c), log)
 	if err == nil {
 		r := &runner{config: config, log: log, slots: semaphore.NewWeighted(int64(config.MaxAgents))}
 		if c.Team != "" {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -24,24 +23,26 @@ const (
 	longestRetry = 2 * time.Second
 )
 
-// passive returns a client whose calls deliver no message and are no sign of
+// observer returns a client whose calls deliver no message and are no sign of
 // life. The runner borrows the lead's and the members' tokens, and must not use
 // up what is meant for them.
-func passive(c client.Client) *client.Client {
-	c.HTTP = passiveHTTP
+func observer(c client.Client) *client.Client {
+	c.HTTP = observerHTTP
 	return &c
 }
 
-var passiveHTTP = &http.Client{
-	Transport:     passiveTransport{},
+var observerHTTP = &http.Client{
+	Transport:     observerTransport{},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-type passiveTransport struct{}
+type observerTransport struct{}
 
-func (passiveTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+func (observerTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
-	req.Header.Set("Teamboard-Passive", "1")
+	query := req.URL.Query()
+	query.Set("observe", "true")
+	req.URL.RawQuery = query.Encode()
 	return http.DefaultTransport.RoundTrip(req)
 }
 
@@ -107,9 +108,6 @@ func follow(ctx context.Context, c *client.Client, log *slog.Logger, path string
 }
 
 func stream(ctx context.Context, c *client.Client, path string, handle func(event)) error {
-	if c.As != "" {
-		path += "?as=" + url.QueryEscape(c.As)
-	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL+path, nil)
 	if err != nil {
 		return err
