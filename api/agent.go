@@ -31,7 +31,7 @@ type peekArguments struct {
 }
 
 func (a *peekArguments) chooses(m *team.Message) bool {
-	return m.State == team.Queued && slices.Contains(a.Modes, m.Mode) && (a.Sources == nil || slices.Contains(a.Sources, m.Source)) && !slices.Contains(a.Skip, m.ID)
+	return slices.Contains(a.Modes, m.Mode) && (a.Sources == nil || slices.Contains(a.Sources, m.Source)) && !slices.Contains(a.Skip, m.ID)
 }
 
 // prompted is a message with its text for a prompt.
@@ -90,8 +90,18 @@ var peek = definePlanned(about{
 	me := c.actor
 	var messages []prompted
 	w := &wait{awaited: "a message", listens: true, wants: func(change *watch.Change) bool { return isMessageFor(me.ID, change) }}
+	// A steer that arrives while a tool runs must stop it, even if a wait of the
+	// member's wakes first and delivers it. Only the first look tells old from new.
+	old, looked := map[team.MessageID]bool{}, false
+	isNew := func(m *team.Message) bool {
+		if !looked {
+			old[m.ID] = m.State != team.Queued
+		}
+		return m.State == team.Queued || a.Running && !old[m.ID]
+	}
 	w.met = func(tx *db.Tx) (bool, error) {
-		if messages = c.steersWhere(tx, a.chooses); me.Unread > 0 && slices.Contains(a.Modes, team.ModeFollowup) {
+		messages = c.steersWhere(tx, func(m *team.Message) bool { return isNew(m) && a.chooses(m) })
+		if looked = true; me.Unread > 0 && slices.Contains(a.Modes, team.ModeFollowup) {
 			for m := range team.Undelivered(tx, me.ID, 0, mostLimit) {
 				if len(messages) < mostPeeked && m.Mode == team.ModeFollowup && a.chooses(m) {
 					messages = append(messages, prompt(m))

@@ -4,6 +4,8 @@ package interrupt
 
 import (
 	"context"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -18,6 +20,14 @@ func steersOf(member testbed.Caller) safewait.Source {
 	return (&client.Client{URL: member.Server.URL, Token: member.Token}).Steers()
 }
 
+func untilStopped(ctx context.Context) (any, error) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(testbed.Patience):
+	}
+	return nil, ctx.Err()
+}
+
 func TestAGoAgentsToolIsInterrupted(t *testing.T) {
 	t.Parallel()
 	team, ada := newTeam(t)
@@ -25,11 +35,7 @@ func TestAGoAgentsToolIsInterrupted(t *testing.T) {
 	guard := &safewait.Guard{Steers: steersOf(ada)}
 	_, err := safewait.Run(t.Context(), guard, "build", func(ctx context.Context) (any, error) {
 		id = steer(team.Lead, "ada", "wrong branch")
-		select {
-		case <-ctx.Done():
-		case <-time.After(testbed.Patience):
-		}
-		return nil, ctx.Err()
+		return untilStopped(ctx)
 	})
 	var stopped *safewait.InterruptedError
 	require.ErrorAs(t, err, &stopped)
@@ -62,4 +68,30 @@ func TestAGoAgentsWait(t *testing.T) {
 	require.Equal(t, "delivered", stateOf(team, result.Steers[0].ID))
 
 	require.Equal(t, safewait.ReasonClosed, wait(func() { team.Lead.Call("team_delete", nil) }).Reason)
+}
+
+// The wait delivers the steer, and may do so before the tool's watch has looked.
+func TestOneSteerEndsBothAWaitAndEveryTool(t *testing.T) {
+	t.Parallel()
+	server := testbed.Start(t, testbed.SQLite)
+	team := server.NewTeam(t, "ada")
+	ada := team.Member("ada")
+	const tools = 40
+	wait := ada.Park("safe_wait", nil)
+	ended := make(chan error, tools)
+	for range tools {
+		go func() {
+			_, err := safewait.Run(t.Context(), &safewait.Guard{Steers: steersOf(ada), Grace: -1}, "build", untilStopped)
+			ended <- err
+		}()
+	}
+	testbed.Until(t, "every watch to park", func() bool {
+		parked, err := server.SQL(t, "SELECT count(*) FROM waits WHERE kind = 'tool';")
+		return err == nil && strings.TrimSpace(parked) == strconv.Itoa(tools)
+	})
+	steer(team.Lead, "ada", "stop")
+	require.Equal(t, "steer", wait.Result().Str("reason"))
+	for range tools {
+		require.ErrorIs(t, <-ended, safewait.ErrInterrupted)
+	}
 }
