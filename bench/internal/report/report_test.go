@@ -39,7 +39,7 @@ func TestVerdicts(t *testing.T) {
 		{Target{Metrics: []Metric{writes}, Limit: 4000}, "3,000 writes/s", "NO"},
 		{Target{Metrics: []Metric{writes}, Against: "them", Limit: 1, Aim: 2}, "1.50 × Them", "yes"},
 		{Target{Metrics: []Metric{writes}, Against: "them", Limit: 1, Aim: 1.5}, "1.50 × Them", "yes, and the aim"},
-		{Target{Metrics: []Metric{wake, steer}, Limit: 3}, "5.00 ms: steer", "NO"},
+		{Target{Metrics: []Metric{wake, steer}, Limit: 3}, "5.00 ms (steer)", "NO"},
 	} {
 		c.target.System = "us"
 		assert.Equal(t, []string{c.measured, c.met}, sample().verdict(c.target)[3:], "%+v", c.target)

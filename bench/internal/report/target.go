@@ -49,7 +49,7 @@ func (r *Results) verdict(t Target) []string {
 	}
 	measured := Number(worst) + " " + unit
 	if len(t.Metrics) > 1 {
-		measured += ": " + of.Label
+		measured += " (" + of.Label + ")"
 	}
 	switch {
 	case first.better(t.Limit, worst):

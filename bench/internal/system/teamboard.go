@@ -104,6 +104,19 @@ func (b *Board) SQL() (*sql.DB, error) {
 	return db, nil
 }
 
+// Analyze gives PostgreSQL the statistics that autovacuum would gather within a
+// minute of a bulk load. It leaves SQLite alone, since nothing would do so there.
+func (b *Board) Analyze(ctx context.Context) error {
+	if b.postgres == "" {
+		return nil
+	}
+	db, err := b.SQL()
+	if err == nil {
+		_, err = db.ExecContext(ctx, "ANALYZE")
+	}
+	return err
+}
+
 // Command is a teamboard command that acts for the agent.
 func (b *Board) Command(ctx context.Context, agent *client.Client, args ...string) *exec.Cmd {
 	cmd := proc.Command(ctx, b.program, args...)

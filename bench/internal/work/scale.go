@@ -114,6 +114,9 @@ func (in *installation) seed(ctx context.Context, times int) (err error) {
 	if in.tasks, err = seedTasks(ctx, in.team, times*someTasks); err != nil {
 		return err
 	}
+	if err := in.board.Analyze(ctx); err != nil {
+		return err
+	}
 	// The oldest fifth is done, so a claim has finished tasks to get past.
 	err = parallel(len(in.tasks)/10, func(pair int) error {
 		if err := in.complete(ctx, lead, in.tasks[2*pair]); err != nil {
@@ -160,6 +163,9 @@ func (in *installation) ready(ctx context.Context) error {
 		return err
 	}
 	in.cursor = now.Cursor
+	if err := in.board.Analyze(ctx); err != nil {
+		return err
+	}
 	return in.board.Restart(ctx)
 }
 
