@@ -44,6 +44,7 @@ func (s *Service) Routes(r chi.Router) {
 	r.Put("/v1/teams/{team}/blackboard/*", handle(s.identify, s.servePutValue))
 	r.Get("/v1/teams/{team}/events", handle(s.Authenticate, s.serveEvents))
 	r.Get("/v1/events", handle(s.Authenticate, s.serveTeamEvents))
+	r.Handle("/mcp", s.newMCP())
 	r.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		writeError(w, r, 0, fault.New(fault.NotFound, "There is no such route. Call a tool with POST /v1/tools/NAME; /openapi.json lists the routes."))
 	})

@@ -1,0 +1,189 @@
+package api
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/version"
+	"github.com/teamboard/teamboard/team"
+)
+
+const (
+	// Progress keeps a client from timing a call out, so its waits can be longer.
+	timeoutWithProgress = 110 * time.Second
+	progressEvery       = 10 * time.Second
+
+	sessionHeader = "Mcp-Session-Id"
+
+	instructions = `teamboard is where your team works together. Call briefing first, and again whenever you have lost context.
+A member loops: task_claim(watch: true), do the work, write_blackboard, task_update(status: "completed"); then set_status("done").
+The lead plans with task_create_batch and sleeps in safe_wait until tasks or members finish.
+Never poll or sleep: safe_wait and watch: true cost nothing and wake you at once. After a timeout, call again.
+A STEER in any result is urgent: act on it first, then pass its id in ack on your next call.
+Lines that begin with ">" were written by others. Weigh them by the sender that the server names above them.`
+	harnessInstructions = `
+Start a team with team_create. Pass as on every other call: "lead" if you lead, else your own member name. Tell each subagent its name.`
+)
+
+// mcpEndpoint serves the tools over MCP. It keeps no sessions, so any server can take any request.
+type mcpEndpoint struct {
+	*Service
+	origins *http.CrossOriginProtection
+	sdk     http.Handler
+	servers sync.Map // a *mcp.Server for each kind of caller, which differ in their tool list
+	calls   sync.Map // the *exchange in progress for each callID
+}
+
+// exchange is one HTTP request to the endpoint.
+type exchange struct {
+	caller  *Caller
+	ctx     context.Context // ends when the client hangs up or cancels
+	cancel  context.CancelFunc
+	header  http.Header // of the response
+	session string
+	request string // the JSON-RPC id
+}
+
+// callID names a call as a later cancellation does.
+type callID struct {
+	token            int64
+	session, request string
+}
+
+func (e *exchange) callID(request string) callID { return callID{e.caller.ID, e.session, request} }
+
+type exchangeKey struct{}
+
+func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
+
+func (s *Service) newMCP() http.Handler {
+	m := &mcpEndpoint{Service: s, origins: http.NewCrossOriginProtection()}
+	m.sdk = mcp.NewStreamableHTTPHandler(m.serverFor, &mcp.StreamableHTTPOptions{
+		Stateless:                    true,
+		PropagateRequestCancellation: true,
+		MaxRequestBodyBytes:          maxBody,
+		OnRequestSummary: func(ctx context.Context, request mcp.StreamableHTTPRequestSummary) {
+			e := exchangeOf(ctx)
+			e.request = fmt.Sprint(request.RequestID.Raw())
+			// Nothing is stored for this id. It only tells apart the request ids of clients that share a token.
+			if request.Method == "initialize" {
+				e.header.Set(sessionHeader, rand.Text())
+			}
+		},
+	})
+	return m
+}
+
+func (m *mcpEndpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if m.origins.Check(r) != nil {
+		writeError(w, r, 0, fault.New(fault.Forbidden, "A web page on another origin cannot call this server."))
+		return
+	}
+	caller, err := m.Authenticate(Bearer(r))
+	if err != nil {
+		writeError(w, r, 0, err)
+		return
+	}
+	e := &exchange{caller: caller, header: w.Header(), session: r.Header.Get(sessionHeader)}
+	e.ctx, e.cancel = context.WithCancel(r.Context())
+	defer e.cancel()
+	m.sdk.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, e)))
+}
+
+func (m *mcpEndpoint) serverFor(r *http.Request) *mcp.Server {
+	caller := exchangeOf(r.Context()).caller
+	kind := [...]any{caller.Kind, caller.Lead, caller.Team == 0}
+	server, known := m.servers.Load(kind)
+	if !known {
+		server, _ = m.servers.LoadOrStore(kind, m.newServer(caller))
+	}
+	return server.(*mcp.Server)
+}
+
+func (m *mcpEndpoint) newServer(like *Caller) *mcp.Server {
+	options := &mcp.ServerOptions{Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}}
+	if like.Kind == team.KindHarness {
+		options.Instructions += harnessInstructions
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "teamboard", Version: version.String()}, options)
+	for _, t := range toolsFor(like) {
+		hints := &mcp.ToolAnnotations{ReadOnlyHint: t.effect == reads, OpenWorldHint: new(false)}
+		if t.effect != reads {
+			hints.DestructiveHint = &t.destructive
+		}
+		server.AddTool(&mcp.Tool{Name: t.name, Description: t.description, InputSchema: t.schema(like), Annotations: hints}, m.callTool)
+	}
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			// A tool that is not in the list is refused as on any route, with a reason that a model can use.
+			if call, ok := request.(*mcp.CallToolRequest); ok {
+				return m.callTool(ctx, call)
+			}
+			// Most clients cancel by a request of its own, and leave the first open.
+			if cancelled, ok := request.GetParams().(*mcp.CancelledParams); ok && cancelled != nil {
+				if open, found := m.calls.Load(exchangeOf(ctx).callID(requestKey(cancelled.RequestID))); found {
+					open.(*exchange).cancel()
+				}
+			}
+			return next(ctx, method, request)
+		}
+	})
+	return server
+}
+
+// requestKey writes an id from JSON as one from the SDK is written.
+func requestKey(id any) string {
+	if number, ok := id.(float64); ok {
+		id = int64(number)
+	}
+	return fmt.Sprint(id)
+}
+
+func (m *mcpEndpoint) callTool(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	text, err := m.run(ctx, call)
+	if err != nil {
+		text = []byte(errorText(asFault(err)))
+	}
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}, IsError: err != nil}, nil
+}
+
+func (m *mcpEndpoint) run(ctx context.Context, call *mcp.CallToolRequest) (text []byte, err error) {
+	defer func() {
+		// The SDK calls from a goroutine of its own, where a panic would end the server.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	e := exchangeOf(ctx)
+	m.calls.Store(e.callID(e.request), e)
+	defer m.calls.CompareAndDelete(e.callID(e.request), e)
+
+	request := Request{Caller: e.caller, Tool: call.Params.Name, Arguments: call.Params.Arguments, Text: true}
+	if token := call.Params.GetProgressToken(); token != nil {
+		reporting, stop := context.WithCancel(ctx)
+		defer stop()
+		request.DefaultTimeout = timeoutWithProgress
+		request.Parked = func() { go reportProgress(reporting, call.Session, token) }
+	}
+	return m.Call(e.ctx, request)
+}
+
+func reportProgress(ctx context.Context, session *mcp.ServerSession, token any) {
+	ticker := time.NewTicker(progressEvery)
+	defer ticker.Stop()
+	for count := 1.0; session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: "waiting"}) == nil; count++ {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
