@@ -147,7 +147,9 @@ func TestTheClientsOwnCancellationGetsNoAnswerAndDeliversNothing(t *testing.T) {
 
 func TestASteerThatCouldNotBeWrittenStaysQueued(t *testing.T) {
 	steered(t, build, func(t *testing.T, r *rig) {
+		r.toClient.mu.Lock()
 		r.toClient.broken = true
+		r.toClient.mu.Unlock()
 		time.Sleep(time.Minute)
 		require.Len(t, r.inbox.Take(), 1)
 	})
