@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/teamboard/teamboard/internal/testbed"
 )
 
@@ -126,15 +124,7 @@ wire_api = "responses"
 }
 
 // installed is the folder of programs that install.sh fills.
-func installed(t testing.TB) string {
-	cache := os.Getenv("AGENTS_CACHE")
-	if cache == "" {
-		dir, err := os.UserCacheDir()
-		require.NoError(t, err)
-		cache = filepath.Join(dir, "teamboard-agents")
-	}
-	return filepath.Join(cache, "bin")
-}
+func installed() string { return filepath.Join(os.Getenv("AGENTS_CACHE"), "bin") }
 
 // chosen reports whether this run covers all of these. AGENTS=claude,codex narrows it.
 func chosen(names ...string) bool {
@@ -145,7 +135,7 @@ func chosen(names ...string) bool {
 // need returns the path of a program from install.sh, never of one that the developer uses.
 func need(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(installed(t), name)
+	path := filepath.Join(installed(), name)
 	if _, err := os.Stat(path); err != nil {
 		testbed.Missing(t, name+" (tests/agents/install.sh installs it)")
 	}

@@ -5,6 +5,7 @@
 package agents
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -19,7 +20,8 @@ import (
 const isolatedVariable = "AGENTS_ISOLATED"
 
 // TestMain starts the tests again in namespaces of their own. The CLIs call their vendors
-// by default, so there is no network but loopback; and no process outlives the run.
+// by default, so there is no network but loopback. Nothing of the developer's home or
+// environment gets in, and no process outlives the run.
 func TestMain(m *testing.M) {
 	if os.Getenv(isolatedVariable) != "" {
 		if err := requireLoopbackOnly(); err != nil {
@@ -47,10 +49,18 @@ func runIsolated() error {
 			return fmt.Errorf("go build: %w\n%s", err, out)
 		}
 	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return err
+	}
+	cache = cmp.Or(os.Getenv("AGENTS_CACHE"), filepath.Join(cache, "teamboard-agents"))
 	// The shell stays as process 1, which must collect orphans.
 	isolate := []string{"--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", `ip link set lo up && "$@"; exit $?`, "sh"}
 	cmd := exec.Command("unshare", append(isolate, os.Args...)...)
-	cmd.Env = append(os.Environ(), isolatedVariable+"=1", "TEAMBOARD_TEST_BINARY="+binary, "PATH="+os.Getenv("PATH")+":/usr/sbin:/sbin")
+	cmd.Env = []string{
+		isolatedVariable + "=1", "TEAMBOARD_TEST_BINARY=" + binary, "HOME=" + dir, "PATH=" + os.Getenv("PATH") + ":/usr/sbin:/sbin",
+		"AGENTS=" + os.Getenv("AGENTS"), "AGENTS_CACHE=" + cache, "CI=" + os.Getenv("CI"),
+	}
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	return cmd.Run()
 }

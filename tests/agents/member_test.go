@@ -59,7 +59,7 @@ func TestMember(t *testing.T) {
 		require.True(t, offered.MatchString(req.body), "the model is not offered teamboard's tools")
 
 		t.Log("a steer ends its watch")
-		req.call("list_blackboard", args{"watch": true, "timeout": 100})
+		req.call("list_blackboard", args{"watch": true, "timeout": 280})
 		team.Member("ada").AwaitPresence("waiting")
 		steer := send(team.User, "ada", "steer", "Drop the parser, walrus.")
 		ada.next().has("Drop the parser, walrus.").call("ack_messages", args{"ids": []string{steer}})
@@ -160,7 +160,7 @@ func TestTokenInEnvironmentWins(t *testing.T) {
 		r, _ := joined(t, c)
 		other := testbed.Start(t, testbed.SQLite).NewTeam(t)
 		eve := other.Add(args{"name": "eve", "instructions": "Test the lexer, axolotl."})
-		agent := r.start(c, append(eve.Env(), "TEAMBOARD_RUNNER=1", "GITHUB_SHA=0")...) // in CI, Gemini CLI passes on less
+		agent := r.start(c, append(envOf(eve), "TEAMBOARD_RUNNER=1", "GITHUB_SHA=0")...) // in CI, Gemini CLI passes on less
 		agent.next().has("Test the lexer, axolotl.").lacks(instructions).call("write_blackboard", args{"key": "k", "value": "v"})
 		agent.next().say("Done.")
 		agent.wait()

@@ -35,7 +35,7 @@ func newRig(t *testing.T) *rig {
 		t: t, server: testbed.Shared(t, testbed.SQLite), model: newModel(t),
 		home: filepath.Join(dir, "home"), project: filepath.Join(dir, "project"),
 	}
-	path := strings.Join([]string{filepath.Dir(testbed.Binary(t)), installed(t), "/usr/bin", "/bin"}, ":")
+	path := strings.Join([]string{filepath.Dir(testbed.Binary(t)), installed(), "/usr/bin", "/bin"}, ":")
 	r.env = append(modelEnv(r.model.url), "HOME="+r.home, "PATH="+path)
 	for name, content := range modelFiles(r.model.url) {
 		r.save(filepath.Join(r.home, name), content)
@@ -67,6 +67,11 @@ func (r *rig) setup(c *cli, more ...string) {
 	r.run(testbed.Binary(r.t), append([]string{"setup", c.name, "--url", r.server.URL, "--operator", "--data", r.server.DataDir}, more...)...)
 }
 
+// envOf is what makes a process act as this caller.
+func envOf(c testbed.Caller) []string {
+	return []string{"TEAMBOARD_URL=" + c.Server.URL, "TEAMBOARD_TOKEN=" + c.Token}
+}
+
 // process is a program that runs in the project until it exits or the test ends.
 type process struct {
 	t      *testing.T
@@ -78,6 +83,10 @@ type process struct {
 // spawn starts a program with the rig's environment and more. Its output is shown if the test fails.
 func (r *rig) spawn(env []string, program string, arguments ...string) *process {
 	r.t.Helper()
+	for _, setting := range env { // Caller.Env, for one, holds the developer's home and keys
+		name, _, _ := strings.Cut(setting, "=")
+		require.True(r.t, strings.HasPrefix(name, "TEAMBOARD_") || name == "GITHUB_SHA", "%s must not reach an agent CLI", name)
+	}
 	p := &process{t: r.t, exited: make(chan struct{})}
 	cmd := exec.CommandContext(r.t.Context(), program, arguments...)
 	cmd.Dir, cmd.Env = r.project, slices.Concat(r.env, env)

@@ -21,7 +21,7 @@ func TestTheAgentInTheDocsWorks(t *testing.T) {
 	team := testbed.Shared(t, testbed.SQLite).NewTeam(t, "ada")
 	var printed testbed.Output
 	agent := exec.CommandContext(t.Context(), testbed.Need(t, "bash"), "-c", string(script))
-	agent.Env, agent.Stdout, agent.Stderr = testbed.Environ(team.Member("ada").Env()...), &printed, t.Output()
+	agent.Env, agent.Stdout, agent.Stderr = team.Member("ada").Env(), &printed, t.Output()
 	require.NoError(t, agent.Start())
 
 	task := team.Lead.Call("task_create", args{"subject": `say "hello"`}).Str("task.id")

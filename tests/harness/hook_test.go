@@ -255,7 +255,7 @@ func TestEndOfTurn(t *testing.T) {
 func TestWaitOutlastsARestartAndEndsWithTheTeam(t *testing.T) {
 	p := newProject(t)
 	team := testbed.Start(t, testbed.SQLite).NewTeam(t, "ada")
-	ada := p.session("claude").with(append(team.Member("ada").Env(), "TEAMBOARD_HOOK_WAIT=")...)
+	ada := p.session("claude").with(append(envOf(team.Member("ada")), "TEAMBOARD_HOOK_WAIT=")...)
 	waiting := ada.begin("Stop", nil)
 	team.Member("ada").AwaitPresence("waiting")
 	team.Server.Restart(t)
@@ -280,7 +280,7 @@ func TestWhichTokenTheHookUses(t *testing.T) {
 	require.Contains(t, ada.afterShell(), "for bob")
 	require.Contains(t, ada.with("TEAMBOARD_AS=@Ada").afterShell(), "for ada")
 
-	underRunner := ada.with(append(team.Lead.Env(), "TEAMBOARD_RUNNER=1", "TEAMBOARD_HOOK_WAIT=")...)
+	underRunner := ada.with(append(envOf(team.Lead), "TEAMBOARD_RUNNER=1", "TEAMBOARD_HOOK_WAIT=")...)
 	require.Contains(t, underRunner.afterShell(), "for lead")
 	require.Empty(t, underRunner.stop(), "it does not wait")
 	require.Equal(t, "idle", statusOf(team, "lead"))
@@ -377,7 +377,7 @@ func TestItsOwnFailureNeverBlocks(t *testing.T) {
 	agent = agent.with("TEAMBOARD_URL=" + server.URL)
 	quiet(agent.with("TEAMBOARD_TOKEN=wrong"))
 	quiet(agent.with("TEAMBOARD_TOKEN=" + server.Operator(t).Token))
-	agent = agent.with(server.NewTeam(t).Lead.Env()...)
+	agent = agent.with(envOf(server.NewTeam(t).Lead)...)
 	server.Stop(t)
 	quiet(agent)
 

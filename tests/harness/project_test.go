@@ -68,6 +68,10 @@ func (p project) fail(arguments ...string) string {
 	return string(out)
 }
 
+func envOf(c testbed.Caller) []string {
+	return []string{"TEAMBOARD_URL=" + c.Server.URL, "TEAMBOARD_TOKEN=" + c.Token}
+}
+
 func asOperator(server *testbed.Server, arguments ...string) []string {
 	return append(arguments, "--url", server.URL, "--operator", "--data", server.DataDir)
 }

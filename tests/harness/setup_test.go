@@ -220,7 +220,7 @@ func TestSetupWithoutATokenToMakeChangesNothing(t *testing.T) {
 	require.Contains(t, p.fail("setup", "claude", "--url", team.Server.URL), "--operator")
 	require.Contains(t, p.fail(asOperator(team.Server, "setup", "claude", "--team", team.Name, "--member", "adda")...), "not_found")
 	require.Contains(t, p.fail(asOperator(team.Server, "setup", "claude", "--team", team.Name)...), "--member")
-	require.Contains(t, p.with(team.Viewer().Env()...).fail("setup", "claude"), "viewer")
+	require.Contains(t, p.with(envOf(team.Viewer())...).fail("setup", "claude"), "viewer")
 	require.Contains(t, p.fail("setup", "cursor"), "claude, codex")
 	require.Empty(t, filesIn(t, p.dir))
 	require.Empty(t, filesIn(t, p.home))
