@@ -20,7 +20,10 @@ import (
 const patience = 120 * time.Second
 
 // summary is the answer to any request that offers no tools, such as for a title or a compaction.
-const summary = "<state_snapshot>Some work was done.</state_snapshot>"
+const (
+	summary     = "<state_snapshot>" + summaryText + "</state_snapshot>"
+	summaryText = "Some work was done."
+)
 
 // model stands in for every vendor's API. It hands each request to the test, which answers it.
 type model struct {
@@ -28,6 +31,8 @@ type model struct {
 	t        *testing.T
 	requests map[string]chan *request
 	answers  atomic.Int64
+	// summarised is the size that a summary reports of its input.
+	summarised atomic.Int64
 }
 
 // request is one call of a CLI to its model. It waits until the test answers.
@@ -59,9 +64,9 @@ func (m *model) serve(c *cli, w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	a := answer{text: summary, tokens: 100}
+	a := answer{text: summary, tokens: int(m.summarised.Load())}
 	if len(offered.Tools) > 0 {
-		req := &request{body: string(body), cli: c, t: m.t, tokens: a.tokens, answer: make(chan answer, 1)}
+		req := &request{body: string(body), cli: c, t: m.t, tokens: 100, answer: make(chan answer, 1)}
 		for hand, answered := m.requests[c.name], false; !answered; hand = nil {
 			select {
 			case hand <- req:

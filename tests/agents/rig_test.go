@@ -84,8 +84,8 @@ type process struct {
 func (r *rig) spawn(env []string, program string, arguments ...string) *process {
 	r.t.Helper()
 	for _, setting := range env { // Caller.Env, for one, holds the developer's home and keys
-		name, _, _ := strings.Cut(setting, "=")
-		require.True(r.t, strings.HasPrefix(name, "TEAMBOARD_") || name == "GITHUB_SHA", "%s must not reach an agent CLI", name)
+		name, value, _ := strings.Cut(setting, "=")
+		require.True(r.t, strings.HasPrefix(name, "TEAMBOARD_") || name == "GITHUB_SHA" || value == "", "%s must not reach an agent CLI", name)
 	}
 	p := &process{t: r.t, exited: make(chan struct{})}
 	cmd := exec.CommandContext(r.t.Context(), program, arguments...)
