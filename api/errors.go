@@ -49,6 +49,12 @@ func asFault(err error) *fault.Error {
 	return refusal
 }
 
+// Explain returns the HTTP status for an error, and what to tell the caller of it.
+func Explain(err error) (int, *fault.Error) {
+	e := asFault(err)
+	return statuses[e.Code], e
+}
+
 // errorText is an error as a model reads it.
 func errorText(e *fault.Error) string {
 	steers, _ := e.Details["steers"].(steerList)

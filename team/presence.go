@@ -105,6 +105,7 @@ func (p *Presence) record(w *Wait, endedAt db.Time) {
 	p.store.Defer(w.slot(), w.lag, `INSERT INTO waits (node, number, team_id, member_id, kind, began_at, expires_at, ended_at, awaited)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (node, number) DO UPDATE SET ended_at = excluded.ended_at`,
 		p.store.Node, w.number, w.team, w.member, w.Kind, w.Since, w.Until, endedAt, w.Awaited)
+	p.store.Hint(w.team)
 }
 
 // End records that a parked wait is over.
@@ -119,6 +120,7 @@ func (p *Presence) End(w *Wait) {
 		p.record(w, now)
 	} else {
 		p.store.Defer(w.slot(), w.lag, `DELETE FROM waits WHERE node = $1 AND number = $2`, p.store.Node, w.number)
+		p.store.Hint(w.team)
 	}
 }
 
@@ -159,6 +161,7 @@ func (p *Presence) EndOrphans(running []int64) (found bool, err error) {
 	return true, p.store.Write(db.NoTeam, func(tx *db.Tx) error {
 		for _, o := range orphans {
 			tx.Exec(`UPDATE waits SET ended_at = CASE WHEN expires_at < $3 THEN expires_at ELSE $3 END WHERE node = $1 AND number = $2 AND ended_at = 0`, o.node, o.number, tx.Now)
+			p.store.Hint(o.team)
 		}
 		return nil
 	})

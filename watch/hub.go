@@ -88,10 +88,12 @@ func (s *Subscription) wake() {
 // Changed says that a team's log may have grown.
 func (h *Hub) Changed(team int64) {
 	h.mu.Lock()
-	f := h.feeds[team]
+	feeds := [...]*feed{h.feeds[team], h.feeds[db.AnyTeam]}
 	h.mu.Unlock()
-	if f != nil {
-		h.tailSoon(f)
+	for _, f := range feeds {
+		if f != nil {
+			h.tailSoon(f)
+		}
 	}
 }
 

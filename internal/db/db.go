@@ -46,6 +46,8 @@ type engine interface {
 	write(team int64, lane lane, fn func(*Tx) error) error
 	// follow reports other processes' commits until ctx ends. It returns once it is listening.
 	follow(ctx context.Context, running *sync.WaitGroup) error
+	// tellOthers announces ids on the other servers, if there can be any.
+	tellOthers(ids []int64)
 	close() error
 }
 
@@ -58,6 +60,7 @@ type DB struct {
 	shared   bool // other servers may use it too
 	events   Events
 	deferred deferred
+	hints    hints
 	stop     context.CancelFunc
 	running  sync.WaitGroup
 

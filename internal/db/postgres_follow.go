@@ -105,6 +105,8 @@ func (n *teamSet) serve(ctx context.Context, handle func(teams []int64) error) {
 	}
 }
 
+func (p *postgres) tellOthers(ids []int64) { p.unannounced.add(ids...) }
+
 // notify tells the other servers. NOTIFY takes a global lock at commit, so it comes after ours.
 func (p *postgres) notify(teams []int64) error {
 	ctx, cancel := context.WithTimeout(context.Background(), statementPatience)

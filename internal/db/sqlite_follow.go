@@ -68,6 +68,8 @@ func (s *sqlite) follow(ctx context.Context, running *sync.WaitGroup) error {
 	return nil
 }
 
+func (*sqlite) tellOthers([]int64) {}
+
 // settleOutsideWrites takes in what other programs have committed. A WAL event
 // comes before its commit is visible, so this must be a write: getting the
 // write lock proves that the transaction which raised the event has ended.

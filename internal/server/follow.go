@@ -19,8 +19,9 @@ func follow(ctx context.Context, p api.Config) error {
 	onResume(ctx, p.Presence.Awake)
 	return p.Store.Follow(db.Events{
 		Changed: func(teamID int64) {
-			p.Hub.Changed(teamID)
-			p.Clock.Notice(teamID)
+			if p.Hub.Changed(teamID); !db.IsHint(teamID) {
+				p.Clock.Notice(teamID)
+			}
 		},
 		Missed: p.Hub.WakeAll,
 		Outside: func(tx *db.Tx, teamID int64) {

@@ -42,6 +42,7 @@ CREATE TABLE log (
     PRIMARY KEY (team_id, rev)
 );
 CREATE INDEX log_of_keys ON log (team_id, rev) WHERE type IN ('key.written', 'key.deleted');
+CREATE INDEX log_of_members ON log (team_id, member_id, rev) WHERE weight = 2;
 
 CREATE TABLE outside (
     team_id  BIGINT PRIMARY KEY,
@@ -94,6 +95,13 @@ CREATE INDEX tokens_by_team ON tokens (team_id, member_id);
 CREATE TABLE secrets (
     hash     TEXT NOT NULL PRIMARY KEY,
     token_id BIGINT NOT NULL
+);
+
+CREATE TABLE sessions (
+    hash       TEXT NOT NULL PRIMARY KEY,
+    kind       TEXT NOT NULL,
+    token_id   BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL
 );
 
 CREATE TABLE sightings (

@@ -42,6 +42,7 @@ CREATE TABLE log (
     PRIMARY KEY (team_id, rev)
 ) WITHOUT ROWID;
 CREATE INDEX log_of_keys ON log (team_id, rev) WHERE type IN ('key.written', 'key.deleted');
+CREATE INDEX log_of_members ON log (team_id, member_id, rev) WHERE weight = 2;
 
 -- The teams that another program has written to. Position orders them where writers take turns.
 CREATE TABLE outside (
@@ -97,6 +98,14 @@ CREATE INDEX tokens_by_team ON tokens (team_id, member_id);
 CREATE TABLE secrets (
     hash     TEXT NOT NULL PRIMARY KEY,
     token_id BIGINT NOT NULL
+) WITHOUT ROWID;
+
+-- The dashboard's sessions, and the one-time links that start them.
+CREATE TABLE sessions (
+    hash       TEXT NOT NULL PRIMARY KEY,
+    kind       TEXT NOT NULL,
+    token_id   BIGINT NOT NULL,  -- 0: the operator's
+    expires_at BIGINT NOT NULL
 ) WITHOUT ROWID;
 
 -- The next three tables are written without the team's lock, and a moment late.
