@@ -87,17 +87,22 @@ func parsePageToken(tool, token string) (position string, err error) {
 	return position, nil
 }
 
-// pageNumber reads a token whose position is a number. No token is 0.
-func (c *call) pageNumber(token string) (int64, error) {
+// scanPage reads a token whose position is numbers in a format. Without a token it leaves them alone.
+func (c *call) scanPage(token, format string, numbers ...any) error {
 	position, err := parsePageToken(c.tool.name, token)
 	if token == "" || err != nil {
-		return 0, err
+		return err
 	}
-	n, err := strconv.ParseInt(position, 10, 64)
-	if err != nil || n < 0 {
-		return 0, errPage()
+	if _, err := fmt.Sscanf(position, format, numbers...); err != nil || strings.Contains(position, "-") {
+		return errPage()
 	}
-	return n, nil
+	return nil
+}
+
+// pageNumber reads a token whose position is a number. No token is 0.
+func (c *call) pageNumber(token string) (n int64, err error) {
+	err = c.scanPage(token, "%d", &n)
+	return n, err
 }
 
 func errPage() error {

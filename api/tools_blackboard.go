@@ -103,18 +103,15 @@ var _ = define(about{
 	description: "Read a key's value. A long one comes in pages.",
 }, func(c *call, tx *db.Tx, a readKeyArguments) (r keyValue, err error) {
 	// A page token names the version too, so that the pages add up to one value.
-	position, err := parsePageToken(c.tool.name, a.Page)
 	start := 0
-	if a.Page != "" {
-		if _, malformed := fmt.Sscanf(position, "%d.%d", &a.Version, &start); cmp.Or(err, malformed) != nil {
-			return r, errPage()
-		}
+	if err := c.scanPage(a.Page, "%d.%d", &a.Version, &start); err != nil {
+		return r, err
 	}
 	stamp, value, err := c.get(tx, a.Key, a.Version)
 	if err != nil {
 		return r, err
 	}
-	if start < 0 || start > len(value) || start < len(value) && !utf8.RuneStart(value[start]) {
+	if start > len(value) || start < len(value) && !utf8.RuneStart(value[start]) {
 		return r, errPage()
 	}
 	limit := cmp.Or(a.Limit, defaultLines)

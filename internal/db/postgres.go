@@ -154,7 +154,7 @@ func (p *postgres) transact(tx *Tx, begin string, fn func(*Tx) error) (err error
 	defer cancel()
 	unanswered := time.AfterFunc(statementPatience, cancel)
 	defer unanswered.Stop()
-	tx.ctx = ctx
+	tx.ctx, tx.postgres = ctx, true
 	tx.prepare = func(query string) string {
 		unanswered.Reset(statementPatience)
 		return query

@@ -25,6 +25,7 @@ type Tx struct {
 	ctx      context.Context
 	prepare  func(query string) string // called before each statement
 	changed  []int64                   // whom the commit announces, if it wrote
+	postgres bool
 	writable bool
 	wrote    bool
 	wakeAll  bool

@@ -212,6 +212,21 @@ CREATE TABLE versions (
     PRIMARY KEY (entry_id, version)
 );
 
+-- The search index, which a search brings up to date first. Emptied, these three tables fill again.
+CREATE TABLE search_positions (
+    team_id INTEGER PRIMARY KEY,
+    rev     BIGINT NOT NULL
+);
+
+CREATE TABLE search_docs (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    team_id  BIGINT NOT NULL,
+    entry_id BIGINT NOT NULL UNIQUE,
+    stamp    BIGINT NOT NULL  -- twice the version, and one more once it is deleted
+);
+
+CREATE VIRTUAL TABLE search_terms USING fts4 (terms, order=DESC, matchinfo=fts3);
+
 CREATE TABLE tasks (
     team_id          BIGINT NOT NULL,
     number           BIGINT NOT NULL,

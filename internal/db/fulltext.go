@@ -1,0 +1,39 @@
+package db
+
+import (
+	"strconv"
+	"strings"
+)
+
+// A term of the table search_terms is a number. The caller makes them, so both
+// engines find the same, and no query has a syntax to get wrong.
+
+// Terms writes terms as the column search_terms.terms stores them.
+func (tx *Tx) Terms(terms []int64) string {
+	base, joint := 36, " "
+	if tx.postgres {
+		base, joint = 10, ","
+	}
+	words := make([]string, len(terms))
+	for i, term := range terms {
+		words[i] = strconv.FormatInt(term, base)
+	}
+	if tx.postgres {
+		return "{" + strings.Join(words, joint) + "}"
+	}
+	return strings.Join(words, joint)
+}
+
+// HasTerms returns a condition on search_terms, and its argument $1: a row has
+// all of the terms, but not all of those in unless, if there are any.
+func (tx *Tx) HasTerms(terms, unless []int64) (condition, argument string) {
+	switch {
+	case tx.postgres && len(unless) == 0:
+		return "terms @> $1::BIGINT[]", tx.Terms(terms)
+	case tx.postgres:
+		return "terms @> split_part($1, ' ', 1)::BIGINT[] AND NOT terms @> split_part($1, ' ', 2)::BIGINT[]", tx.Terms(terms) + " " + tx.Terms(unless)
+	case len(unless) == 0:
+		return "terms MATCH $1", tx.Terms(terms)
+	}
+	return "terms MATCH $1", "(" + tx.Terms(terms) + ") NOT (" + tx.Terms(unless) + ")"
+}
