@@ -18,7 +18,7 @@ import (
 
 // LockDataDir makes the data folder if need be, and keeps other servers out of it.
 func LockDataDir(dir string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Join(dir, "drop"), 0o700); err != nil {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder. Name another with --data: %w", err)
 	}
 	// Whoever can read the folder has the operator's power.

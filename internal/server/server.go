@@ -18,6 +18,7 @@ import (
 	"github.com/teamboard/teamboard/api"
 	"github.com/teamboard/teamboard/internal/clock"
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/drop"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
 )
@@ -25,6 +26,7 @@ import (
 const (
 	// DatabaseFile is the SQLite database's name in the data folder.
 	DatabaseFile = "teamboard.db"
+	dropFolder   = "drop"
 
 	// Stopping takes under 5 s in all.
 	drainPatience = 2500 * time.Millisecond
@@ -72,6 +74,11 @@ func Run(ctx context.Context, cfg Config) error {
 	if err := follow(ctx, parts); err != nil {
 		return err
 	}
+	stopDrop, err := drop.Watch(filepath.Join(cfg.DataDir, dropFolder), store, presence)
+	if err != nil {
+		return err
+	}
+	defer stopDrop()
 	service := api.New(parts)
 	router := chi.NewRouter()
 	service.Routes(router)

@@ -220,6 +220,14 @@ CREATE TABLE search_terms (
 );
 CREATE INDEX search_terms_inverted ON search_terms USING gin (terms);
 
+CREATE TABLE dropped_files (
+    path     TEXT NOT NULL,
+    folder   TEXT NOT NULL,
+    content  TEXT NOT NULL,
+    saved_at BIGINT NOT NULL,
+    PRIMARY KEY (path, folder)
+);
+
 CREATE TABLE tasks (
     team_id          BIGINT NOT NULL,
     number           BIGINT NOT NULL,

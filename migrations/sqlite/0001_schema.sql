@@ -227,6 +227,15 @@ CREATE TABLE search_docs (
 
 CREATE VIRTUAL TABLE search_terms USING fts4 (terms, order=DESC, matchinfo=fts3);
 
+-- The files of the drop folders, as they were when last taken or refused.
+CREATE TABLE dropped_files (
+    path     TEXT NOT NULL,  -- a hash, as are folder and content
+    folder   TEXT NOT NULL,
+    content  TEXT NOT NULL,
+    saved_at BIGINT NOT NULL,  -- in nanoseconds
+    PRIMARY KEY (path, folder)
+);
+
 CREATE TABLE tasks (
     team_id          BIGINT NOT NULL,
     number           BIGINT NOT NULL,
