@@ -42,6 +42,9 @@ func (s *Service) Stream(w http.ResponseWriter, r *http.Request, teamID int64, r
 			return "", time.Now().Add(outageRetry), nil
 		case err != nil:
 			return "", time.Time{}, err
+		case !started && over && !more && out.Len() == 0:
+			w.WriteHeader(http.StatusNoContent) // which tells a client to stop reconnecting
+			return safewait.ReasonClosed, time.Time{}, nil
 		case !started:
 			started = true
 			w.Header().Set("Content-Type", "text/event-stream")

@@ -11,16 +11,18 @@ import (
 
 // Change is one entry of a team's log. Type says which other fields are set.
 type Change struct {
-	Type    string    `json:"type"` // such as "key.written" or "member.status"
-	By      string    `json:"by"`
-	At      time.Time `json:"at"`
-	Key     string    `json:"key,omitempty"`
-	Version int64     `json:"version,omitempty"`
-	Preview string    `json:"preview,omitempty"`
-	Member  string    `json:"member,omitempty"`
-	Status  string    `json:"status,omitempty"`
-	Task    string    `json:"task,omitempty"`
-	Message string    `json:"message,omitempty"`
+	Type     string    `json:"type"` // such as "key.written" or "member.status"
+	By       string    `json:"by"`
+	At       time.Time `json:"at"`
+	Key      string    `json:"key,omitempty"`
+	Version  int64     `json:"version,omitempty"`
+	Preview  string    `json:"preview,omitempty"`
+	Member   string    `json:"member,omitempty"`
+	Status   string    `json:"status,omitempty"`
+	Presence string    `json:"presence,omitempty"`
+	Task     string    `json:"task,omitempty"`
+	Message  string    `json:"message,omitempty"`
+	Mode     string    `json:"mode,omitempty"` // of the message
 }
 
 // Stream reads a team's changes in order, each once. It is for one goroutine;
@@ -33,6 +35,7 @@ type Stream struct {
 	cursor  string
 	resp    *http.Response // nil between connections
 	lines   *bufio.Reader
+	opened  time.Time
 	retries backoff
 	ended   bool
 }
@@ -66,6 +69,9 @@ func (s *Stream) Next() (Change, error) {
 			s.ended = change.Type == "team.closed"
 			return change, err
 		}
+		if s.resp != nil && time.Since(s.opened) > longestPause { // else it is part of a run of failures
+			s.retries.reset()
+		}
 		s.disconnect()
 		if err := s.retries.pause(s.ctx, err); err != nil {
 			return Change{}, err
@@ -92,7 +98,7 @@ func (s *Stream) connect() error {
 		return err
 	}
 	s.resp, s.lines = resp, bufio.NewReader(resp.Body)
-	s.retries.reset()
+	s.opened = time.Now()
 	return nil
 }
 
@@ -110,6 +116,9 @@ func (s *Stream) read() (Change, error) {
 		if err := s.connect(); err != nil {
 			return Change{}, err
 		}
+	}
+	if s.resp.StatusCode == http.StatusNoContent {
+		return Change{}, io.EOF
 	}
 	id, data := s.cursor, ""
 	for {

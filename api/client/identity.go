@@ -15,6 +15,7 @@ type Identity struct {
 	Kind    string `json:"kind"` // operator, harness, member or viewer
 	Team    string `json:"team,omitempty"`
 	Member  string `json:"member,omitempty"`
+	Role    string `json:"role,omitempty"`
 	Version string `json:"version"` // the server's
 }
 
@@ -86,7 +87,7 @@ func (c *Client) onlyTeam(ctx context.Context) (string, error) {
 	}
 	var open []string
 	for _, team := range list.Teams {
-		if team.State != "closed" {
+		if team.State != "closed" || len(list.Teams) == 1 {
 			open = append(open, team.Name)
 		}
 	}

@@ -21,6 +21,7 @@ func completeFromServer(find func(p *person, args []string) []string) cobra.Comp
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
+		c.Observe = true // or a member's steers would be delivered to nobody
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		defer cancel()
 		var offers []string
@@ -86,16 +87,8 @@ func memberNames(p *person) []string { return listedNames(p, "team_status", "mem
 func keyNames(p *person) []string    { return listedNames(p, "list_blackboard", "keys", "key") }
 func taskIDs(p *person) []string     { return listedNames(p, "task_list", "tasks", "id") }
 
-// listedNames returns one field of each item of a tool's first page. It makes no
-// call as a member, whose steers that call would deliver to nobody.
+// listedNames returns one field of each item of a tool's first page.
 func listedNames(p *person, tool, list, field string) []string {
-	identity, err := p.Whoami(p.ctx)
-	if err != nil {
-		return nil
-	}
-	if identity.Kind == "member" || identity.Kind == "harness" {
-		return nil
-	}
 	var page map[string]json.RawMessage
 	var items []map[string]any
 	if p.Call(p.ctx, tool, toolArgs{"limit": 1000}, &page) != nil || json.Unmarshal(page[list], &items) != nil {

@@ -52,6 +52,7 @@ func readInbox(p *person, _ []string) error {
 	messages := []client.Message{}
 	seen := map[string]bool{}
 	for _, view := range views {
+		p.Observe = view == "unacked" // or it would deliver new followups, which could not be told from old ones
 		answer, err := p.allPages("read_messages", "messages", toolArgs{"show": view})
 		if err != nil {
 			return err
@@ -61,7 +62,8 @@ func readInbox(p *person, _ []string) error {
 			return err
 		}
 		for _, message := range append(read.Messages, read.Steers...) {
-			if !seen[message.ID] {
+			alreadyRead := view == "unacked" && message.Mode == "followup"
+			if !seen[message.ID] && !alreadyRead {
 				seen[message.ID] = true
 				messages = append(messages, message)
 			}

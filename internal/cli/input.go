@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -102,7 +103,7 @@ func readText(path string) (string, error) {
 		return "", fmt.Errorf("%s is too large: a value holds 1 MiB and a message 64 KiB. Split it, or store its path", path)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), saved)
-	if err != nil || strings.ContainsRune(string(text), 0) {
+	if err != nil || !utf8.Valid(text) || strings.ContainsRune(string(text), 0) {
 		return "", fmt.Errorf("%s is not text: save it as UTF-8, or encode it as base64", path)
 	}
 	return string(text), nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -80,6 +81,9 @@ func (p *person) explain(err error) error {
 		details := toolArgs{"code": refused.Code, "message": refused.Message}
 		maps.Copy(details, refused.Details)
 		p.printJSON(toolArgs{"error": details})
+	}
+	if strings.HasPrefix(refused.Message, "Pass team") {
+		return fmt.Errorf("%w\nName it with --team or TEAMBOARD_TEAM", err)
 	}
 	if refused.Code != "unauthenticated" {
 		return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -60,11 +61,11 @@ func describeChange(c client.Change) string {
 	case c.Type == "key.written":
 		what = fmt.Sprintf("%s v%d: %s", c.Key, c.Version, cell(c.Preview))
 	case kind == "message":
-		what = c.Message + " to " + c.Member
+		what = c.Message + " " + c.Mode + " to " + c.Member
 	case kind == "task":
 		what = c.Task + " " + c.Status
 	default:
-		what = c.Key + c.Member + " " + c.Status
+		what = c.Key + c.Member + " " + cmp.Or(c.Presence, c.Status)
 	}
 	return strings.TrimRight(fmt.Sprintf("%s  %-17s  %-8s  %s", clock(c.At), terminal.Line(c.Type), terminal.Line(c.By), terminal.Line(what)), " ") + "\n"
 }

@@ -1,0 +1,116 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/teamboard/teamboard/internal/testbed"
+)
+
+const repository = "../.."
+
+// codeBlocks returns a page's fenced blocks in one language.
+func codeBlocks(t *testing.T, page, language string) []string {
+	text, err := os.ReadFile(filepath.Join(repository, page))
+	require.NoError(t, err)
+	var blocks []string
+	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
+		blocks = append(blocks, block[1])
+	}
+	require.NotEmpty(t, blocks)
+	return blocks
+}
+
+// checkout stands in for git clone, and has the changes that are not yet committed.
+func checkout(t *testing.T) string {
+	dir := t.TempDir()
+	require.NoError(t, fs.WalkDir(os.DirFS(repository), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || path == ".":
+			return err
+		case entry.IsDir() && (entry.Name()[0] == '.' || slices.Contains([]string{"bin", "dist", "node_modules"}, entry.Name())):
+			return fs.SkipDir
+		case entry.IsDir():
+			return os.Mkdir(filepath.Join(dir, path), 0o755)
+		case !entry.Type().IsRegular():
+			return nil
+		}
+		content, err := os.ReadFile(filepath.Join(repository, path))
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(dir, path), content, 0o644)
+	}))
+	return dir
+}
+
+// script starts a shell script whose children all end with the test.
+func (s shell) script(dir, script string) *job {
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Setpgid: true}
+	j := s.startCommand(cmd)
+	s.t.Cleanup(func() {
+		if cmd.ProcessState == nil {
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+			_ = cmd.Wait()
+		}
+	})
+	return j
+}
+
+// Only the port and the data folder differ from a reader's, so that the test leaves a developer's own server alone.
+func TestTheReadmeRunsAsWritten(t *testing.T) {
+	t.Parallel()
+	testbed.Need(t, "curl")
+	testbed.Need(t, "make")
+	blocks := codeBlocks(t, "README.md", "sh")
+	start := slices.IndexFunc(blocks, func(block string) bool { return strings.Contains(block, "make run") })
+	clone, makeRun, _ := strings.Cut(blocks[start], "\n")
+	require.Contains(t, clone, "git clone")
+
+	dir := checkout(t)
+	sh := shell{t: t, env: []string{"TEAMBOARD_DATA=" + filepath.Join(t.TempDir(), "data")}}
+	server := sh.with("TEAMBOARD_LISTEN=127.0.0.1:0").script(dir, makeRun)
+	listening := regexp.MustCompile(`listening on (\S+)\n`)
+	require.Eventually(t, func() bool {
+		return listening.MatchString(server.stdout.String()) || strings.Contains(server.stderr.String(), "***")
+	},
+		5*time.Minute, 20*time.Millisecond, "make run builds first")
+	require.Regexp(t, listening, server.stdout.String(), server.stderr.String())
+	url := listening.FindStringSubmatch(server.stdout.String())[1]
+
+	rest := strings.ReplaceAll(strings.Join(blocks[start+1:], ""), "http://127.0.0.1:7700", url)
+	out := sh.with("TEAMBOARD_URL="+url).script(dir, rest).exits(0)
+	var watches []testbed.JSON
+	for _, line := range regexp.MustCompile(`(?m)^\{.*"reason":.*$`).FindAllString(out, -1) {
+		watches = append(watches, parse(t, line))
+	}
+	require.Len(t, watches, 2, out)
+	require.Equal(t, "condition", watches[0].Str("reason"))
+	require.Equal(t, "schema", watches[0].Str("changes.0.key"))
+	require.Equal(t, "steer", watches[1].Str("reason"))
+	require.Equal(t, "Stop: we need four tables", watches[1].Str("steer_content"))
+	require.NotContains(t, out, `"error"`)
+}
+
+func TestTheManualsSQLRunsAsWritten(t *testing.T) {
+	t.Parallel()
+	team := testbed.Start(t, testbed.SQLite).NewTeamWith(t, testbed.Args{"name": "apollo"}, "ada")
+	out, err := team.Server.SQL(t, codeBlocks(t, "docs/concepts.md", "sql")[0])
+	require.NoError(t, err, out)
+	user := as(t, team.User)
+	require.Equal(t, "passing", user.ok("get", "build/main"))
+	require.Regexp(t, `ada +done .*merged`, user.ok("status"))
+}
