@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -91,6 +92,7 @@ type httpServer struct {
 	ctx      context.Context
 	stop     context.CancelCauseFunc
 	requests sync.WaitGroup
+	closing  atomic.Bool // the client has closed its input
 
 	mu      sync.Mutex
 	hangUps map[string]context.CancelFunc // by request id
@@ -144,6 +146,7 @@ func (s *httpServer) hangUp(key string) {
 }
 
 func (s *httpServer) closeInput() {
+	s.closing.Store(true)
 	timer := time.AfterFunc(farewellLimit, func() { s.stop(errInputClosed) })
 	defer timer.Stop()
 	s.requests.Wait()
@@ -175,7 +178,7 @@ func (s *httpServer) do(ctx context.Context, method string, header http.Header, 
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
 			err = wrapped.Err // without the URL
 		}
-		if !unreached(err) || time.Now().After(giveUp) || !sleep(ctx, pause) {
+		if !unreached(err) || s.closing.Load() || time.Now().After(giveUp) || !sleep(ctx, pause) {
 			return resp, err
 		}
 	}

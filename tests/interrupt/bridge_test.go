@@ -81,7 +81,7 @@ func TestBridgeSaysWhatIsWrong(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
 			p := prepare(t, env(t), "mcp")
-			p.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{}}` + "\n")
+			p.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}` + "\n")
 			require.Equal(t, "exit status 0", p.start().wait())
 			require.Contains(t, p.stdout.String(), want)
 		})
