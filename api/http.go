@@ -33,6 +33,7 @@ const (
 func (s *Service) Routes(r chi.Router) {
 	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { send(w, http.StatusOK, typeText, []byte("ok\n")) })
 	r.Get("/readyz", s.serveReady)
+	r.Get("/openapi.json", serveOpenAPI)
 	r.Get("/v1/whoami", handle(s.Authenticate, serveWhoAmI))
 	r.Get("/v1/tools", handle(s.Authenticate, serveToolList))
 	r.Post("/v1/tools/{name}", handle(s.identify, s.serveTool))

@@ -1,11 +1,14 @@
 package api
 
 import (
+	"encoding/json"
 	"net/http"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
+
+	"github.com/teamboard/teamboard/internal/testbed"
 )
 
 type bearer string
@@ -54,5 +57,55 @@ func TestMCPServesTheSameToolsAsText(t *testing.T) {
 		text, isError = call("safe_wait", args{"keys": "never"})
 		require.False(t, isError)
 		require.Contains(t, text, "mind the gap")
+	})
+}
+
+// mcpPost sends one JSON-RPC message as a client of an older protocol version does.
+func (a agent) mcpPost(session string, message args) *testbed.Pending {
+	body, err := json.Marshal(with(args{"jsonrpc": "2.0"}, message))
+	require.NoError(a.t, err)
+	return a.GoRequest("POST", "/mcp", string(body), "Content-Type", "application/json", "Accept", "application/json, text/event-stream",
+		"Mcp-Protocol-Version", "2025-06-18", "Mcp-Session-Id", session)
+}
+
+func TestAnAbandonedMCPWaitIsFreedAndUsesNothingUp(t *testing.T) {
+	wait := args{"id": 7, "method": "tools/call", "params": args{"name": "list_blackboard", "arguments": args{"watch": true}}}
+	cancel := args{"method": "notifications/cancelled", "params": args{"requestId": 7}}
+	abandoned := func(abandon func(crew, *testbed.Pending)) func(*testing.T, crew) {
+		return func(t *testing.T, c crew) {
+			parked := c.ada.mcpPost("one", wait)
+			c.ada.AwaitPresence("waiting")
+			c.ada.mcpPost("another", cancel).Response()
+			staysParked(t, parked)
+			abandon(c, parked)
+			c.ada.AwaitPresence("active")
+			c.bob.write("k", "v")
+			has(t, hasReason(t, "condition", c.ada.glance("list_blackboard", nil)), args{"changes.0.key": "k"})
+		}
+	}
+	cases{
+		"cancelled": abandoned(func(c crew, _ *testbed.Pending) { c.ada.mcpPost("one", cancel).Response() }),
+		"hung up":   abandoned(func(_ crew, parked *testbed.Pending) { parked.HangUp() }),
+	}.run(t)
+}
+
+func TestAParkedMCPCallReportsProgress(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		parked := c.ada.mcpPost("", args{"id": 1, "method": "tools/call", "params": args{"name": "safe_wait", "_meta": args{"progressToken": "p"}}})
+		c.ada.AwaitPresence("waiting")
+		staysParked(t, parked)
+		c.lead.steer("ada", "wake up")
+		require.Regexp(t, `(?s)notifications/progress.*wake up`, parked.Response().Body)
+	})
+}
+
+func TestMCPKeepsPromptsSmallAndStrangersOut(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		list := c.ada.mcpPost("", args{"id": 1, "method": "tools/list"}).Response().Body
+		require.Contains(t, list, "task_claim")
+		require.LessOrEqual(t, len(list), 16000)
+		require.Contains(t, c.ada.mcpPost("", args{"id": 1, "method": "tools/call", "params": args{"name": "team_delete"}}).Response().Body, `"forbidden: `)
+		require.Equal(t, http.StatusForbidden, c.ada.Request("POST", "/mcp", "{}", "Origin", "https://example.com").Status)
+		require.Equal(t, http.StatusUnauthorized, c.ada.withToken("wrong").Request("POST", "/mcp", "{}").Status)
 	})
 }
