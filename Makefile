@@ -1,4 +1,4 @@
-.PHONY: build run test test-agents lint bench
+.PHONY: docs build run test test-agents lint bench
 
 MODULES = $(dir $(wildcard go.mod */go.mod))
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
@@ -25,6 +25,10 @@ lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
 	shellcheck $(SCRIPTS)
 	cd internal/harness/opencode && npm ci --ignore-scripts --no-audit --no-fund --loglevel error && npm run --silent lint
+
+# Rewrites the pages that are generated from the code.
+docs:
+	go test ./api -run TestToolReferenceIsCurrent -update
 
 # ARGS=-h lists the benchmarks and the flags.
 bench:

@@ -1,14 +1,18 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"runtime/debug"
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/teamboard/teamboard/internal/fault"
@@ -39,7 +43,6 @@ type mcpEndpoint struct {
 	origins *http.CrossOriginProtection
 	sdk     http.Handler
 	servers sync.Map // a *mcp.Server for each kind of caller, which differ in their tool list
-	calls   sync.Map // the *exchange in progress for each callID
 }
 
 // exchange is one HTTP request to the endpoint.
@@ -49,16 +52,13 @@ type exchange struct {
 	cancel  context.CancelFunc
 	header  http.Header // of the response
 	session string
-	request string // the JSON-RPC id
+	request mcp.StreamableHTTPRequestSummary
 }
 
-// callID names a call as a later cancellation does.
-type callID struct {
-	token            int64
-	session, request string
+// signal names a call as a later cancellation does, which may come to another server.
+func (e *exchange) signal(request jsonrpc.ID) string {
+	return team.Hash(fmt.Sprintf("%d %q %#v", e.caller.ID, e.session, request.Raw()))
 }
-
-func (e *exchange) callID(request string) callID { return callID{e.caller.ID, e.session, request} }
 
 type exchangeKey struct{}
 
@@ -72,7 +72,7 @@ func (s *Service) newMCP() http.Handler {
 		MaxRequestBodyBytes:          maxBody,
 		OnRequestSummary: func(ctx context.Context, request mcp.StreamableHTTPRequestSummary) {
 			e := exchangeOf(ctx)
-			e.request = fmt.Sprint(request.RequestID.Raw())
+			e.request = request
 			// Nothing is stored for this id. It only tells apart the request ids of clients that share a token.
 			if request.Method == "initialize" {
 				e.header.Set(sessionHeader, rand.Text())
@@ -95,7 +95,22 @@ func (m *mcpEndpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	e := &exchange{caller: caller, header: w.Header(), session: r.Header.Get(sessionHeader)}
 	e.ctx, e.cancel = context.WithCancel(r.Context())
 	defer e.cancel()
-	m.sdk.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, e)))
+	body, err := readArguments(w, r)
+	if err != nil {
+		writeError(w, r, 0, err)
+		return
+	}
+	r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, e))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	m.sdk.ServeHTTP(w, r)
+	// Most clients cancel by a request of its own and leave the first open. The SDK, with no session, drops it.
+	if e.request.Method == "notifications/cancelled" {
+		var cancelled struct{ Params mcp.CancelledParams }
+		_ = json.Unmarshal(body, &cancelled) // the SDK has checked it
+		if id, err := jsonrpc.MakeID(cancelled.Params.RequestID); err == nil {
+			m.store.Signal(e.signal(id))
+		}
+	}
 }
 
 func (m *mcpEndpoint) serverFor(r *http.Request) *mcp.Server {
@@ -127,24 +142,10 @@ func (m *mcpEndpoint) newServer(like *Caller) *mcp.Server {
 			if call, ok := request.(*mcp.CallToolRequest); ok {
 				return m.callTool(ctx, call)
 			}
-			// Most clients cancel by a request of its own, and leave the first open.
-			if cancelled, ok := request.GetParams().(*mcp.CancelledParams); ok && cancelled != nil {
-				if open, found := m.calls.Load(exchangeOf(ctx).callID(requestKey(cancelled.RequestID))); found {
-					open.(*exchange).cancel()
-				}
-			}
 			return next(ctx, method, request)
 		}
 	})
 	return server
-}
-
-// requestKey writes an id from JSON as one from the SDK is written.
-func requestKey(id any) string {
-	if number, ok := id.(float64); ok {
-		id = int64(number)
-	}
-	return fmt.Sprint(id)
 }
 
 func (m *mcpEndpoint) callTool(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -163,8 +164,7 @@ func (m *mcpEndpoint) run(ctx context.Context, call *mcp.CallToolRequest) (text 
 		}
 	}()
 	e := exchangeOf(ctx)
-	m.calls.Store(e.callID(e.request), e)
-	defer m.calls.CompareAndDelete(e.callID(e.request), e)
+	defer m.store.OnSignal(e.signal(e.request.RequestID), e.cancel)()
 
 	request := Request{Caller: e.caller, Tool: call.Params.Name, Arguments: call.Params.Arguments, Text: true}
 	if token := call.Params.GetProgressToken(); token != nil {

@@ -63,6 +63,7 @@ type DB struct {
 	hints    hints
 	stop     context.CancelFunc
 	running  sync.WaitGroup
+	signals  sync.Map
 
 	mu       sync.Mutex
 	trailing map[int64][]chan struct{}

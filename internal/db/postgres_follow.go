@@ -21,6 +21,7 @@ const (
 	channel     = "teamboard"
 	noteOutside = "outside" // from the writable views' triggers
 	noteAll     = "all"
+	noteSignal  = "signal" // then its name, instead of teams
 
 	teamsPerNote = 300 // a payload is under 8,000 bytes
 	// sweepEvery bounds how long a server that died between commit and notify goes unnoticed.
@@ -185,6 +186,10 @@ func (p *postgres) relay(ctx context.Context, conn *pgx.Conn, outside *teamSet) 
 
 func (p *postgres) hear(note string, outside *teamSet) {
 	sender, teams, _ := strings.Cut(note, " ")
+	if sender == noteSignal {
+		p.db.hearSignal(teams)
+		return
+	}
 	for word := range strings.FieldsSeq(teams) {
 		switch team, _ := strconv.ParseInt(word, 10, 64); sender {
 		case strconv.FormatInt(p.db.Node, 10):

@@ -85,7 +85,14 @@ func TestAnAbandonedMCPWaitIsFreedAndUsesNothingUp(t *testing.T) {
 	}
 	cases{
 		"cancelled": abandoned(func(c crew, _ *testbed.Pending) { c.ada.mcpPost("one", cancel).Response() }),
-		"hung up":   abandoned(func(_ crew, parked *testbed.Pending) { parked.HangUp() }),
+		"cancelled at another node": abandoned(func(c crew, _ *testbed.Pending) {
+			node := c.Server
+			if node.Engine == testbed.Postgres {
+				node = node.AddNode(c.ada.t)
+			}
+			agent{c.ada.On(node), c.ada.t}.mcpPost("one", cancel).Response()
+		}),
+		"hung up": abandoned(func(_ crew, parked *testbed.Pending) { parked.HangUp() }),
 	}.run(t)
 }
 
