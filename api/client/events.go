@@ -69,11 +69,15 @@ func (s *Stream) Next() (Change, error) {
 			s.ended = change.Type == "team.closed"
 			return change, err
 		}
-		if s.resp != nil && time.Since(s.opened) > longestPause { // else it is part of a run of failures
-			s.retries.reset()
+		pause := s.retries.pause
+		if s.resp != nil { // a stream that ends is no news unless it cannot be opened again
+			pause = s.retries.pauseQuietly
+			if time.Since(s.opened) > longestPause {
+				s.retries.reset()
+			}
 		}
 		s.disconnect()
-		if err := s.retries.pause(s.ctx, err); err != nil {
+		if err := pause(s.ctx, err); err != nil {
 			return Change{}, err
 		}
 	}

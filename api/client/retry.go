@@ -55,17 +55,23 @@ const (
 // backoff spaces the attempts at one request.
 type backoff struct {
 	notify func(error)
+	told   bool
 	last   time.Duration
 }
 
-func (b *backoff) reset() { b.last = 0 }
+func (b *backoff) reset() { b.last, b.told = 0, false }
 
 // pause sleeps after an attempt that failed for cause. If ctx ends first, its
 // error holds both reasons.
 func (b *backoff) pause(ctx context.Context, cause error) error {
-	if b.notify != nil && b.last == 0 {
+	if b.notify != nil && !b.told {
 		b.notify(cause)
 	}
+	b.told = true
+	return b.pauseQuietly(ctx, cause)
+}
+
+func (b *backoff) pauseQuietly(ctx context.Context, cause error) error {
 	b.last = min(max(2*b.last, firstPause), longestPause)
 	// The jitter keeps a restarted server's clients from all arriving together.
 	sleep := b.last/2 + mathrand.N(b.last/2)

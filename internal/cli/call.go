@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,11 +36,14 @@ the team is closed or the server is stopping.`,
 		Args:              takesArgs(0, math.MaxInt),
 		ValidArgsFunction: completeCall,
 	}, callTool)
-	cmd.Flags().Bool("text", false, "print the result as a model reads it (a wait then exits 0 whatever its reason)")
+	cmd.Flags().Bool("text", false, "print the result as a model reads it")
 	cmd.Flags().Bool("describe", false, "show the tool's arguments instead of calling it")
 	cmd.MarkFlagsMutuallyExclusive("text", "json")
 	register(groupPeople, cmd)
 }
+
+// reasonLine cannot match what an agent wrote, as the server quotes each line of that.
+var reasonLine = regexp.MustCompile(`(?m)^reason: ([a-z]+)`)
 
 func callTool(p *person, words []string) error {
 	if len(words) == 0 {
@@ -55,10 +59,14 @@ func callTool(p *person, words []string) error {
 	}
 	if p.flagIsOn("text") {
 		text, err := p.CallText(p.ctx, tool, args)
-		if err == nil {
-			p.show(strings.TrimRight(terminal.Text(text), "\n") + "\n")
+		if err != nil {
+			return err
 		}
-		return err
+		p.show(strings.TrimRight(terminal.Text(text), "\n") + "\n")
+		if reason := reasonLine.FindStringSubmatch(text); reason != nil {
+			return exitForReason(safewait.Reason(reason[1]))
+		}
+		return nil
 	}
 	var answer json.RawMessage
 	if err := p.Call(p.ctx, tool, args, &answer); err != nil {

@@ -3,16 +3,12 @@ package cli
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/client"
-	"github.com/teamboard/teamboard/internal/terminal"
 )
 
 func init() {
@@ -74,7 +70,13 @@ func readInbox(p *person, _ []string) error {
 	} else if len(messages) == 0 {
 		p.note("No messages. `teamboard inbox --all` shows earlier ones.")
 	}
-	showMessages(p, messages)
+	if !p.flagIsOn("all") {
+		showMessages(p, messages)
+		return nil
+	}
+	for _, message := range messages { // some are the caller's own, so there is no advice
+		p.show(describeMessage(message))
+	}
 	return nil
 }
 
@@ -94,42 +96,6 @@ func awaitInbox(p *person) error {
 
 func showMessages(p *person, messages []client.Message) {
 	for _, message := range messages {
-		p.show(describeMessage(message))
+		p.show(describeMessage(message) + adviceFor(message))
 	}
-}
-
-// describeMessage is a heading, the body set off from it, and what to do about it.
-func describeMessage(m client.Message) string {
-	kind := m.Mode
-	isNotice := m.Source == "system" || m.Source == "subagent-settled"
-	if m.Hold {
-		kind = "hold"
-	} else if isNotice {
-		kind = "notice"
-	}
-	heading := fmt.Sprintf("%s %s from %s", m.ID, kind, m.From)
-	if m.To != "" {
-		heading += " to " + m.To
-	}
-	if m.ReplyTo != "" {
-		heading += ", in reply to " + m.ReplyTo
-	}
-	text := terminal.Line(heading+", "+ago(m.SentAt)) + "\n" + terminal.Quote(m.Body)
-	switch {
-	case isNotice || m.State != "" && m.State != "queued" && m.State != "delivered":
-	case m.Mode == "question":
-		text += "  To answer: teamboard send --reply-to " + terminal.Line(m.ID+" "+shellWord(m.From)) + " TEXT\n"
-	case m.Mode == "steer":
-		text += "  To acknowledge: teamboard ack " + terminal.Line(m.ID) + "\n"
-	}
-	return text
-}
-
-// shellWord quotes a name that an agent chose, for a command that a person will paste.
-func shellWord(name string) string {
-	if !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		return name
-	}
-	// Names match without a leading @, which keeps "-x" from being read as a flag.
-	return "'@" + strings.ReplaceAll(name, "'", `'\''`) + "'"
 }

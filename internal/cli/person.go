@@ -5,10 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -47,10 +44,26 @@ type person struct {
 	writeErr error // the first failure to write to stdout
 }
 
+// personUsage keeps a command's own flags apart from those that all share.
+const personUsage = `Usage:
+  {{.UseLine}}{{if .HasExample}}
+
+Examples:
+{{.Example}}{{end}}
+
+Flags:
+{{.LocalNonPersistentFlags.FlagUsages}}
+Connection:
+{{.PersistentFlags.FlagUsages}}`
+
 // personCommand completes cmd with the connection's flags, --json, and run.
 func personCommand(cmd *cobra.Command, run func(p *person, args []string) error) *cobra.Command {
 	addClientFlags(cmd)
 	cmd.Flags().Bool("json", false, "print JSON, for programs")
+	cmd.SetUsageTemplate(personUsage)
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\n`%s --help` lists the flags. Put -- before text that starts with a dash", err, cmd.CommandPath())
+	})
 	completeConnection(cmd)
 	if cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -71,30 +84,6 @@ func personCommand(cmd *cobra.Command, run func(p *person, args []string) error)
 	return cmd
 }
 
-// explain adds to a refusal what the server cannot know about this command.
-func (p *person) explain(err error) error {
-	refused, ok := errors.AsType[*client.Error](err)
-	if !ok {
-		return err
-	}
-	if p.json && refused.Code != "" {
-		details := toolArgs{"code": refused.Code, "message": refused.Message}
-		maps.Copy(details, refused.Details)
-		p.printJSON(toolArgs{"error": details})
-	}
-	if strings.HasPrefix(refused.Message, "Pass team") {
-		return fmt.Errorf("%w\nName it with --team or TEAMBOARD_TEAM", err)
-	}
-	if refused.Code != "unauthenticated" {
-		return err
-	}
-	if operator, _ := p.cmd.Flags().GetBool("operator"); !operator && p.cmd.Flags().Changed("token") {
-		return fmt.Errorf("%w\nCheck that TEAMBOARD_TOKEN (or --token) is a token of the server at %s", err, p.URL)
-	}
-	return fmt.Errorf("%w\nThis was the operator token of %s. If the server at %s has another data folder, name it with --data",
-		err, p.cmd.Flag("data").Value, p.URL)
-}
-
 // call calls a tool once, and reports its answer.
 func (p *person) call(tool string, args toolArgs, result any) error {
 	var answer json.RawMessage
@@ -102,72 +91,6 @@ func (p *person) call(tool string, args toolArgs, result any) error {
 		return err
 	}
 	return p.report(answer, result)
-}
-
-// list is call for a tool that pages the list in field: it reports all pages as one.
-func (p *person) list(tool, field string, args toolArgs, result any) error {
-	answer, err := p.allPages(tool, field, args)
-	if err != nil {
-		return err
-	}
-	return p.report(answer, result)
-}
-
-func (p *person) allPages(tool, field string, args toolArgs) (json.RawMessage, error) {
-	args["limit"] = 1000
-	// The other fields are the first page's: a watch from its cursor sees what changed during the rest.
-	whole := map[string]json.RawMessage{}
-	items := []json.RawMessage{}
-	for {
-		var page map[string]json.RawMessage
-		if err := p.Call(p.ctx, tool, args, &page); err != nil {
-			return nil, err
-		}
-		more, err := joinLists(page[field])
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, more...)
-		steers, err := joinLists(whole["steers"], page["steers"])
-		if err != nil {
-			return nil, err
-		}
-		next := string(page["next_page"])
-		args["page"] = page["next_page"]
-		maps.Copy(page, whole)
-		whole = page
-		if len(steers) > 0 { // a notice comes once, with whichever page is next
-			whole["steers"], _ = json.Marshal(steers)
-		}
-		if next == "" || next == "null" || next == `""` {
-			delete(whole, "next_page")
-			whole[field], _ = json.Marshal(items)
-			return json.Marshal(whole)
-		}
-	}
-}
-
-// joinLists concatenates JSON lists, without an item that an earlier list had.
-func joinLists(lists ...json.RawMessage) ([]json.RawMessage, error) {
-	var joined []json.RawMessage
-	seen := map[string]bool{}
-	for _, list := range lists {
-		var items []json.RawMessage
-		if len(list) > 0 {
-			if err := json.Unmarshal(list, &items); err != nil {
-				return nil, err
-			}
-		}
-		for _, item := range items {
-			if !seen[string(item)] {
-				joined = append(joined, item)
-			}
-		}
-		for _, item := range items {
-			seen[string(item)] = true
-		}
-	}
-	return joined, nil
 }
 
 // report decodes an answer into result. Under --json it prints the answer.
@@ -187,7 +110,7 @@ func (p *person) report(answer json.RawMessage, result any) error {
 			p.note("warning: %s", warning)
 		}
 		for _, steer := range riders.Steers {
-			fmt.Fprint(os.Stderr, describeMessage(steer))
+			fmt.Fprint(os.Stderr, describeMessage(steer), adviceFor(steer))
 		}
 	}
 	if result == nil {
@@ -237,29 +160,3 @@ func (p *person) write(text string) {
 		_, p.writeErr = os.Stdout.WriteString(text)
 	}
 }
-
-// cellWidth is the most of anyone's free text that a table shows.
-const cellWidth = 60
-
-func cell(text string) string { return terminal.Clip(terminal.Line(text), cellWidth) }
-
-func ago(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return roughly(time.Since(t)) + " ago"
-}
-
-func roughly(d time.Duration) string {
-	switch {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", max(d, 0)/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", d/time.Minute)
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh", d/time.Hour)
-	}
-	return fmt.Sprintf("%dd", d/(24*time.Hour))
-}
-
-func clock(t time.Time) string { return t.Local().Format("15:04:05.000") }

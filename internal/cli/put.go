@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+)
 
 func init() {
 	cmd := personCommand(&cobra.Command{
@@ -15,6 +19,9 @@ func init() {
 		value, err := p.textOrStdin(words[1:])
 		if err != nil {
 			return err
+		}
+		if value == "" && len(words) == 1 { // a forgotten value, or a pipe from a command that failed
+			return errors.New("no value was given, and stdin is empty. To make the key empty, give '' as the value")
 		}
 		args := p.flagArgs("expected-version")
 		args["key"], args["value"] = words[0], value

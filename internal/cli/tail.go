@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/client"
-	"github.com/teamboard/teamboard/internal/terminal"
 )
 
 func init() {
@@ -53,19 +49,4 @@ func tailChanges(p *person, words []string) error {
 		p.show(describeChange(change))
 	}
 	return nil
-}
-
-func describeChange(c client.Change) string {
-	var what string
-	switch kind, _, _ := strings.Cut(c.Type, "."); {
-	case c.Type == "key.written":
-		what = fmt.Sprintf("%s v%d: %s", c.Key, c.Version, cell(c.Preview))
-	case kind == "message":
-		what = c.Message + " " + c.Mode + " to " + c.Member
-	case kind == "task":
-		what = c.Task + " " + c.Status
-	default:
-		what = c.Key + c.Member + " " + cmp.Or(c.Presence, c.Status)
-	}
-	return strings.TrimRight(fmt.Sprintf("%s  %-17s  %-8s  %s", clock(c.At), terminal.Line(c.Type), terminal.Line(c.By), terminal.Line(what)), " ") + "\n"
 }

@@ -8,15 +8,15 @@ import (
 
 func TestURLAsTyped(t *testing.T) {
 	for typed, want := range map[string]string{
-		"":                                DefaultURL,
-		":7700":                           DefaultURL,
-		"127.0.0.1:7700":                  DefaultURL,
-		"http://127.0.0.1:7700/":          DefaultURL,
-		"HTTP://127.0.0.1:7700//\r\n":     DefaultURL,
-		`"http://127.0.0.1:7700"`:         DefaultURL,
-		"localhost:7700/":                 "http://localhost:7700",
-		"[::1]:7700":                      "http://[::1]:7700",
-		"https://example.com/teamboard/ ": "https://example.com/teamboard",
+		"":                               DefaultURL,
+		":7700":                          DefaultURL,
+		"127.0.0.1:7700":                 DefaultURL,
+		"http://127.0.0.1:7700/":         DefaultURL,
+		"HTTP://127.0.0.1:7700//\r\n":    DefaultURL,
+		`"http://127.0.0.1:7700"`:        DefaultURL,
+		"localhost:7700/":                "http://localhost:7700",
+		"[::1]:7700":                     "http://[::1]:7700",
+		"https://example.com/teamboard/": "https://example.com/teamboard",
 	} {
 		got, err := URL(typed)
 		require.NoError(t, err, typed)

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/teamboard/teamboard/internal/testbed"
 )
 
 func TestPutThenGetIsByteForByte(t *testing.T) {
@@ -16,7 +18,7 @@ func TestPutThenGetIsByteForByte(t *testing.T) {
 		"a%2Fb":              strings.Repeat("a line\n", 2500), // several pages
 		"empty":              "",
 	} {
-		sh.piping(value).ok("put", key)
+		sh.piping(value).ok("put", key, "-")
 		require.Equal(t, value, sh.ok("get", key), key)
 		require.Equal(t, value, sh.json("get", key).Str("value"), key)
 	}
@@ -30,6 +32,7 @@ func TestPutReadsTextAsSavedAndRefusesTheRest(t *testing.T) {
 	}
 	require.Contains(t, sh.piping("caf\xe9").fails("put", "k"), "save it as UTF-8")
 	require.Contains(t, sh.piping("\uFEFFcaf\xe9").fails("put", "k"), "save it as UTF-8")
+	require.Contains(t, sh.fails("put", "k"), "stdin is empty")
 	require.Contains(t, sh.fails("put", "k", "caf\xe9"), "not valid UTF-8")
 	require.Contains(t, sh.piping(strings.Repeat("x", 1<<20+1)).fails("put", "k"), "too_large")
 	require.Equal(t, "é", sh.ok("get", "k"))
@@ -62,4 +65,13 @@ func TestLsJoinsAllPages(t *testing.T) {
 	require.Len(t, listed.List("keys"), 1200)
 	require.Nil(t, listed.Get("next_page"))
 	require.Regexp(t, `^KEY +VERSION +BYTES +BY +WRITTEN +PREVIEW\nother +1 +5 +user +\w+ ago +hello\n$`, sh.ok("ls", "o"))
+}
+
+func TestSearch(t *testing.T) {
+	team := newTeam(t)
+	team.Lead.Call("write_blackboard", testbed.Args{"key": "menu", "value": "The café opens at nine"})
+	team.Lead.Call("write_blackboard", testbed.Args{"key": "plan", "value": "Three tables"})
+	sh := as(t, team.User)
+	require.Regexp(t, `\nmenu +1 +.*café`, sh.ok("search", "CAFE", "opens"))
+	require.Empty(t, sh.json("search", "cafe", "--prefix", "plan").List("matches"))
 }

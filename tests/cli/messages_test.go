@@ -16,7 +16,7 @@ func TestSteerWaitShowsEachStepAsItHappens(t *testing.T) {
 	steer.prints("queued")
 	require.NotContains(t, steer.stdout.String(), "delivered")
 
-	require.Contains(t, as(t, ada).fails("put", "k", "v"), "steer_pending")
+	require.Regexp(t, `(?s)hold from user.*\| stop\n.*steer_pending`, as(t, ada).fails("put", "k", "v"))
 	steer.prints("delivered")
 	require.NotContains(t, steer.stdout.String(), "consumed")
 

@@ -54,6 +54,7 @@ func TestTokens(t *testing.T) {
 
 	harness := user.with("TEAMBOARD_TOKEN="+user.ok("token", "create", "harness"), "TEAMBOARD_TEAM=")
 	harness.ok("team", "create", testbed.UniqueName(), "bob")
+	require.Contains(t, harness.fails("put", "k", "v"), "--as")
 	harness.ok("put", "k", "v", "--as", "bob")
 	require.Equal(t, "v", harness.ok("get", "k", "--as", "lead"))
 }

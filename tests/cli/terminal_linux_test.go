@@ -37,7 +37,7 @@ func TestNoEscapeSequenceReachesTheTerminal(t *testing.T) {
 		require.NotRegexp(t, "[\x1b\a\u009b\u202e\b]", out, line)
 	}
 	for _, line := range []string{
-		"get k", "get k --json", "ls", "status", "status --json", "inbox", "tasks t1",
+		"get k", "get k --json", "ls", "search shown", "status", "status --json", "inbox", "tasks t1",
 		"call read_blackboard key=k", "call read_blackboard key=k --text", "watch --since " + cursor,
 	} {
 		check(line)

@@ -29,6 +29,7 @@ func TestExitStatusTellsHowAWatchEnded(t *testing.T) {
 	timedOut := parse(t, lead.start("watch", "results/", "--timeout", "50ms", "--json").exits(exitTimeout))
 	require.Equal(t, "timeout", timedOut.Str("reason"))
 	lead.start("call", "safe_wait", "keys=never", "timeout=0.05").exits(exitTimeout)
+	lead.start("call", "safe_wait", "keys=never", "timeout=0.05", "--text").exits(exitTimeout)
 
 	watch = lead.start("watch", "results/")
 	team.Lead.AwaitPresence("waiting")
