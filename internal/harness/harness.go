@@ -34,6 +34,10 @@ type Harness struct {
 	ToolPrefix string
 	// MaxWait is how long a hook may hold the end of a turn.
 	MaxWait time.Duration
+	// MaxExtraTurns, if set, is how often in a row a hook may ask for another turn. After that
+	// the harness drops the hook's text. With ToolRenewsTurns, any tool call starts the count again.
+	MaxExtraTurns   int
+	ToolRenewsTurns bool
 	// HidesSubagents is set if a subagent's hook input looks like its parent's.
 	HidesSubagents bool
 
@@ -49,8 +53,9 @@ var connectionVariables = []string{"TEAMBOARD_URL", "TEAMBOARD_TOKEN", "TEAMBOAR
 var All = []*Harness{
 	{
 		Name: "claude", Title: "Claude Code", ToolPrefix: "mcp__teamboard__", MaxWait: 280 * time.Second,
-		FirstStart: "Trust the folder when asked. With `claude -p`, add `--allowedTools mcp__teamboard`.",
-		marker:     "CLAUDECODE", projectVar: "CLAUDE_PROJECT_DIR",
+		FirstStart:    "Trust the folder when asked. With `claude -p`, add `--allowedTools mcp__teamboard`.",
+		MaxExtraTurns: 8, ToolRenewsTurns: true,
+		marker: "CLAUDECODE", projectVar: "CLAUDE_PROJECT_DIR",
 		servers: serverFormat{
 			files: []string{".mcp.json"}, key: "mcpServers", envKey: "env",
 			options:   table{"alwaysLoad": true, "timeout": callTimeout.Milliseconds()},
@@ -104,7 +109,7 @@ var All = []*Harness{
 		},
 	},
 	{
-		Name: "qwen", Title: "qwen-code", ToolPrefix: "mcp__teamboard__", MaxWait: 45 * time.Second,
+		Name: "qwen", Title: "qwen-code", ToolPrefix: "mcp__teamboard__", MaxWait: 45 * time.Second, MaxExtraTurns: 7,
 		FirstStart: "Run `qwen mcp approve teamboard` once, or qwen loads teamboard's tools only with --yolo.",
 		marker:     "QWEN_CODE", projectVar: "QWEN_PROJECT_DIR",
 		servers: serverFormat{

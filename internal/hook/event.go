@@ -18,6 +18,8 @@ type Event struct {
 	Tool      string `json:"tool_name"`
 	Arguments object `json:"tool_input"`
 	Result    object `json:"tool_response"`
+	// Continued is set at the end of a turn that a hook has asked for.
+	Continued bool `json:"stop_hook_active"`
 	// LastTurn is from the opencode plugin: no other turn can follow this one.
 	LastTurn bool `json:"last_turn"`
 	// Request is what Gemini CLI is about to send to its model.

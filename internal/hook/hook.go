@@ -138,6 +138,9 @@ func reservedText(reserved []client.Reservation) string {
 }
 
 func (a *agent) afterTool(ctx context.Context) error {
+	if a.Harness.ToolRenewsTurns {
+		a.memory.ExtraTurns = 0
+	}
 	found, err := a.peek(ctx, client.PeekRequest{Running: true, Modes: urgentModes})
 	switch {
 	case err != nil || a.assistant || a.event.dropsText():

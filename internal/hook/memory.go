@@ -18,10 +18,11 @@ type memory struct {
 	As   string `json:"as,omitempty"`
 	Lead bool   `json:"lead,omitempty"`
 
-	Idled     bool     `json:"idled,omitempty"`     // the hook has marked the member idle
-	Reminded  []string `json:"reminded,omitempty"`  // tasks
-	Summary   string   `json:"summary,omitempty"`   // a digest of the last summary of compacted history
-	Compacted bool     `json:"compacted,omitempty"` // a briefing is due
+	Idled      bool     `json:"idled,omitempty"`       // the hook has marked the member idle
+	ExtraTurns int      `json:"extra_turns,omitempty"` // that the hook has asked for in a row
+	Reminded   []string `json:"reminded,omitempty"`    // tasks
+	Summary    string   `json:"summary,omitempty"`     // a digest of the last summary of compacted history
+	Compacted  bool     `json:"compacted,omitempty"`   // a briefing is due
 
 	path  string
 	saved []byte

@@ -27,7 +27,12 @@ func (a *agent) endTurn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !a.event.LastTurn {
+	if !a.event.Continued {
+		a.memory.ExtraTurns = 0
+	}
+	limit := a.Harness.MaxExtraTurns
+	last := a.event.LastTurn || limit > 0 && a.memory.ExtraTurns >= limit // messages then stay queued
+	if !last {
 		if messages := wakers(found); len(messages) > 0 {
 			return a.wake(ctx, found, messages)
 		}
@@ -35,7 +40,7 @@ func (a *agent) endTurn(ctx context.Context) error {
 			if err := a.memory.save(); err != nil { // or it would remind for ever
 				return err
 			}
-			return a.block(reminder)
+			return a.anotherTurn(reminder)
 		}
 	}
 	if found.Status == "starting" || found.Status == "busy" { // done, failed and blocked say more than idle
@@ -44,7 +49,7 @@ func (a *agent) endTurn(ctx context.Context) error {
 		}
 		a.memory.Idled = true
 	}
-	if a.event.LastTurn || a.event.Subagent != "" { // a subagent's parent is waiting for it
+	if last || a.event.Subagent != "" { // a subagent's parent is waiting for it
 		return nil
 	}
 	if err := a.memory.save(); err != nil { // the harness may end the wait by killing it
@@ -105,8 +110,13 @@ func (a *agent) await(ctx context.Context, paused bool) error {
 	return nil
 }
 
+func (a *agent) anotherTurn(reason string) error {
+	a.memory.ExtraTurns++
+	return a.block(reason)
+}
+
 func (a *agent) wake(ctx context.Context, found *client.PeekResult, messages []client.Message) error {
-	if err := a.deliver(ctx, a.block, "teamboard: this came for you. Deal with it before you stop.", messages); err != nil {
+	if err := a.deliver(ctx, a.anotherTurn, "teamboard: this came for you. Deal with it before you stop.", messages); err != nil {
 		return err
 	}
 	return a.resume(ctx, found)

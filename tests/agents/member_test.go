@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"testing"
@@ -152,6 +153,25 @@ func TestIdleMemberWakes(t *testing.T) {
 		ada.next().has("One more thing, dugong.")
 		require.Equal(t, "busy", statusOf(team, "ada"))
 	})
+}
+
+// These two ignore a hook that has asked for too many turns in a row.
+func TestNoMessageIsLostAtTheLimitOnTurns(t *testing.T) {
+	eachCLI(t, func(t *testing.T, c *cli) {
+		r, team := joined(t, c)
+		ada := r.start(c)
+		req := ada.next()
+		for turn := range map[string]int{"claude": 8, "qwen": 7}[c.name] {
+			body := fmt.Sprintf("Take turn %d.", turn)
+			send(team.Lead, "ada", "followup", body)
+			req.say("Done.")
+			req = ada.next().has(body)
+		}
+		late := send(team.Lead, "ada", "followup", "One too many.")
+		req.say("Done.")
+		ada.wait()
+		require.Equal(t, "queued", stateOf(team, late))
+	}, "codex", "opencode", "gemini")
 }
 
 // The runner starts members this way, in a project that may be set up for another.

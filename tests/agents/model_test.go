@@ -21,7 +21,7 @@ const patience = 120 * time.Second
 
 // summary is the answer to any request that offers no tools, such as for a title or a compaction.
 const (
-	summary     = "<state_snapshot>" + summaryText + "</state_snapshot>"
+	summary     = "<summary><state_snapshot>" + summaryText + "</state_snapshot></summary>"
 	summaryText = "Some work was done."
 )
 

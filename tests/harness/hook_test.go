@@ -252,6 +252,20 @@ func TestEndOfTurn(t *testing.T) {
 	require.Equal(t, "done", statusOf(team, "ada"))
 }
 
+func TestKeepsMessagesPastTheHarnessesLimitOnTurns(t *testing.T) {
+	ada, team := adaOn(t, "claude")
+	stopAgain := func() string { return ada.reason(ada.begin("Stop", args{"stop_hook_active": true})()) }
+	for range 8 {
+		send(team.Lead, "ada", "followup", "go on")
+		require.NotEmpty(t, stopAgain())
+	}
+	late := send(team.Lead, "ada", "followup", "one too many")
+	require.Empty(t, stopAgain())
+	require.Equal(t, "queued", stateOf(team, late))
+	ada.afterShell()
+	require.Contains(t, stopAgain(), "one too many")
+}
+
 func TestWaitOutlastsARestartAndEndsWithTheTeam(t *testing.T) {
 	p := newProject(t)
 	team := testbed.Start(t, testbed.SQLite).NewTeam(t, "ada")
