@@ -59,7 +59,7 @@ func builtInProfiles() map[string]Profile {
 		},
 		"qwen": {
 			Harness:       "qwen",
-			Command:       []string{"qwen", "--approval-mode", "auto-edit"},
+			Command:       []string{"qwen", "--approval-mode", "auto-edit", "--mcp-config", ".qwen/settings.json"},
 			AttachesFiles: true,
 		},
 	}

@@ -27,23 +27,8 @@ const (
 // life. The runner borrows the lead's and the members' tokens, and must not use
 // up what is meant for them.
 func observer(c client.Client) *client.Client {
-	c.HTTP = observerHTTP
+	c.Observe = true
 	return &c
-}
-
-var observerHTTP = &http.Client{
-	Transport:     observerTransport{},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
-
-type observerTransport struct{}
-
-func (observerTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	req = req.Clone(req.Context())
-	query := req.URL.Query()
-	query.Set("observe", "true")
-	req.URL.RawQuery = query.Encode()
-	return http.DefaultTransport.RoundTrip(req)
 }
 
 // refused says whether the server has answered no, so that trying again is useless.
@@ -113,7 +98,7 @@ func stream(ctx context.Context, c *client.Client, path string, handle func(even
 		return err
 	}
 	req.Header.Set("Authorization", "Bearer "+c.Token)
-	resp, err := c.HTTP.Do(req)
+	resp, err := http.DefaultTransport.RoundTrip(req) // which follows no redirect
 	if err != nil {
 		return err
 	}
