@@ -52,7 +52,7 @@ var toolAccess = map[string]struct {
 	"safe_wait":         {byReaders, args{"keys": "k"}},
 	"send_message":      {byWriters, args{"to": "bob", "body": "hello"}},
 	"ask":               {byWriters, args{"to": "bob", "body": "ready?", "timeout": 0.001}},
-	"read_messages":     {byWriters, nil},
+	"read_messages":     {byReaders, nil},
 	"ack_messages":      {byWriters, args{"ids": "m1"}},
 	"message_get":       {byReaders, args{"id": "m1"}},
 	"task_create":       {byWriters, args{"subject": "part", "parent_id": "t1"}},
@@ -60,10 +60,10 @@ var toolAccess = map[string]struct {
 	"task_list":         {byReaders, nil},
 	"task_get":          {byReaders, args{"task_id": "t1"}},
 	"task_update":       {byWriters, args{"task_id": "t1", "technical_note": "seen"}},
-	"task_claim":        {byMembers, args{"task_id": "t1"}},
-	"reserve_paths":     {byMembers, args{"paths": "src"}},
-	"release_paths":     {byMembers, args{"paths": "src"}},
-	"briefing":          {byMembers, nil},
+	"task_claim":        {byWriters, args{"task_id": "t1"}},
+	"reserve_paths":     {byWriters, args{"paths": "src"}},
+	"release_paths":     {byWriters, args{"paths": "src"}},
+	"briefing":          {byWriters, nil},
 }
 
 // routeAccess says who gets into every other route that needs a token.
@@ -75,6 +75,8 @@ var routeAccess = map[string]int{
 	"GET /v1/teams/{team}/events":       byReaders,
 	"POST /v1/agent/peek":               byMembers,
 	"POST /v1/agent/delivered":          byMembers,
+	"POST /v1/agent/lease":              byLeads,
+	"GET /v1/events":                    byTokens,
 	"POST /mcp":                         byTokens,
 	"GET /metrics":                      byOperator | byViewer,
 	"GET /":                             byOperator | byViewer,
@@ -140,6 +142,8 @@ func (a agent) tryRoute(route string) int {
 	switch path {
 	case "/mcp":
 		body = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
+	case "/v1/agent/lease":
+		body = obj{"team": a.Team, "as": a.As, "member": "bob", "holder": "test"}.String()
 	case "/v1/agent/delivered":
 		body = obj{"team": a.Team, "as": a.As, "ids": []string{"m1"}}.String()
 	default:

@@ -62,7 +62,7 @@ func TestHarnessMustSayWhoActs(t *testing.T) {
 		harness.newTeam()
 		says(t, harness.Fail("invalid_argument", "write_blackboard", args{"key": "k", "value": "v"}), "as")
 		says(t, harness.as("adda").Fail("not_found", "team_status", nil), "ada")
-		harness.as("user").Fail("not_found", "write_blackboard", args{"key": "k", "value": "v"})
+		harness.as("user").Fail("forbidden", "write_blackboard", args{"key": "k", "value": "v"})
 
 		harness.as("ada").write("k", "v")
 		has(t, harness.as("lead").read("k"), args{"written_by": "ada"})

@@ -40,7 +40,7 @@ func TestPauseBindsUntilTheOperatorLiftsIt(t *testing.T) {
 		c.ada.setStatus("idle")
 		c.user.write("plan", "for tomorrow")
 
-		steersEveryone(false, `(?i)resumed`)
+		steersEveryone(false, `(?i)go on`)
 		has(t, c.ada.Call("team_status", nil), args{"state": "open"})
 		c.ada.claim(task)
 	})

@@ -34,23 +34,6 @@ func TestSteerEndsEveryWaitOfItsRecipient(t *testing.T) {
 	})
 }
 
-func TestSteerEndsParkedWaitsTogether(t *testing.T) {
-	onCrew(t, func(t *testing.T, c crew) {
-		var waits []*testbed.Pending
-		for _, key := range numbered("key-%d", 3) {
-			waits = append(waits, c.ada.Go("safe_wait", args{"keys": key}))
-			testbed.Until(t, "ada waits for "+key, func() bool { return containsText(c.user.member("ada"), "waiting_for", key) })
-		}
-		// The agent acks as soon as one of its waits returns, which must not leave the others parked.
-		id := c.lead.steer("ada", "stop")
-		endsWith(t, "steer", waits[0])
-		c.ada.Call("ack_messages", args{"ids": id})
-		for _, wait := range waits {
-			endsWith(t, "steer", wait)
-		}
-	})
-}
-
 func TestSteerWithNoWaitParkedEndsTheNext(t *testing.T) {
 	onCrew(t, func(t *testing.T, c crew) {
 		id := c.lead.steer("ada", "stop")

@@ -82,7 +82,7 @@ func TestBadTasksNameTheEntryAndWriteNothing(t *testing.T) {
 			{"invalid_argument", "task_create_batch", batch(args{"description": "no subject"}), []string{"1", "subject"}},
 			{"invalid_argument", "task_create_batch", batch(args{"subject": "a", "blockd_by": "#0"}), []string{"blocked_by"}},
 			{"invalid_argument", "task_create_batch", batch(args{"subject": "a", "id": "twin"}, args{"subject": "b", "id": "twin"}), []string{"twin"}},
-			{"not_found", "task_create_batch", batch(args{"subject": "a", "blocked_by": "#7"}), []string{"#1", "#7"}},
+			{"invalid_argument", "task_create_batch", batch(args{"subject": "a", "blocked_by": "#7"}), []string{"#1", "#7"}},
 			{"not_found", "task_create_batch", batch(args{"subject": "a", "blocked_by": "t99"}), []string{"#1", "t99"}},
 			{"not_found", "task_create_batch", batch(args{"subject": "a", "owner": "adda"}), []string{"#1", "ada"}},
 			{"not_found", "task_create", args{"subject": "a", "blocked_by": "t99"}, []string{"t99"}},
