@@ -48,6 +48,7 @@ type call struct {
 	team     int64       // whose lock a write takes
 	admitted bool        // the token was found to work
 	sub      *watch.Subscription
+	parked   *team.Wait
 	decoder  args.Decoder // its warnings stand whatever a transaction does
 
 	attempt

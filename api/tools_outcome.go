@@ -191,7 +191,7 @@ var _ = definePlanned(about{
 	}
 	var found outcome
 	w.met = func(tx *db.Tx) (met bool, err error) {
-		if found, err = examine(tx, conditions); w.awaited == "" {
+		if found, err = examine(tx, conditions); err == nil && !tx.Failed() {
 			w.awaited = describeWait(found.Pending, a)
 		}
 		return len(found.Met) > 0 && (a.Match != "all" || len(found.Pending) == 0), err

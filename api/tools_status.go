@@ -50,7 +50,7 @@ var memberShape = shape[memberState]{
 
 // roster lists members with their presence.
 func (c *call) roster(tx *db.Tx, after int64, limit int) listing[memberState] {
-	present, working := c.presence.Attendance(tx, c.actor.Team), task.Current(tx, c.team)
+	present, working := c.presence.Attendance(tx, c.actor.Team).Without(c.parked), task.Current(tx, c.team)
 	var states []memberState
 	for _, m := range team.Members(tx, c.team, after, limit+1) {
 		at := present.Of(m)

@@ -47,7 +47,7 @@ func (a watchArguments) when(w *wait) *wait {
 // wait is all that a tool supplies to the one wait loop.
 type wait struct {
 	timeout *timeout
-	awaited string // completes "ada waits for …"; read after the first met
+	awaited string // completes "ada waits for …"; read after each met
 	kind    string // team.OnCondition unless set
 	// wants reports whether a change may make met true. It is first called after the first met.
 	wants func(*watch.Change) bool
@@ -78,7 +78,6 @@ func (c *call) park(w *wait, finish func(*db.Tx) error) error {
 	self, limit := c.actor.ID, c.duration(w.timeout)
 	c.sub = c.hub.Subscribe(c.team, func(change *watch.Change) bool { return change.Concerns(self) || w.wants(change) })
 	defer c.sub.Close()
-	var parked *team.Wait
 	began, asleep := db.Now(), false
 
 	_, err := safewait.Loop(c.ctx, limit, c.sub.Wake, func(expired bool) (safewait.Reason, time.Time, error) {
@@ -89,11 +88,13 @@ func (c *call) park(w *wait, finish func(*db.Tx) error) error {
 				return err
 			case c.reason != "":
 				return finish(tx)
-			case parked == nil && c.actsAsMember():
+			case c.parked == nil && c.actsAsMember():
 				shown := &team.Wait{Kind: cmp.Or(w.kind, team.OnCondition), Awaited: w.awaited, Since: began, Until: began.Add(limit)}
 				if err = c.presence.Park(tx, c.actor, shown); err == nil {
-					parked = shown
+					c.parked = shown
 				}
+			case c.parked != nil && c.parked.Awaited != w.awaited:
+				c.parked = c.presence.Reword(c.parked, w.awaited)
 			}
 			return err
 		})
@@ -108,12 +109,12 @@ func (c *call) park(w *wait, finish func(*db.Tx) error) error {
 		c.sub.Seen(c.actor.Head.Rev)
 		if !asleep {
 			asleep = true
-			c.fallAsleep(parked)
+			c.fallAsleep()
 		}
 		return "", again.Std(), nil
 	})
-	if parked != nil {
-		c.presence.End(parked)
+	if c.parked != nil {
+		c.presence.End(c.parked)
 		c.clock.Notice(c.team)
 		if err != nil || c.mark == nil { // else handOver publishes
 			c.store.Publish()
@@ -122,8 +123,8 @@ func (c *call) park(w *wait, finish func(*db.Tx) error) error {
 	return err
 }
 
-func (c *call) fallAsleep(parked *team.Wait) {
-	if parked != nil {
+func (c *call) fallAsleep() {
+	if c.parked != nil {
 		c.store.Publish()
 		c.clock.Notice(c.team)
 	}

@@ -13,6 +13,7 @@ type Attendance struct {
 	team      *Team
 	now       db.Time
 	elsewhere map[int64][]*Wait // parked on other servers, by member
+	ending    *Wait
 }
 
 // Attendance reads the team's presence.
@@ -25,6 +26,12 @@ func (p *Presence) Attendance(tx *db.Tx, t *Team) *Attendance {
 	}, `SELECT member_id, kind, awaited, began_at, expires_at FROM waits WHERE team_id = $1 AND ended_at = 0 AND node <> $2`, t.ID, p.store.Node) {
 		a.elsewhere[w.member] = append(a.elsewhere[w.member], w)
 	}
+	return a
+}
+
+// Without leaves out a wait that is about to end, so that its own result does not show it as parked.
+func (a *Attendance) Without(ending *Wait) *Attendance {
+	a.ending = ending
 	return a
 }
 
@@ -52,7 +59,7 @@ func (a *Attendance) Of(m *Member) Whereabouts {
 	for _, w := range waits {
 		present = max(present, w.Until)
 		switch {
-		case w.Until < a.now:
+		case w.Until < a.now || w == a.ending:
 		case w.Kind == InTool:
 			inTool = true
 		case at.Wait == nil:

@@ -99,11 +99,22 @@ func (p *Presence) Park(tx *db.Tx, a *Actor, w *Wait) error {
 	return nil
 }
 
+// Reword changes what a parked wait is shown as waiting for. Others may be reading w, so it returns a wait to take its place.
+func (p *Presence) Reword(w *Wait, awaited string) *Wait {
+	reworded := *w
+	reworded.Awaited = awaited
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.parked[w.member][slices.Index(p.parked[w.member], w)] = &reworded
+	p.record(&reworded, 0)
+	return &reworded
+}
+
 func (w *Wait) slot() db.Slot { return db.Slot{Table: "waits", ID: w.number} }
 
 func (p *Presence) record(w *Wait, endedAt db.Time) {
 	p.store.Defer(w.slot(), w.lag, `INSERT INTO waits (node, number, team_id, member_id, kind, began_at, expires_at, ended_at, awaited)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (node, number) DO UPDATE SET ended_at = excluded.ended_at`,
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (node, number) DO UPDATE SET ended_at = excluded.ended_at, awaited = excluded.awaited`,
 		p.store.Node, w.number, w.team, w.member, w.Kind, w.Since, w.Until, endedAt, w.Awaited)
 	p.store.Hint(w.team)
 }

@@ -68,7 +68,7 @@ func TestSafeWaitConditions(t *testing.T) {
 			wait := c.bob.Park("safe_wait", all)
 			c.ada.followup("bob", "nearly")
 			c.ada.move(task, "completed")
-			staysParked(t, wait)
+			testbed.Until(t, "bob waits only for what is left", func() bool { return c.user.member("bob").Str("waiting_for") == "member ada" })
 			c.ada.setStatus("done")
 			result := endsWith(t, "condition", wait)
 			require.Len(t, result.List("met"), 4)
