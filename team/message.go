@@ -159,8 +159,9 @@ func recipients(tx *db.Tx, a *Actor, m *Message) ([]*Member, error) {
 }
 
 // demote makes a followup of a steer whose source the team does not take steers from.
+// The user is never steered, and a question to it must stay in needs_user.
 func demote(t *Team, m *Message) bool {
-	if m.Mode == ModeFollowup || slices.Contains(t.SteerSources(), m.Source) {
+	if m.Mode == ModeFollowup || m.To == User || slices.Contains(t.SteerSources(), m.Source) {
 		return false
 	}
 	m.Mode, m.Hold = ModeFollowup, false

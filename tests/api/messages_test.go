@@ -131,6 +131,7 @@ func TestAsk(t *testing.T) {
 			has(t, c.ada.Call("message_get", args{"id": result.Str("id")}), args{"body": "which port?"})
 		},
 		"shows an open question to the user": func(t *testing.T, c crew) {
+			c.lead.Call("team_update", args{"steer_sources": "user"})
 			ask := c.ada.Park("ask", args{"to": "user", "body": "may I deploy?"})
 			c.bob.followup("user", "no question")
 			c.user.Call("read_messages", nil)
