@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -98,9 +99,12 @@ func Reserve(tx *db.Tx, a *team.Actor, paths []string, ttl time.Duration, note s
 		return 0, err
 	}
 	if taken := Conflicts(tx, a, paths); len(taken) > 0 {
-		r := taken[0]
-		return 0, fault.New(fault.Reserved, "%s has reserved %s until %s, so nothing was reserved. Ask for it, work elsewhere, or call again with watch: true.",
-			prose.Name(r.Holder), prose.Name(r.Path), r.ExpiresAt).With("holder", r.Holder).With("path", r.Path).With("reserved", taken[:min(len(taken), 20)])
+		r, why := taken[0], ""
+		if r.Note != "" {
+			why = fmt.Sprintf(" (%q)", prose.Shorten(r.Note, 100))
+		}
+		return 0, fault.New(fault.Reserved, "%s has reserved %s until %s%s, so nothing was reserved. Ask for it, work elsewhere, or call again with watch: true.",
+			prose.Name(r.Holder), prose.Name(r.Path), r.ExpiresAt, why).With("holder", r.Holder).With("path", r.Path).With("reserved", taken[:min(len(taken), 20)])
 	}
 	expires := reservationClock(tx, a.Team).Add(ttl)
 	for _, p := range paths {

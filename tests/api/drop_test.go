@@ -52,7 +52,10 @@ func TestAFileThatCannotBeTakenStaysAndItsMemberIsTold(t *testing.T) {
 	refused := func(content, cause string, arrange func(c crew)) func(*testing.T, crew) {
 		return func(t *testing.T, c crew) {
 			arrange(c)
-			path := c.drop(t, "ada/report.txt", content)
+			// Only a rename is atomic: a slow write could be taken half done.
+			draft := c.drop(t, "ada/report.txt.tmp", content)
+			path := strings.TrimSuffix(draft, ".tmp")
+			require.NoError(t, os.Rename(draft, path))
 			testbed.Until(t, "ada has a notice", func() bool { return len(c.ada.received("system")) > 0 })
 			require.Regexp(t, `ada/report.txt.*`+cause, c.ada.received("system")[0].Str("body"))
 			require.FileExists(t, path)

@@ -1,7 +1,9 @@
 package api
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -71,6 +73,13 @@ func TestIdempotencyKeys(t *testing.T) {
 			repeat := c.ada.Call("write_blackboard", with(appendOnce, args{"ack": old}))
 			has(t, repeat, args{"version": 1, "unread": 1})
 			require.Equal(t, []string{fresh}, repeat.Pluck("steers", "id"))
+		},
+		"one holds for 24 hours": func(t *testing.T, c crew) {
+			age := func(by time.Duration) int {
+				c.sql(fmt.Sprintf("UPDATE replays SET at = at - %d WHERE team_id = (SELECT id FROM teams WHERE name = 'TEAM');", by.Milliseconds()))
+				return c.ada.Call("write_blackboard", appendOnce).Int("version")
+			}
+			require.Equal(t, []int{1, 1, 2}, []int{age(0), age(23 * time.Hour), age(2 * time.Hour)})
 		},
 		"repeats at the same moment write once": func(t *testing.T, c crew) {
 			var calls []*testbed.Pending

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/teamboard/teamboard/internal/testbed"
 )
 
 func TestWatchEndsOnAWrite(t *testing.T) {
@@ -52,13 +54,6 @@ func TestWatchTimesOut(t *testing.T) {
 		require.GreaterOrEqual(t, time.Since(began), 250*time.Millisecond)
 		has(t, result, args{"keys.0.key": "k", "changes": nil})
 		require.NotEmpty(t, result.Str("cursor"))
-
-		for _, longest := range []float64{0, -1, 281, 1e300} {
-			wait := c.ada.Park("safe_wait", args{"timeout": longest})
-			staysParked(t, wait)
-			wait.HangUp()
-			c.ada.AwaitPresence("active")
-		}
 	})
 }
 
@@ -178,5 +173,20 @@ func TestReasonsComeInOrder(t *testing.T) {
 		c.user.steer("lead", "too late")
 		c.user.Call("team_delete", nil)
 		hasReason(t, "closed", c.lead.glance("list_blackboard", nil))
+	})
+}
+
+// Nobody can wait for these to run out, so the test reads the deadline that the server has stored.
+func TestTimeoutIs50AndAtMost280(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		for _, timeout := range []any{nil, 279.5, 281, 1e300, 0, -1} {
+			c.ada.Go("safe_wait", args{"timeout": timeout, "note": c.Name})
+		}
+		var stored []string
+		testbed.Until(t, "all are parked", func() bool {
+			stored = strings.Fields(c.sql(`SELECT expires_at - began_at FROM waits WHERE awaited LIKE '%"TEAM"%' ORDER BY 1;`))
+			return len(stored) == 6
+		})
+		require.Equal(t, []string{"50000", "279500", "280000", "280000", "280000", "280000"}, stored)
 	})
 }
