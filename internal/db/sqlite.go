@@ -115,10 +115,11 @@ func control(conn *sql.Conn, statement string) error {
 }
 
 // forSQLite rewrites a query. SQLite takes $2 for a name, and binds names in
-// order of appearance. It prepares a statement anew whenever a bare LIMIT
-// argument is bound. And without statistics it may pass over a partial index,
-// so a query names that in a comment: /* INDEXED BY name */.
-var forSQLite = strings.NewReplacer("LIMIT $", "LIMIT 0+?", "$", "?", "/* INDEXED", "INDEXED", " */", "")
+// order of appearance. It prepares a statement anew for each value of a bare
+// argument in a LIMIT or near a partial index; a plus sign hides it from the
+// planner. And without statistics it may pass over a partial index, so a query
+// names that in a comment: /* INDEXED BY name */.
+var forSQLite = strings.NewReplacer("$", "+?", "/* INDEXED", "INDEXED", " */", "")
 
 var rewritten sync.Map
 
