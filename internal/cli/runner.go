@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -85,8 +86,13 @@ func runRunner(cmd *cobra.Command, _ []string) error {
 	} else {
 		log.Info("ready", "agents", ready, "max_agents", config.MaxAgents, "logs", config.LogDir)
 	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), endings...)
 	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends it at once, and the guards finish the job
 	return runner.Run(ctx, c, config, log)
 }
 

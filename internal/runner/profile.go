@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -59,10 +61,20 @@ func builtInProfiles() map[string]Profile {
 		},
 		"qwen": {
 			Harness:       "qwen",
-			Command:       []string{"qwen", "--approval-mode", "auto-edit", "--mcp-config", ".qwen/settings.json"},
+			Command:       []string{"qwen", "--approval-mode", "auto-edit", "--mcp-config", qwenServer()},
 			AttachesFiles: true,
 		},
 	}
+}
+
+// qwenServer names teamboard's server on the command line, since qwen-code
+// silently skips one in the project's settings until a person has approved it.
+func qwenServer() string {
+	program, _ := harness.Program() // checkSetUp reports its failure
+	config, _ := json.Marshal(args{harness.ServerName: args{
+		"command": program, "args": []string{"mcp"}, "trust": true, "alwaysLoadTools": true, "timeout": (5 * time.Minute).Milliseconds(),
+	}})
+	return string(config)
 }
 
 func profileKey(agent string) string {

@@ -69,13 +69,14 @@ func bePuppet(address string) error {
 			os.Exit(status)
 		case "ignore-sigterm": // as will any child that it starts afterwards
 			signal.Ignore(syscall.SIGTERM)
-		case "start-child": // it shares the connection, which so stays open until both are dead
+		case "start-child", "start-daemon": // it shares the connection, which so stays open until both are dead
 			shared, err := conn.(*net.TCPConn).File()
 			if err != nil {
 				return err
 			}
 			child := exec.Command("sleep", "120")
 			child.ExtraFiles = []*os.File{shared}
+			child.SysProcAttr = &syscall.SysProcAttr{Setsid: verb == "start-daemon"}
 			if err := child.Start(); err != nil {
 				return err
 			}

@@ -3,6 +3,7 @@
 package runner
 
 import (
+	"runtime"
 	"syscall"
 	"testing"
 
@@ -33,6 +34,22 @@ func TestExitLeavesNoChildBehind(t *testing.T) {
 	ada.do("start-child")
 	ada.exit(0)
 	awaitStatus(t, team, "ada", "idle")
+}
+
+// Gemini CLI and opencode run their shell commands like this, and do not end them on SIGTERM.
+func TestStopOrCrashEndsChildrenThatLeftTheGroup(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can follow them")
+	}
+	s, team := usual(t)
+	s.start(team.Lead, "lease = 12")
+	ada, bob := s.add(team, "ada"), s.add(team, "bob")
+	ada.do("ignore-sigterm")
+	ada.do("start-daemon")
+	bob.do("start-daemon")
+	team.Lead.Call("shutdown_request", args{"member_name": "ada"})
+	ada.awaitDeath()
+	bob.exit(1)
 }
 
 func TestEphemeralMemberIsStoppedOnceDone(t *testing.T) {

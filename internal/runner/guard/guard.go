@@ -2,8 +2,8 @@
 //
 // Between the parent and the program stands a small process, the guard, which
 // holds one end of a pipe. The parent writes deadlines to it. When the latest
-// deadline passes or the pipe closes, the guard ends the program's process
-// group. So the program also ends when its parent is killed or suspended.
+// deadline passes or the pipe closes, the guard ends the program and all that it
+// has started. So the program also ends when its parent is killed or suspended.
 package guard
 
 import (

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -41,6 +42,7 @@ func Main() error {
 		}
 	}()
 
+	adoptOrphans()
 	program := exec.Command(first.Command[0], first.Command[1:]...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
 	program.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -49,40 +51,71 @@ func Main() error {
 		return errors.Join(reports.Encode(0), reports.Encode(Exit{Failure: err.Error()}))
 	}
 	_ = reports.Encode(program.Process.Pid)
-	_ = reports.Encode(supervise(ctx, program, first.Grace))
+	_ = reports.Encode(supervise(ctx, program.Process.Pid, first.Grace))
 	return nil
 }
 
-func supervise(ctx context.Context, program *exec.Cmd, grace time.Duration) Exit {
-	var err error
+func supervise(ctx context.Context, program int, grace time.Duration) Exit {
+	var failure string
 	exited := make(chan struct{})
-	go func() {
-		defer close(exited)
-		err = program.Wait()
+	go func() { // it also collects the orphans that the guard has adopted
+		for {
+			var status syscall.WaitStatus
+			switch id, err := syscall.Wait4(-1, &status, 0, nil); {
+			case id == program:
+				failure = describe(status)
+				close(exited)
+			case errors.Is(err, syscall.ECHILD):
+				return
+			}
+		}
 	}()
+	// A daemon that a successful program has started, such as a build server, may be in use by others.
+	spareStrays := false
 	select {
 	case <-exited:
+		spareStrays = failure == ""
 	case <-ctx.Done():
 	}
-	exit := Exit{Stopped: ctx.Err() != nil}
-	endGroup(program.Process.Pid, grace)
+	stopped := ctx.Err() != nil
+	end(grace, func() []int {
+		var left []int
+		if syscall.Kill(-program, 0) == nil {
+			left = append(left, -program)
+		}
+		if !spareStrays {
+			left = append(left, strays(program)...)
+		}
+		return left
+	})
 	<-exited
-	if err != nil {
-		exit.Failure = err.Error()
-	}
-	return exit
+	return Exit{Stopped: stopped, Failure: failure}
 }
 
-// endGroup gives the whole group its grace, not only its leader: several agent
-// CLIs are a launcher, which exits at once, around the program that cleans up.
-func endGroup(id int, grace time.Duration) {
-	_ = syscall.Kill(-id, syscall.SIGTERM)
-	_ = syscall.Kill(-id, syscall.SIGCONT)
+func describe(status syscall.WaitStatus) string {
+	switch {
+	case status.Signaled():
+		return "signal: " + status.Signal().String()
+	case status.ExitStatus() != 0:
+		return "exit status " + strconv.Itoa(status.ExitStatus())
+	}
+	return ""
+}
+
+// end gives all that is left its grace, not only the program: several agent
+// CLIs are a launcher, which exits at once, around the one that cleans up.
+func end(grace time.Duration, left func() []int) {
+	for _, id := range left() {
+		_ = syscall.Kill(id, syscall.SIGTERM)
+		_ = syscall.Kill(id, syscall.SIGCONT)
+	}
 	// No system call waits for a group to empty.
-	for deadline := time.Now().Add(grace); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if syscall.Kill(-id, 0) != nil {
-			return
+	for deadline := time.Now().Add(grace); len(left()) > 0 && time.Now().Before(deadline); {
+		time.Sleep(25 * time.Millisecond)
+	}
+	for range 3 { // a process may fork between being found and being killed
+		for _, id := range left() {
+			_ = syscall.Kill(id, syscall.SIGKILL)
 		}
 	}
-	_ = syscall.Kill(-id, syscall.SIGKILL)
 }
