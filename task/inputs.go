@@ -35,9 +35,9 @@ func freshenInputs(tx *db.Tx, teamID int64, t *Task) {
 }
 
 const staleForOwner = ` WHERE team_id = $1 AND key = $2 AND stale = TRUE
-	AND EXISTS (SELECT 1 FROM tasks WHERE team_id = $1 AND number = inputs.task AND status = 'in_progress' AND owner_id = $3)`
+	AND EXISTS (SELECT 1 FROM tasks WHERE team_id = $1 AND number = inputs.task AND status IN ('pending', 'in_progress') AND owner_id IN (0, $3))`
 
-// MustReread reports whether a key is a stale input of a task that the actor has in progress.
+// MustReread reports whether a key is a stale input of a task that the actor could complete.
 func MustReread(tx *db.Tx, a *team.Actor, key string) bool {
 	return tx.Int(`SELECT 1 FROM inputs /* INDEXED BY inputs_by_key */`+staleForOwner+` LIMIT 1`, a.Team.ID, key, a.ID) == 1
 }

@@ -17,7 +17,6 @@ func Settle(tx *db.Tx, of *team.Team) {
 		for _, id := range freed {
 			tx.Exec(`UPDATE tasks SET edits = edits + 1, status = 'pending', owner_id = 0, actor = 0, author = $3, updated_at = $4 WHERE team_id = $1 AND number = $2`,
 				of.ID, id, team.System, tx.Now)
-			tx.Exec(`UPDATE inputs SET stale = FALSE, untold = FALSE WHERE team_id = $1 AND task = $2`, of.ID, id)
 		}
 		if len(freed) > 0 {
 			tell(tx, team.Server(of), m.ID, team.ModeSteer, "You were %s, so your open tasks went back to the pool: %s. To go on with one that nobody has taken, claim it again.",

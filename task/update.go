@@ -53,7 +53,8 @@ func Update(tx *db.Tx, a *team.Actor, c Change) (*Task, error) {
 			return nil, errBlocked(tx, a.Team.ID, t)
 		}
 		// Only the owner can have read the keys again, so only the owner is held to it.
-		if stale := staleInputs(old, t); len(stale) > 0 && old.Status == InProgress && old.ownerID == a.ID {
+		// A task that went back to the pool keeps its stale inputs, since its former owner may still complete it.
+		if stale := staleInputs(old, t); len(stale) > 0 && t.Status == Completed && IsOpen(old.Status) && (old.ownerID == a.ID || old.ownerID == 0) {
 			return nil, fault.New(fault.StaleInput, "%s changed while you worked on %s. Read it again with read_blackboard, check your work against it, then complete the task.",
 				prose.List(prose.Names(stale), 8), t.ID).With("keys", stale)
 		}

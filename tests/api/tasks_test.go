@@ -222,6 +222,21 @@ func TestChangedInputStopsCompletion(t *testing.T) {
 			c.ada.Fail("not_found", "read_blackboard", args{"key": "spec"})
 			c.ada.Call("task_update", complete(task))
 		},
+		"even if the owner was offline since": func(t *testing.T, c crew) {
+			task := start(c)
+			c.bob.write("spec", "v3")
+			c.vanish(c.ada)
+			c.ada.Fail("stale_input", "task_update", complete(task))
+			c.ada.read("spec")
+			has(t, c.ada.move(task, "completed"), args{"stale": nil})
+		},
+		"but not for a new owner": func(t *testing.T, c crew) {
+			task := start(c)
+			c.lead.write("spec", "v3")
+			c.ada.setStatus("failed")
+			c.bob.claim(task)
+			has(t, c.bob.move(task, "completed"), args{"stale": nil})
+		},
 		"one changed by SQL too": func(t *testing.T, c crew) {
 			task := start(c)
 			wait := c.ada.Park("safe_wait", nil)
