@@ -91,6 +91,9 @@ func definePlanned[A any, R result](a about, prepare func(*call, A) (plan[R], er
 		if err != nil {
 			return err
 		}
+		if w, ok := any(arguments).(interface{ hasTimeout() bool }); ok && p.wait == nil && w.hasTimeout() {
+			c.decoder.Warnings = append(c.decoder.Warnings, "timeout was ignored: to wait, pass watch: true.")
+		}
 		return execute(c, p)
 	}
 	if !a.bare {

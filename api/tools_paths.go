@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/teamboard/teamboard/internal/db"
@@ -46,6 +47,9 @@ var _ = definePlanned(about{
 	}
 	if len(paths) == 0 {
 		return p, fault.Invalid("paths is empty. Name the files or folders to reserve.")
+	}
+	if slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, "*") }) {
+		c.decoder.Warnings = append(c.decoder.Warnings, "A path is taken literally: * matches only itself. Reserve the folder instead.")
 	}
 	w := &wait{
 		awaited: "the path " + prose.List(prose.Names(paths), 3),

@@ -30,6 +30,8 @@ type timeoutArgument struct {
 	Timeout *timeout `json:"timeout" doc:"Seconds to wait, at most 280."`
 }
 
+func (a timeoutArgument) hasTimeout() bool { return a.Timeout != nil }
+
 type watchArguments struct {
 	Watch bool `json:"watch" doc:"Wait for it."`
 	timeoutArgument

@@ -82,8 +82,10 @@ func History(tx *db.Tx, a *Actor, before int64, limit int) iter.Seq[*Message] {
 }
 
 // OpenQuestions yields the questions that the user has not answered or acked, oldest first.
+// A removed member can take no answer, so its questions are left out.
 func OpenQuestions(tx *db.Tx, team int64, limit int) iter.Seq[*Message] {
-	return db.Each(tx, scanMessage, `SELECT `+messageColumns+fromSteers+`AND r.state IN ('queued', 'delivered') AND m.mode = 'question' ORDER BY r.message LIMIT $2`,
+	return db.Each(tx, scanMessage, `SELECT `+messageColumns+fromSteers+`AND r.state IN ('queued', 'delivered') AND m.mode = 'question'
+		AND (SELECT status FROM members WHERE id = m.sender_id) <> 'removed' ORDER BY r.message LIMIT $2`,
 		tx.Int(`SELECT id FROM members WHERE team_id = $1 AND role = 'user'`, team), limit)
 }
 

@@ -119,7 +119,12 @@ func TestArgumentsAsModelsSendThem(t *testing.T) {
 			require.Contains(t, result.Str("warnings.0"), "rationale")
 			require.Contains(t, c.ada.Text("list_blackboard", args{"rationale": "because"}), "rationale")
 		},
-		"so is another tool's": func(t *testing.T, c crew) {
+		"what cannot do what the model meant gets a warning": func(t *testing.T, c crew) {
+			require.Contains(t, c.ada.Call("task_claim", args{"timeout": 60}).Str("warnings.0"), "watch")
+			require.Contains(t, c.ada.Call("list_blackboard", args{"prefix": "docs/*"}).Str("warnings.0"), "literally")
+			require.Contains(t, c.ada.reserve("src/*.go").Str("warnings.0"), "literally")
+		},
+		"another tool's argument is ignored with a warning": func(t *testing.T, c crew) {
 			result := hasReason(t, "timeout", c.ada.Call("safe_wait", args{"watch": true, "timeout": brief}))
 			require.Contains(t, result.Str("warnings.0"), "watch")
 		},

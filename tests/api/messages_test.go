@@ -141,6 +141,12 @@ func TestAsk(t *testing.T) {
 			has(t, endsWith(t, "condition", ask), args{"reply.body": "yes", "reply.source": "user"})
 			has(t, c.lead.Call("team_status", nil), args{"needs_user": nil})
 		},
+		"but not once its asker is removed": func(t *testing.T, c crew) {
+			ask := c.ada.Park("ask", args{"to": "user", "body": "may I deploy?"})
+			c.lead.Call("shutdown_request", args{"member_name": "ada"})
+			endsWith(t, "closed", ask)
+			has(t, c.lead.Call("team_status", nil), args{"needs_user": nil})
+		},
 		"takes one recipient": func(t *testing.T, c crew) {
 			c.lead.Fail("invalid_argument", "ask", args{"to": "*", "body": "anyone?"})
 			c.lead.Fail("not_found", "send_message", args{"to": "ada", "body": "yes", "reply_to": "m999"})
