@@ -72,7 +72,7 @@ func parseFlags(args []string) (options, error) {
 		return opts, err
 	}
 	opts.benchmarks = slices.DeleteFunc(slices.Clone(work.All), func(b work.Benchmark) bool {
-		return !slices.Contains(chosen, b.Name) || !b.RunsOnAny(opts.plan.Systems)
+		return !slices.Contains(chosen, b.Name) || b.Slow && !strings.Contains(*run, b.Name) || !b.RunsOnAny(opts.plan.Systems)
 	})
 	if len(opts.benchmarks) == 0 {
 		return opts, fmt.Errorf("nothing in -run %s runs on -systems %s", *run, *on)

@@ -44,7 +44,7 @@ func (r *redisStreams) Space(_ context.Context, name string, _ int) (Space, erro
 }
 
 func (r *redisStreams) connect(ctx context.Context) (*redis.Client, error) {
-	c := redis.NewClient(&redis.Options{Addr: r.address, PoolSize: 1, MaxRetries: -1})
+	c := redis.NewClient(&redis.Options{Addr: r.address, MaxRetries: -1})
 	r.onStop(func() { _ = c.Close() })
 	return c, c.Ping(ctx).Err()
 }

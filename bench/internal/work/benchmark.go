@@ -14,6 +14,8 @@ import (
 type Benchmark struct {
 	Name  string
 	About string
+	// Slow keeps it out of a full run, which it would not fit: it runs when named.
+	Slow bool
 
 	systems []string
 	metrics []report.Metric
@@ -35,7 +37,7 @@ var All = []Benchmark{
 	fanOut(), manyTeams(), idle(), parked(),
 	foreignCommit(), cluster(),
 	runOverhead(), steerToSignal(), proxyOverhead(), hookOverhead(),
-	teamPage(), scale(),
+	teamPage(), scale(), scaleOnPostgres(),
 }
 
 var (
@@ -80,7 +82,7 @@ type trial struct {
 	options system.Options
 	results *report.Results // a scrap while warming up
 	round   round
-	cancel  context.CancelCauseFunc
+	cancel  context.CancelFunc
 	extra   []system.System
 	err     error
 }

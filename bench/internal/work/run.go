@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -15,7 +16,7 @@ import (
 )
 
 // patience ends a trial that hangs in its set-up or in one round.
-const patience = 3 * time.Minute
+const patience = 5 * time.Minute
 
 // Plan says how to run benchmarks.
 type Plan struct {
@@ -105,7 +106,7 @@ func together(trials []*trial, do func(*trial)) {
 }
 
 func (b Benchmark) start(ctx context.Context, t *trial) {
-	ctx, t.cancel = context.WithCancelCause(ctx)
+	ctx, t.cancel = context.WithCancel(ctx)
 	if t.system, t.err = system.Start(ctx, t.name, t.options); t.err != nil {
 		return
 	}
@@ -124,11 +125,14 @@ func (t *trial) play(results *report.Results, length time.Duration) {
 }
 
 func (t *trial) watchdog() *time.Timer {
-	return time.AfterFunc(patience, func() { t.cancel(fmt.Errorf("still busy after %v", patience)) })
+	return time.AfterFunc(patience, func() {
+		fmt.Fprintf(os.Stderr, "%s is still busy after %v: cancelling it\n", t.name, patience)
+		t.cancel()
+	})
 }
 
 func (t *trial) stop() {
-	t.cancel(nil)
+	t.cancel()
 	for _, sys := range append(t.extra, t.system) {
 		if sys != nil {
 			sys.Stop()

@@ -42,7 +42,7 @@ func scale() Benchmark {
 	return Benchmark{
 		Name:    "scale",
 		About:   "each call's time at ten times the keys, tasks, messages, history and teams",
-		systems: bothEngines,
+		systems: sqliteOnly,
 		metrics: metrics,
 		targets: []report.Target{
 			{Label: "claim, list, search and briefing at ten times the size", Metrics: core, System: system.Teamboard, Limit: 2},
@@ -50,6 +50,16 @@ func scale() Benchmark {
 		},
 		prepare: prepareScale,
 	}
+}
+
+func scaleOnPostgres() Benchmark {
+	b := scale()
+	b.Name, b.About, b.Slow = "scale-pg", "scale on PostgreSQL; takes minutes, so it runs only when named", true
+	b.systems = []string{system.TeamboardPostgres}
+	for i := range b.targets {
+		b.targets[i].System = system.TeamboardPostgres
+	}
+	return b
 }
 
 func prepareScale(ctx context.Context, t *trial) (round, error) {
