@@ -59,8 +59,8 @@ it is a harness token, with which the agent creates a team and leads it.`,
 	flags.BoolVar(&s.noToken, "no-token", false, "write only the project's files; needs no server")
 	flags.BoolVar(&s.print, "print", false, "show the files as they would be, and change nothing")
 	flags.BoolVar(&s.Remove, "remove", false, "undo all that setup has done")
-	flags.StringSliceVar(&s.Wrap, "wrap", nil, "put the project's other MCP servers, or with =`NAME,…` just those, behind teamboard proxy")
-	flags.StringSliceVar(&s.Unwrap, "unwrap", nil, "undo --wrap, for all servers or =`NAME,…`")
+	flags.StringSliceVar(&s.Wrap, "wrap", nil, "put the project's other MCP servers, or with =`NAMES` just those, behind teamboard proxy")
+	flags.StringSliceVar(&s.Unwrap, "unwrap", nil, "undo --wrap, for all servers or =`NAMES`")
 	flags.Lookup("wrap").NoOptDefVal = harness.AllServers
 	flags.Lookup("unwrap").NoOptDefVal = harness.AllServers
 	cmd.MarkFlagsMutuallyExclusive("remove", "wrap", "unwrap")

@@ -64,7 +64,10 @@ func (d *Doctor) RoundTrip(ctx context.Context, owner *client.Client) {
 	defer cancel()
 	var made struct {
 		Team    string
-		Members []struct{ Token string }
+		Members []struct {
+			Token   string
+			TokenID string `json:"token_id"`
+		}
 	}
 	creator := client.Client{URL: owner.URL, Token: owner.Token}
 	name := "doctor-" + strings.ToLower(rand.Text()[:6])
@@ -77,8 +80,12 @@ func (d *Doctor) RoundTrip(ctx context.Context, owner *client.Client) {
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		defer cancel()
-		if err := lead.Call(ctx, "team_delete", nil, nil); err != nil {
-			d.Warn("round trip", fmt.Sprintf("the test team %s is still open: %v", name, err), "Close it with team_delete.")
+		err := lead.Call(ctx, "team_delete", nil, nil)
+		for _, member := range slices.Backward(made.Members) { // the lead's own token last
+			err = errors.Join(err, lead.Call(ctx, "token_revoke", args{"id": member.TokenID}, nil))
+		}
+		if err != nil {
+			d.Warn("round trip", fmt.Sprintf("the test team was not cleared away: %v", err), "Run `teamboard team close --team "+name+"`.")
 		}
 	}()
 	took, err := steerWatch(ctx, lead, probe)

@@ -5,6 +5,7 @@ package agents
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"testing"
 
@@ -52,6 +53,8 @@ func (r *rig) during(req *request, act func()) {
 func TestMember(t *testing.T) {
 	eachCLI(t, func(t *testing.T, c *cli) {
 		r, team := joined(t, c)
+		codexConfig := ".codex/config.toml" // for `teamboard run` in its sandbox
+		r.save(filepath.Join(r.home, codexConfig), modelFiles(r.model.url)[codexConfig]+"[sandbox_workspace_write]\nnetwork_access = true\n")
 		ada := r.start(c, "TEAMBOARD_HOOK_WAIT=0")
 
 		t.Log("it starts with the briefing and the tools")
@@ -96,15 +99,13 @@ func TestMember(t *testing.T) {
 		require.FileExists(t, r.path("notes.txt"))
 
 		t.Log("teamboard run in its shell finds the saved token")
-		if c.name != "codex" { // whose sandbox has no network unless the user allows it
-			req.shell("teamboard run -- sh -c 'touch running; sleep 100'")
-			testbed.Until(t, "the command runs", func() bool {
-				_, err := os.Stat(r.path("running"))
-				return err == nil
-			})
-			send(team.User, "ada", "steer", "Stop that build, ibex.")
-			req = ada.next().has("Stop that build, ibex.", "TOOL_INTERRUPTED_BY_STEERING")
-		}
+		req.shell("teamboard run -- sh -c 'touch running; sleep 100'")
+		testbed.Until(t, "the command runs", func() bool {
+			_, err := os.Stat(r.path("running"))
+			return err == nil
+		})
+		send(team.User, "ada", "steer", "Stop that build, ibex.")
+		req = ada.next().has("Stop that build, ibex.", "TOOL_INTERRUPTED_BY_STEERING")
 
 		t.Log("it ends its turn, and loses no followup")
 		req.say("Done.")

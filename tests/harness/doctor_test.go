@@ -30,6 +30,7 @@ func TestDoctorClosesItsTeam(t *testing.T) {
 	p.run(asOperator(server, "setup", "claude")...)
 	require.Contains(t, p.run("doctor"), "ok    round trip")
 	require.Equal(t, []string{"closed"}, server.Operator(t).Call("team_list", nil).Pluck("teams", "state"))
+	require.Equal(t, []string{"harness"}, server.Operator(t).Call("token_list", nil).Pluck("tokens", "kind"))
 
 	server.Stop(t)
 	require.Regexp(t, `FAIL  server .*\n.*teamboard serve`, p.fail("doctor"))

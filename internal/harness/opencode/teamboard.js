@@ -21,7 +21,7 @@ export const Teamboard = async ({ client, directory }) => {
   /** @type {Set<string>} sessions whose last turn failed or was stopped by the user */
   const halted = new Set()
   // `opencode run` exits as soon as a turn ends, so a message handed over then would be lost.
-  const oneTurn = process.argv[2] === "run"
+  const oneTurn = process.argv.includes("run")
   process.on("exit", () => waits.forEach((wait) => wait.abort()))
 
   /**
