@@ -150,6 +150,9 @@ func (m *member) decline(ctx context.Context, cause error) error {
 			return errNotNeeded
 		}
 		return m.withToken(ctx, func(agent *client.Client) error {
+			if err := m.checkWanted(ctx, agent); err != nil {
+				return err
+			}
 			m.log.Error("not started", "error", cause)
 			return m.setStatus(ctx, agent, "failed", noteNotStarted+cause.Error())
 		})

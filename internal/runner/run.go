@@ -21,15 +21,18 @@ const (
 
 // run starts the agent, waits for its end and reports that. It returns an error if the agent crashed.
 func (m *member) run(ctx context.Context, l *lease, profile Profile) error {
-	output, err := openLog(m.config.LogDir, m.client.Team, m.name, profile.Command)
-	if err != nil {
-		return err
-	}
-	defer output.Close()
 	if err := m.revokeEarlierTokens(ctx); err != nil {
 		return err
 	}
 	return m.withToken(ctx, func(agent *client.Client) error {
+		if err := m.checkWanted(ctx, agent); err != nil {
+			return err
+		}
+		output, err := openLog(m.config.LogDir, m.client.Team, m.name, profile.Command)
+		if err != nil {
+			return err
+		}
+		defer output.Close()
 		allowed, cancel := within(ctx, l.held)
 		defer cancel()
 		prompt, err := m.brief(allowed, agent)
@@ -58,6 +61,23 @@ func (m *member) run(ctx context.Context, l *lease, profile Profile) error {
 		}
 		return nil
 	})
+}
+
+// checkWanted keeps a member that has finished from being started for mere
+// news: that a pause is over, or that it has lost its tasks. The second follows
+// a crash, and would start it again to crash again for ever.
+func (m *member) checkWanted(ctx context.Context, agent *client.Client) error {
+	self, err := peek(ctx, observer(*agent), m.log, client.PeekRequest{Modes: []string{"steer", "question", "followup"}})
+	if err != nil || self.Status != "done" && self.Status != "failed" {
+		return err
+	}
+	for _, message := range self.Messages {
+		news := message.Mode == "steer" && (message.Source == "system" || message.Source == "user" && message.MessageType == "resume")
+		if !news {
+			return nil
+		}
+	}
+	return errNotNeeded
 }
 
 // brief marks the member busy and returns its prompt, which delivers its new messages.
@@ -152,29 +172,11 @@ func (m *member) report(ctx context.Context, agent *client.Client, exit guard.Ex
 		if lastLines != "" {
 			lastLines = ". Its last lines:\n" + lastLines
 		}
-		if err := m.setStatus(ctx, agent, "failed", describe(exit)+lastLines); err != nil {
-			return err
-		}
-		return m.dropNotices(ctx, agent)
+		return m.setStatus(ctx, agent, "failed", describe(exit)+lastLines)
 	case self.Status == "busy":
 		return m.setStatus(ctx, agent, "idle", noteExited)
 	}
 	return nil
-}
-
-// dropNotices consumes the notice that a failed member has lost its tasks.
-// Left unread it would start the agent again, to crash again, for ever.
-func (m *member) dropNotices(ctx context.Context, agent *client.Client) error {
-	agent = observer(*agent)
-	notices, err := peek(ctx, agent, m.log, client.PeekRequest{Sources: []string{"system"}, Modes: []string{"steer", "followup"}})
-	if err != nil {
-		return err
-	}
-	var ids []string
-	for _, notice := range notices.Messages {
-		ids = append(ids, notice.ID)
-	}
-	return persist(ctx, m.log, func(ctx context.Context) error { return agent.Delivered(ctx, ids...) })
 }
 
 func (m *member) setStatus(ctx context.Context, agent *client.Client, status, note string) error {

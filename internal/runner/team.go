@@ -41,7 +41,8 @@ func (r *runner) serveTeam(ctx context.Context, c *client.Client) error {
 					m.(*member).doubted.raise()
 				}
 			}
-			if !strings.HasPrefix(e.Type, "key.") {
+			// A task that concerns a member comes with a message.
+			if !strings.HasPrefix(e.Type, "key.") && !strings.HasPrefix(e.Type, "task.") {
 				changed.raise()
 			}
 		})

@@ -4,6 +4,7 @@ package runner
 
 import (
 	"fmt"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -30,6 +31,8 @@ func TestCrashSetsFailedWithTheLastLines(t *testing.T) {
 	require.Contains(t, team.Lead.Call("safe_wait", nil).Str("steers.0.body"), "no credit left")
 	require.Equal(t, "pending", team.User.Call("task_get", args{"task_id": task}).Str("task.status"))
 	s.nothingStarts(aBackoff) // not for the notice that it has lost its task
+	team.Lead.Call("task_update", args{"task_id": task, "owner": "ada"})
+	require.Contains(t, s.next().Prompt, "Port the lexer")
 
 	require.NoError(t, syscall.Kill(s.add(team, "bob").PID, syscall.SIGKILL))
 	require.Equal(t, "crashed: signal: killed", awaitStatus(t, team, "bob", "failed"))
@@ -71,6 +74,29 @@ func TestMessageOrTaskStartsItAgain(t *testing.T) {
 	require.Contains(t, s.next().Prompt, "Sent just as it exits.")
 }
 
+func TestUnblockedTaskStartsItAgain(t *testing.T) {
+	s, team := usual(t)
+	s.start(team.Lead, "")
+	ada := s.add(team, "ada")
+	blocker := team.Lead.Call("task_create", args{"subject": "First"}).Str("task.id")
+	team.Lead.Call("task_create", args{"subject": "Second", "owner": "ada", "blocked_by": blocker})
+	ada.Call("read_messages", nil)
+	ada.exit(0)
+	ada.awaitRevocation()
+	team.Lead.Call("task_update", args{"task_id": blocker, "status": "completed"})
+	require.Contains(t, s.next().Prompt, "Second")
+}
+
+func TestMessageTooLongForABriefingStartsItOnlyOnce(t *testing.T) {
+	s, team := usual(t)
+	team.Add(args{"name": "ada", "agent": "puppet", "instructions": strings.Repeat("Take care. ", 5000), "prompt": strings.Repeat("Do it. ", 9000)})
+	s.start(team.Lead, "")
+	ada := s.next()
+	require.Contains(t, ada.Prompt, "Do it.")
+	ada.exit(0)
+	s.nothingStarts(aBackoff)
+}
+
 func TestCrashesBackOff(t *testing.T) {
 	s, team := usual(t)
 	s.start(team.Lead, "")
@@ -87,7 +113,9 @@ func TestCrashesBackOff(t *testing.T) {
 func TestNothingStartsDuringAPause(t *testing.T) {
 	s, team := usual(t)
 	s.start(team.Lead, "")
-	ada := s.add(team, "ada")
+	ada, finished := s.add(team, "ada"), s.add(team, "finished")
+	finished.Call("set_status", args{"status": "done"})
+	finished.exit(0)
 	team.User.Call("team_update", args{"paused": true})
 	ada.exit(0)
 	ada.awaitRevocation()
@@ -95,4 +123,5 @@ func TestNothingStartsDuringAPause(t *testing.T) {
 	s.nothingStarts(aBackoff)
 	team.User.Call("team_update", args{"paused": false})
 	require.ElementsMatch(t, []string{"ada", "bob"}, []string{s.next().Name, s.next().Name})
+	s.nothingStarts(aBackoff)
 }
