@@ -107,7 +107,9 @@ func (c *call) follow(a followArguments, filter watch.Filter, awaited string) (*
 	if len(a.TaskIDs) > mostConditions {
 		return nil, nil, errTooManyConditions()
 	}
-	filter.Except = c.actor.ID
+	if !c.Observe { // to an observer, the writes of the token's owner are news too
+		filter.Except = c.actor.ID
+	}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(a.TaskIDs))) {
 		filter.Tasks = append(filter.Tasks, int64(id))
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -201,6 +202,9 @@ func unwrap(raw json.RawMessage, opening byte) json.RawMessage {
 	return raw
 }
 
+// listOfObjects finds [{" inside a JSON string. A broken list must not pass for one entry's name or subject.
+var listOfObjects = regexp.MustCompile(`\[(\s|\\[nrt])*\{(\s|\\[nrt])*\\"`)
+
 func (d *Decoder) setList(f *field, raw json.RawMessage, into reflect.Value, path string) error {
 	items := []json.RawMessage{raw}
 	if raw = unwrap(raw, '['); raw[0] == '[' {
@@ -208,6 +212,8 @@ func (d *Decoder) setList(f *field, raw json.RawMessage, into reflect.Value, pat
 		if items, err = split(raw, path); err != nil {
 			return err
 		}
+	} else if raw[0] == '"' && into.Type().Elem().Kind() == reflect.Struct && listOfObjects.Match(raw) {
+		return fault.Invalid("%s is not valid JSON. Send just the list, with no trailing comma, comment or code fence.", path)
 	}
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	for i, item := range items {

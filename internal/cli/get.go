@@ -53,7 +53,16 @@ func readAllLines(p *person, key string) (string, error) {
 		}
 		text, _ := page["value"].(string)
 		value.WriteString(text)
-		if page["next_page"] == nil || page["next_page"] == "" {
+		whole := page["next_page"] == nil
+		if !whole && args["page"] == nil { // the latest version comes in one request, not up to a thousand
+			if latest, version, err := p.Get(p.ctx, key); err == nil && page["version"] == float64(version) {
+				value.Reset()
+				value.WriteString(latest)
+				whole = true
+			}
+		}
+		if whole {
+			delete(page, "next_page")
 			page["value"] = value.String()
 			answer, err := json.Marshal(page)
 			if err != nil {

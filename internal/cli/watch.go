@@ -45,9 +45,12 @@ func watchChanges(p *person, words []string) error {
 		tool = "team_status"
 	}
 	args["watch_task_ids"] = p.flagArgs("task")["task"]
-	if err := p.checkServer(); err != nil {
+	me, err := p.Whoami(p.ctx) // also as checkServer
+	if err != nil {
 		return err
 	}
+	// A caller's own writes do not wake it, but a person expects a put in another terminal to.
+	p.Observe = me.Kind == "operator"
 	for {
 		var ended client.WaitResult
 		if err := p.wait(tool, args, &ended); err != nil {

@@ -21,6 +21,8 @@ func TestPutThenGetIsByteForByte(t *testing.T) {
 		sh.piping(value).ok("put", key, "-")
 		require.Equal(t, value, sh.ok("get", key), key)
 		require.Equal(t, value, sh.json("get", key).Str("value"), key)
+		sh.ok("put", key, "later")
+		require.Equal(t, value, sh.ok("get", key, "--version", "1"), key)
 	}
 }
 

@@ -86,6 +86,9 @@ func TestCallAndTasks(t *testing.T) {
 	lead, ada := as(t, team.Lead), as(t, team.Member("ada"))
 	plan := filepath.Join(t.TempDir(), "my plan.json")
 	require.NoError(t, os.WriteFile(plan, []byte("\uFEFF[{\"subject\": \"Schema\"},\r\n{\"subject\": \"API\"}]\r\n"), 0o600))
+	for _, broken := range []string{`[{"subject": "a"},]`, "```json\n[\n  {\n  \"subject\": \"a\"}]\n```"} {
+		require.Contains(t, lead.piping(broken).fails("call", "task_create_batch", "tasks@-"), "tasks is not valid JSON")
+	}
 	lead.ok("call", "task_create_batch", "tasks@"+plan)
 	lead.piping("Tag it.\nPublish it.").ok("call", "task_create", "subject=a=b @ada", "blocked_by=t1", "blocked_by=t2", "description@-", `{"progress_total": 4}`)
 	require.Equal(t, "t1", parse(t, ada.ok("call", "task_claim")).Str("task.id"))

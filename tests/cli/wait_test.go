@@ -46,6 +46,14 @@ func TestWatchStatusSinceACursor(t *testing.T) {
 	require.Contains(t, user.fails("watch", "--since", "nonsense"), "cursor_invalid")
 }
 
+func TestAPersonsWatchWakesOnTheirOwnPut(t *testing.T) {
+	user := as(t, newTeam(t).User)
+	cursor := user.json("ls").Str("cursor")
+	watch := user.start("watch", "--since", cursor)
+	user.ok("put", "k", "v")
+	require.Regexp(t, `key.written +user +k v1`, watch.exits(0))
+}
+
 func TestFollowAndTailOutlastARestartAndACrash(t *testing.T) {
 	t.Parallel()
 	server := testbed.Start(t, testbed.SQLite)
