@@ -135,13 +135,16 @@ func (p *Presence) End(w *Wait) {
 	}
 }
 
-// Reassert stores this server's waits again. While it was cut off, another may have taken it for dead.
-func (p *Presence) Reassert() {
+// Reassert stores this server's waits again, but for those whose numbers are
+// in stored. While it was cut off, another may have taken it for dead.
+func (p *Presence) Reassert(stored map[int64]bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, waits := range p.parked {
 		for _, w := range waits {
-			p.record(w, 0)
+			if !stored[w.number] {
+				p.record(w, 0)
+			}
 		}
 	}
 }
@@ -151,7 +154,9 @@ func (p *Presence) Reassert() {
 func (p *Presence) EndOrphans(running []int64) (found bool, err error) {
 	type orphan struct{ node, number, team, member int64 }
 	var orphans []orphan
+	var stored map[int64]bool
 	err = p.store.Read(func(tx *db.Tx) error {
+		stored = db.Map[int64, bool](tx, `SELECT number, TRUE FROM waits /* INDEXED BY waits_parked */ WHERE node = $1 AND ended_at = 0`, p.store.Node)
 		for _, node := range db.Column[int64](tx, `SELECT DISTINCT node FROM waits /* INDEXED BY waits_parked */ WHERE ended_at = 0`) {
 			if !slices.Contains(running, node) {
 				orphans = append(orphans, db.All(tx, func(row db.Row) (o orphan) {
@@ -162,8 +167,12 @@ func (p *Presence) EndOrphans(running []int64) (found bool, err error) {
 		}
 		return nil
 	})
-	if err != nil || len(orphans) == 0 {
+	if err != nil {
 		return false, err
+	}
+	// Another server's list of who runs may be older than this one's start or return.
+	if p.Reassert(stored); len(orphans) == 0 {
+		return false, nil
 	}
 	for _, o := range orphans {
 		p.seen(o.team, o.member, time.Second)

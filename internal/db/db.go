@@ -18,7 +18,7 @@ const (
 	TeamList = -1
 )
 
-// Events are how a [DB] tells of changes. Changed, Missed and Connected must not block.
+// Events are how a [DB] tells of changes. Changed, Missed, Connected and Disconnected must not block.
 type Events struct {
 	// Changed says that a team may have changed.
 	Changed func(team int64)
@@ -28,6 +28,8 @@ type Events struct {
 	Outside func(tx *Tx, team int64)
 	// Connected says that the database is in reach, for the first time or again.
 	Connected func()
+	// Disconnected says, a few times a second, that it is not.
+	Disconnected func()
 	// Swept names the servers that are running, every few seconds if there can be several.
 	Swept func(nodes []int64)
 }

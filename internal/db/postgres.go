@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -37,7 +38,7 @@ type postgres struct {
 	poolSize    int
 	session     *pgx.ConnConfig // for what needs a connection of its own
 	unannounced teamSet
-	turns       turns
+	turns       [lazy]turns
 }
 
 // OpenPostgres connects to the database at url and migrates it. If url leads
@@ -63,22 +64,29 @@ func OpenPostgres(ctx context.Context, url, directURL string) (*DB, error) {
 	p.pool.SetMaxOpenConns(p.poolSize)
 	p.pool.SetMaxIdleConns(p.poolSize)
 	d.engine, d.shared = p, true
+	tried, flag := config.ConnConfig, "--db"
 	if err = p.pool.PingContext(ctx); err == nil {
-		err = p.migrate(ctx)
+		if err = p.migrate(ctx); directURL != "" {
+			tried, flag = direct.ConnConfig, "--db-direct"
+		}
 	}
 	if err != nil {
 		_ = p.close()
-		return nil, fmt.Errorf("cannot use the PostgreSQL database %q at %s:%d as %q. Check the URL, the password and that it is running: %w",
-			config.ConnConfig.Database, config.ConnConfig.Host, config.ConnConfig.Port, config.ConnConfig.User, err)
+		return nil, fmt.Errorf("cannot use the PostgreSQL database %q at %s:%d as %q. Check the URL in %s, the password and that it is running: %w",
+			tried.Database, tried.Host, tried.Port, tried.User, flag, err)
 	}
 	return d, nil
 }
+
+// postgresURL has at most one @, before any /. With a bare @ or / in the password,
+// its rest would be taken for the host or the database, and be printed as that.
+var postgresURL = regexp.MustCompile(`^postgres(ql)?://([^@/]*@)?[^@]*$`)
 
 func parsePostgresURL(url string) (*pgxpool.Config, error) {
 	url = strings.TrimSpace(url)
 	config, err := pgxpool.ParseConfig(url)
 	// The parser's error is left out: it quotes the URL, and cannot find the password in a broken one.
-	if err != nil || !strings.HasPrefix(url, "postgres://") && !strings.HasPrefix(url, "postgresql://") {
+	if err != nil || !postgresURL.MatchString(url) {
 		return nil, errors.New("the database URL is not valid. Write it as postgres://user:password@host:5432/database, percent-encode signs such as @ / # in the password, and check its options")
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
@@ -128,8 +136,12 @@ func (p *postgres) write(team int64, lane lane, fn func(*Tx) error) error {
 	default:
 		begin += "SELECT FROM teams WHERE id = " + strconv.FormatInt(team, 10) + " FOR NO KEY UPDATE"
 	}
-	if lane == routine {
-		defer p.turns.take(team)()
+	if lane != lazy {
+		release, err := p.turns[lane].take(team)
+		if err != nil {
+			return err
+		}
+		defer release()
 	}
 	tx := &Tx{}
 	tx.startWriting(team)

@@ -2,7 +2,6 @@ package db
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -62,13 +61,11 @@ func (n *teamSet) take() []int64 {
 }
 
 func (p *postgres) follow(ctx context.Context, running *sync.WaitGroup) error {
-	// Settling can wait for a team's lock, which the listener must not.
-	outside := &teamSet{ready: make(chan struct{}, 1)}
+	outside := &settler{postgres: p, ctx: ctx, again: map[int64]bool{}}
 	conn, err := p.listen(ctx, outside)
 	if err != nil {
 		return fmt.Errorf("cannot LISTEN on PostgreSQL: %w", err)
 	}
-	running.Go(func() { outside.serve(ctx, p.settleOutsideWrites) })
 	running.Go(func() { p.unannounced.serve(ctx, p.notify) })
 	running.Go(func() {
 		for {
@@ -78,6 +75,7 @@ func (p *postgres) follow(ctx context.Context, running *sync.WaitGroup) error {
 				slog.Warn("lost the connection that listens to PostgreSQL", "error", err)
 			}
 			for ; err != nil; conn, err = p.listen(ctx, outside) {
+				p.db.events.Disconnected()
 				select {
 				case <-ctx.Done():
 					return
@@ -125,21 +123,9 @@ func (p *postgres) notify(teams []int64) error {
 	return nil
 }
 
-func (p *postgres) settleOutsideWrites(teams []int64) error {
-	var errs []error
-	for _, team := range teams {
-		errs = append(errs, p.write(team, urgent, func(tx *Tx) error {
-			p.db.events.Outside(tx, team)
-			return nil
-		}))
-		p.db.events.Changed(team)
-	}
-	return errors.Join(errs...)
-}
-
 // listen opens the connection that notifications come on. The lock that it
 // holds ends with it, which is how the others know that this server runs.
-func (p *postgres) listen(ctx context.Context, outside *teamSet) (*pgx.Conn, error) {
+func (p *postgres) listen(ctx context.Context, outside *settler) (*pgx.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, statementPatience)
 	defer cancel()
 	config := p.session.Copy()
@@ -157,15 +143,20 @@ func (p *postgres) listen(ctx context.Context, outside *teamSet) (*pgx.Conn, err
 		_ = conn.Close(ctx)
 		return nil, err
 	}
+	// If the last listener died in silence, so did the idle connections, and each would cost a call its patience.
+	p.pool.SetMaxIdleConns(0)
+	p.pool.SetMaxIdleConns(p.poolSize)
 	p.db.events.Connected()
 	p.db.events.Missed()
-	outside.add(teams...)
+	for _, team := range teams {
+		outside.add(team)
+	}
 	return conn, nil
 }
 
 // relay passes on notifications until the connection fails. The sweep's query
 // also finds a connection that has died silently.
-func (p *postgres) relay(ctx context.Context, conn *pgx.Conn, outside *teamSet) error {
+func (p *postgres) relay(ctx context.Context, conn *pgx.Conn, outside *settler) error {
 	for {
 		period, cancel := context.WithTimeout(ctx, sweepEvery)
 		for period.Err() == nil {
@@ -184,7 +175,7 @@ func (p *postgres) relay(ctx context.Context, conn *pgx.Conn, outside *teamSet) 
 	}
 }
 
-func (p *postgres) hear(note string, outside *teamSet) {
+func (p *postgres) hear(note string, outside *settler) {
 	sender, teams, _ := strings.Cut(note, " ")
 	if sender == noteSignal {
 		p.db.hearSignal(teams)

@@ -31,9 +31,11 @@ func follow(ctx context.Context, p api.Config) error {
 		},
 		Connected: func() {
 			p.Presence.Awake()
-			p.Presence.Reassert()
+			p.Presence.Reassert(nil)
 			p.Clock.ReconsiderAll()
 		},
+		// Queries work again before Connected is called, and the clock must not count the outage then either.
+		Disconnected: p.Presence.Awake,
 		// A server that died may have committed without telling the others.
 		Swept: func(nodes []int64) {
 			sweeping.Lock()
