@@ -51,6 +51,30 @@ func (c *Cluster) Stop(t testing.TB) {
 	require.NoError(t, c.process.end(syscall.SIGINT))
 }
 
+// Crash ends the cluster with no checkpoint, so that its next start must recover.
+func (c *Cluster) Crash(t testing.TB) {
+	t.Helper()
+	require.NoError(t, c.process.end(syscall.SIGQUIT))
+}
+
+// FillDisk makes every write to a file fail in the cluster's open sessions. Restart it afterwards.
+func (c *Cluster) FillDisk(t testing.TB) {
+	t.Helper()
+	conn, err := pgx.Connect(t.Context(), c.URL)
+	require.NoError(t, err)
+	defer conn.Close(t.Context())
+	rows, _ := conn.Query(t.Context(), `SELECT pid::text FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()`)
+	sessions, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	require.NoError(t, err)
+	for _, pid := range sessions {
+		cmd := exec.Command(Need(t, "prlimit"), "--pid", pid, "--fsize=0:")
+		require.NoError(t, unprivileged(cmd, c.dir))
+		if cmd.Run() != nil { // The first session that cannot write its log takes the others with it.
+			return
+		}
+	}
+}
+
 // Start brings a stopped cluster back on the same port.
 func (c *Cluster) Start(t testing.TB) {
 	t.Helper()
