@@ -85,7 +85,7 @@ func (d *Doctor) RoundTrip(ctx context.Context, owner *client.Client) {
 			err = errors.Join(err, lead.Call(ctx, "token_revoke", args{"id": member.TokenID}, nil))
 		}
 		if err != nil {
-			d.Warn("round trip", fmt.Sprintf("the test team was not cleared away: %v", err), "Run `teamboard team close --team "+name+"`.")
+			d.Warn("round trip", fmt.Sprintf("the test team was not cleared away: %v", err), "Run `teamboard team close "+name+"`.")
 		}
 	}()
 	took, err := steerWatch(ctx, lead, probe)

@@ -99,7 +99,7 @@ func TestMember(t *testing.T) {
 		require.FileExists(t, r.path("notes.txt"))
 
 		t.Log("teamboard run in its shell finds the saved token")
-		req.shell("teamboard run -- sh -c 'touch running; sleep 100'")
+		req.shell(testbed.Binary(t) + " run -- sh -c 'touch running; sleep 200'") // a login shell resets PATH
 		testbed.Until(t, "the command runs", func() bool {
 			_, err := os.Stat(r.path("running"))
 			return err == nil
