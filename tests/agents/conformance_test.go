@@ -14,7 +14,7 @@ import (
 // The suite's other server scenarios need tools, prompts or resources that it defines itself.
 func TestConformance(t *testing.T) {
 	if !chosen("conformance") {
-		return
+		t.Skip("AGENTS leaves it out")
 	}
 	t.Parallel()
 	r := newRig(t)
