@@ -1,4 +1,4 @@
-.PHONY: docs build run test test-agents lint bench
+.PHONY: docs build run demo test test-agents lint bench
 
 MODULES = $(dir $(wildcard go.mod */go.mod))
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
@@ -8,6 +8,9 @@ build:
 
 run: build
 	bin/teamboard serve
+
+demo: build
+	bin/teamboard demo
 
 # The tests mostly wait for servers, so more of them run at once than there are cores.
 test: build

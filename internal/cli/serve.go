@@ -47,6 +47,11 @@ replaces it, and servers that share a PostgreSQL database need it.`,
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			cfg.Out = cmd.OutOrStdout()
+			if isTerminal(os.Stderr) { // a link in a log would sign in whoever reads it first
+				cfg.Ready = func(_, link string) {
+					cmd.PrintErrf("dashboard: %s\n  (signs you in once, within 15 minutes; `teamboard open` makes another)\n", link)
+				}
+			}
 			return server.Run(ctx, cfg)
 		},
 	}

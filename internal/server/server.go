@@ -21,6 +21,7 @@ import (
 	"github.com/teamboard/teamboard/internal/drop"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
+	"github.com/teamboard/teamboard/web"
 )
 
 const (
@@ -42,6 +43,10 @@ type Config struct {
 	OperatorToken string // or "" for the data folder's
 	// Out gets the line that says where the server listens.
 	Out io.Writer
+	// Ready, if set, gets the server's URL, and a link that signs the operator in to the dashboard once.
+	Ready func(url, link string)
+	// Notice is shown on every page of the dashboard.
+	Notice string
 }
 
 // Run serves until ctx ends.
@@ -82,9 +87,27 @@ func Run(ctx context.Context, cfg Config) error {
 	service := api.New(parts)
 	router := chi.NewRouter()
 	service.Routes(router)
+	dashboard := web.New(ctx, service, parts, cfg.Notice)
+	dashboard.Routes(router)
 
 	fmt.Fprintf(cfg.Out, "listening on http://%s\n", listener.Addr())
+	if cfg.Ready != nil {
+		link, err := dashboard.NewLink(team.Token{Kind: team.KindOperator})
+		if err != nil {
+			return err
+		}
+		url := localURL(listener.Addr().(*net.TCPAddr))
+		cfg.Ready(url, url+link)
+	}
 	return serve(ctx, listener, router, service)
+}
+
+// localURL is how a browser on this machine reaches an address.
+func localURL(address *net.TCPAddr) string {
+	if address.IP.IsUnspecified() {
+		return fmt.Sprintf("http://127.0.0.1:%d", address.Port)
+	}
+	return "http://" + address.String()
 }
 
 func listen(address string) (net.Listener, error) {

@@ -42,7 +42,7 @@ CREATE TABLE log (
     PRIMARY KEY (team_id, rev)
 ) WITHOUT ROWID;
 CREATE INDEX log_of_keys ON log (team_id, rev) WHERE type IN ('key.written', 'key.deleted');
-CREATE INDEX log_of_members ON log (team_id, member_id, rev) WHERE weight = 2;
+CREATE INDEX log_of_members ON log (team_id, member_id, rev) WHERE substr(type, 1, 3) = 'mem';
 
 -- The teams that another program has written to. Position orders them where writers take turns.
 CREATE TABLE outside (

@@ -79,8 +79,9 @@ var routeAccess = map[string]int{
 	"GET /v1/events":                    byTokens,
 	"POST /mcp":                         byTokens,
 	"GET /metrics":                      byOperator | byViewer,
-	"GET /":                             byOperator | byViewer,
-	"GET /teams/{team}":                 byOperator | byViewer,
+	"GET /":                             byTokens,
+	"GET /teams/{team}":                 byReaders,
+	"POST /v1/signin-links":             byTokens,
 }
 
 type tokenHolder struct {

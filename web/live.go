@@ -1,0 +1,99 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/fault"
+)
+
+// heartbeat tells a page that its connection is quiet and not dead.
+const heartbeat = 15 * time.Second
+
+// serveLive answers a page's own URL with server-sent events: "page" has its
+// HTML, at once and whenever that changes; "now" has the server's clock;
+// "signedout" and "failed" end the stream.
+func (d *Dashboard) serveLive(w http.ResponseWriter, p *page, v *visit, refused error) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no")
+	ctx, cancel := context.WithCancel(v.request.Context())
+	defer cancel()
+	defer context.AfterFunc(d.running, cancel)()
+	v.request = v.request.WithContext(ctx)
+	emit := func(event string, data []byte) {
+		connection := http.NewResponseController(w)
+		_ = connection.SetWriteDeadline(time.Now().Add(transferPatience))
+		if _, err := fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event, data); cmp.Or(err, connection.Flush()) != nil {
+			cancel()
+		}
+	}
+	if refused == nil {
+		refused = d.follow(p, v, emit)
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	event := "failed"
+	if fault.Is(refused, fault.Unauthenticated) {
+		event = "signedout"
+	}
+	_, e := api.Explain(refused)
+	message, _ := json.Marshal(e.Message) // a string cannot fail
+	emit(event, message)
+}
+
+// follow sends a page until the request ends or the page cannot be shown.
+func (d *Dashboard) follow(p *page, v *visit, emit func(event string, data []byte)) error {
+	key := screenKey{token: v.caller.ID, team: db.AnyTeam, url: v.request.URL.RequestURI()}
+	var hinted <-chan struct{}
+	if v.actor != nil {
+		key.team = v.actor.Team.ID
+		hints := d.hub.Subscribe(db.HintsOf(key.team), nil)
+		defer hints.Close()
+		hinted = hints.Wake
+	}
+	commits := d.hub.Subscribe(key.team, nil)
+	defer commits.Close()
+	s, leave := d.joinScreen(key)
+	defer leave()
+	beat := time.NewTicker(heartbeat)
+	defer beat.Stop()
+	tellTime := func() { emit("now", strconv.AppendInt(nil, int64(db.Now()), 10)) }
+	tellTime()
+
+	var shown []byte
+	for changed := true; ; {
+		if changed {
+			frame, err := s.current(p, *v)
+			if err == nil {
+				_, err = d.authenticate(v.request)
+			}
+			if err != nil {
+				return err
+			}
+			if !bytes.Equal(frame, shown) {
+				shown = frame
+				emit("page", frame)
+			}
+		}
+		select {
+		case <-commits.Wake:
+			changed = true
+		case <-hinted:
+			changed = true
+		case <-beat.C:
+			changed = false
+			tellTime()
+		case <-v.request.Context().Done():
+			return v.request.Context().Err()
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package web
+
+import (
+	"bytes"
+	"html/template"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/renderer"
+	"github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/util"
+)
+
+const (
+	// A table's short rows are filled up, so a small text can ask for very many cells.
+	mostCells = 200_000
+	// Parsing a line takes time that can grow with the square of its length.
+	longestMarkdownLine = 8 << 10
+)
+
+// markdown has no parser for HTML, which so stays text.
+var markdown = goldmark.New(
+	goldmark.WithParser(parser.NewParser(
+		parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
+		parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))),
+	// Aligning by style would break the content policy.
+	goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+		extension.Strikethrough, extension.TaskList, extension.Linkify),
+	goldmark.WithRendererOptions(html.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(inertLinks{}, 0))),
+)
+
+func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
+	return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return p.Value == unwanted })
+}
+
+func formatMarkdown(value string) (template.HTML, bool) {
+	lines, columns := 0, 0
+	for line := range strings.Lines(value) {
+		if lines, columns = lines+1, max(columns, strings.Count(line, "|")); lines*columns > mostCells || len(line) > longestMarkdownLine {
+			return "", false
+		}
+	}
+	var out bytes.Buffer
+	err := markdown.Convert([]byte(value), &out)
+	return template.HTML(out.String()), err == nil
+}
+
+// inertLinks loads no image, and links only to the web and to mail.
+type inertLinks struct{}
+
+func (inertLinks) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
+	for _, kind := range []ast.NodeKind{ast.KindLink, ast.KindImage, ast.KindAutoLink} {
+		r.Register(kind, renderLink)
+	}
+}
+
+func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+	var target, label string
+	switch n := node.(type) {
+	case *ast.Link:
+		target = string(util.URLEscape(n.Destination, true))
+	case *ast.Image:
+		target, label = string(util.URLEscape(n.Destination, true)), "[image] "
+	case *ast.AutoLink:
+		target, label = string(n.URL(source)), string(n.Label(source))
+	}
+	address, err := url.Parse(target)
+	// A reference can be used many times, so a long address would multiply the output.
+	live := err == nil && len(target) <= 2048 && (address.Scheme == "mailto" || address.Host != "" && (address.Scheme == "http" || address.Scheme == "https"))
+	var out string
+	switch {
+	case entering && live:
+		out = `<a href="` + escape(target) + `" target="_blank" rel="noopener noreferrer nofollow">` + escape(label)
+	case entering:
+		out = escape(label)
+	case live:
+		out = "</a>"
+	}
+	_, err = w.WriteString(out)
+	return ast.WalkContinue, err
+}

@@ -1,0 +1,70 @@
+// Keeps the page up to date from its own URL. Each event has all of it, so a new connection is all that catching up takes.
+
+import { update } from "./morph.js"
+import { setServerTime } from "./time.js"
+
+// The server speaks every 15 s.
+const silenceLimit = 40_000
+const longestRetry = 4000
+
+/** @type {EventSource | undefined} */
+let source
+/** @type {number | undefined} */
+let timer
+let failures = 0
+
+/** @param {"connecting" | "live" | "lost" | "failed" | "signedout"} state */
+function show(state) {
+  document.body.dataset.connection = state
+}
+
+function disconnect() {
+  source?.close()
+  clearTimeout(timer)
+}
+
+/** @param {"lost" | "failed"} state */
+function retry(state) {
+  disconnect()
+  show(state)
+  timer = setTimeout(connect, Math.min(longestRetry, 250 * 2 ** failures++))
+}
+
+function expectNews() {
+  clearTimeout(timer)
+  timer = setTimeout(() => retry("lost"), silenceLimit)
+}
+
+function connect() {
+  disconnect()
+  // A browser has six connections to a server for all of its tabs, so a hidden one gives its up.
+  if (document.hidden) return
+  source = new EventSource(location.pathname + location.search)
+  expectNews()
+  source.addEventListener("now", (event) => {
+    setServerTime(Number(event.data))
+    expectNews()
+  })
+  source.addEventListener("page", (event) => {
+    failures = 0
+    update(JSON.parse(event.data))
+    show("live")
+  })
+  source.addEventListener("failed", (event) => {
+    document.getElementById("failure")?.replaceChildren(JSON.parse(event.data))
+    retry("failed")
+  })
+  source.addEventListener("signedout", () => {
+    disconnect()
+    show("signedout")
+  })
+  source.addEventListener("error", () => retry("lost"))
+}
+
+export function follow() {
+  document.addEventListener("visibilitychange", connect)
+  addEventListener("online", connect)
+  addEventListener("pagehide", disconnect)
+  addEventListener("pageshow", (event) => event.persisted && connect())
+  connect()
+}
