@@ -56,7 +56,7 @@ func TestBadCallsNameTheCauseAndChangeNothing(t *testing.T) {
 			{"write_blackboard", `{"key":{"a":1},"value":"x"}`, "invalid_argument", "key"},
 			{"write_blackboard", `{"key":"plan","value":"x","expected_version":"soon"}`, "invalid_argument", "expected_version"},
 			{"write_blackboard", `{"key":"plan","value":"x","expected_version":1.5}`, "invalid_argument", "expected_version"},
-			{"write_blackboard", `{"key":"plan","value":"x","expected_verison":7}`, "invalid_argument", "expected_version"},
+			{"write_blackboard", `{"key":"plan","value":"x","expectd_version":7}`, "invalid_argument", "expected_version"},
 			{"write_blackboard", `{"key":"plan","value":"x","mode":"prepend"}`, "invalid_argument", "append"},
 			{"list_blackboard", `{"watch":"perhaps"}`, "invalid_argument", "watch"},
 			{"list_blackboard", `{"watch":true,"timeout":"NaN"}`, "invalid_argument", "timeout"},
@@ -135,7 +135,7 @@ func TestRefusedCallStillAcks(t *testing.T) {
 	onCrew(t, func(t *testing.T, c crew) {
 		for code, refused := range map[string]args{
 			"version_conflict": {"key": "k", "value": "v", "expected_version": 9},
-			"invalid_argument": {"key": "k", "value": "v", "expected_verison": 9},
+			"invalid_argument": {"key": "k", "value": "v", "expectd_version": 9},
 			"too_large":        {"key": "k", "value": strings.Repeat("x", mib+1)},
 		} {
 			id := c.lead.steer("ada", "mind the gap")

@@ -188,7 +188,7 @@ func TestNamesMatchAsPeopleTypeThem(t *testing.T) {
 		team := s.NewTeamWith(t, args{"name": name, "lead": "Grace"}, "Zoë", "Дмитрий", "小明")
 		user := agent{team.User, t}
 		for typed, want := range map[string]string{
-			"zoë": "Zoë", " @ZOË ": "Zoë", "Zoe\u0308": "Zoë", "дмитрий": "Дмитрий", "小明": "小明", "lead": "Grace", "@Lead": "Grace",
+			"zoë": "Zoë", "  @ZOË  ": "Zoë", "Zoe\u0308": "Zoë", "дмитрий": "Дмитрий", "小明": "小明", "lead": "Grace", "@Lead": "Grace",
 		} {
 			has(t, user.Call("send_message", args{"to": typed, "body": "hello"}), args{"recipients.0.member": want})
 		}

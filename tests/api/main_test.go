@@ -111,9 +111,9 @@ func (a agent) cursor() string {
 	return a.Call("list_blackboard", nil).Str("cursor")
 }
 
-func (a agent) setStatus(status string) obj {
+func (a agent) setStatus(status string) {
 	a.t.Helper()
-	return a.Call("set_status", args{"status": status})
+	a.Call("set_status", args{"status": status})
 }
 
 func (a agent) member(name string) obj {

@@ -147,7 +147,7 @@ func TestAsk(t *testing.T) {
 			endsWith(t, "closed", ask)
 			has(t, c.lead.Call("team_status", nil), args{"needs_user": nil})
 		},
-		"takes one recipient": func(t *testing.T, c crew) {
+		"takes one recipient": func(_ *testing.T, c crew) {
 			c.lead.Fail("invalid_argument", "ask", args{"to": "*", "body": "anyone?"})
 			c.lead.Fail("not_found", "send_message", args{"to": "ada", "body": "yes", "reply_to": "m999"})
 		},

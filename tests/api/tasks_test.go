@@ -215,7 +215,7 @@ func TestChangedInputStopsCompletion(t *testing.T) {
 			succeeds(t, c.ada.raw("GET", "spec", ""))
 			has(t, c.ada.move(task, "completed"), args{"stale": nil})
 		},
-		"a deleted one too": func(t *testing.T, c crew) {
+		"a deleted one too": func(_ *testing.T, c crew) {
 			task := start(c)
 			c.lead.Call("delete_blackboard", args{"key": "spec"})
 			c.ada.Fail("stale_input", "task_update", complete(task))
