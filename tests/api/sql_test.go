@@ -142,22 +142,32 @@ func (sh shell) run(statements string) {
 	testbed.Until(sh.t, "the shell has run "+statements, func() bool { return strings.Count(sh.output.String(), "ran\n") > before })
 }
 
-// Each commit is the last until the watcher has seen it, so no later one can cover for a lost wake-up.
-// The server is the test's own for the same reason.
+// The commits come in short bursts, and none follows until the watcher has seen them all, so no later
+// commit can cover for a lost wake-up. The server is the test's own for the same reason.
 func TestNoneOf5000ForeignCommitsIsMissed(t *testing.T) {
+	const commits, burst = 5000, 8
 	onOwnServer(t, func(t *testing.T, s *testbed.Server) {
 		c := newCrew(t, s, nil)
-		sh, since := openShell(t, s), c.user.cursor()
-		if s.Engine == testbed.SQLite {
-			sh.run("PRAGMA synchronous = NORMAL;")
+		sh, since, keys := openShell(t, s), c.user.cursor(), numbered("k%d", burst)
+		var script strings.Builder
+		for _, key := range keys {
+			script.WriteString(insertKey(c.Name, key))
 		}
-		commits := map[testbed.Engine]int{testbed.SQLite: 5000, testbed.Postgres: 500}[s.Engine]
-		for version := 1; version <= commits; version++ {
-			watch := c.user.Go("list_blackboard", args{"watch": true, "since": since})
-			sh.send(insertKey(c.Name, "k"))
-			result := endsWith(t, "condition", watch)
-			require.Equal(t, version, result.Int("changes.0.version"))
-			since = result.Str("cursor")
+		for version := 1; version <= commits/burst; version++ {
+			var seen []string
+			for sent := false; len(seen) < burst; sent = true {
+				watch := c.user.Go("list_blackboard", args{"watch": true, "since": since})
+				if !sent {
+					sh.send(script.String())
+				}
+				result := endsWith(t, "condition", watch)
+				for _, change := range result.List("changes") {
+					require.Equal(t, version, change.Int("version"))
+					seen = append(seen, change.Str("key"))
+				}
+				since = result.Str("cursor")
+			}
+			require.Equal(t, keys, seen)
 		}
 	})
 }
