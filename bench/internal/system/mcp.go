@@ -51,9 +51,14 @@ func CallMCP(ctx context.Context, session *mcp.ClientSession, tool string, args 
 type bearer struct {
 	token string
 	next  http.RoundTripper
+	life  context.Context
 }
 
 func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
+	// At the end the SDK would open a connection for each wait, to cancel it.
+	if err := b.life.Err(); err != nil {
+		return nil, err
+	}
 	req = req.Clone(req.Context())
 	req.Header.Set("Authorization", "Bearer "+b.token)
 	return b.next.RoundTrip(req)
@@ -61,9 +66,13 @@ func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 
 func (t mcpTeam) connect(ctx context.Context, agent int) (*mcp.ClientSession, error) {
 	c := t.Agents[agent]
+	// The SDK calls again before it has drained the last answer. A second
+	// connection for each of 10,000 agents would use up the ports.
+	connection := &http.Transport{MaxConnsPerHost: 1}
+	t.board.onStop(connection.CloseIdleConnections)
 	session, err := ConnectMCP(ctx, &mcp.StreamableClientTransport{
 		Endpoint:             c.URL + "/mcp",
-		HTTPClient:           &http.Client{Transport: bearer{c.Token, c.HTTP.Transport}},
+		HTTPClient:           &http.Client{Transport: bearer{c.Token, connection, ctx}},
 		DisableStandaloneSSE: true,
 	})
 	if err != nil {

@@ -66,10 +66,12 @@ func resting(teams int, cpu, memory report.Metric) func(context.Context, *trial)
 			}
 			t.add(cpu, 100*float64(after-before)/float64(length))
 			t.add(memory, float64(resident)/(1<<20))
-			return parallel(teams, func(i int) error {
-				_, err := rooms[i].ping(ctx, overwrite)
-				return err
-			})
+			for _, r := range rooms {
+				if _, err := r.ping(ctx, overwrite); err != nil {
+					return err
+				}
+			}
+			return nil
 		}, err
 	}
 }
