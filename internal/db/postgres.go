@@ -72,10 +72,18 @@ func OpenPostgres(ctx context.Context, url, directURL string) (*DB, error) {
 	}
 	if err != nil {
 		_ = p.close()
-		return nil, fmt.Errorf("cannot use the PostgreSQL database %q at %s:%d as %q. Check the URL in %s, the password and that it is running: %w",
-			tried.Database, tried.Host, tried.Port, tried.User, flag, err)
+		return nil, cannotUse(tried, flag, err)
 	}
 	return d, nil
+}
+
+// cannotUse names the database, and the flag that its URL came in, but not the password.
+func cannotUse(config *pgx.ConnConfig, flag string, cause error) error {
+	advice := ""
+	if _, unreached := errors.AsType[*pgconn.ConnectError](cause); unreached {
+		advice = ". Check the URL in " + flag + ", the password and that it is running"
+	}
+	return fmt.Errorf("cannot use the PostgreSQL database %q at %s:%d as %q%s: %w", config.Database, config.Host, config.Port, config.User, advice, cause)
 }
 
 // postgresURL has at most one @, before any /. With a bare @ or / in the password,

@@ -44,8 +44,15 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	return d, nil
 }
 
+func sqliteDSN(path string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + sqliteOptions
+}
+
 func (s *sqlite) open(ctx context.Context) (err error) {
-	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(s.path)}).EscapedPath() + "?" + sqliteOptions
+	if err := admitFile(ctx, s.path); err != nil {
+		return err
+	}
+	dsn := sqliteDSN(s.path)
 	if s.writers, err = sql.Open("sqlite3", dsn+"&_txlock=immediate"); err != nil {
 		return err
 	}

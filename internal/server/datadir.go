@@ -16,6 +16,9 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
+// ErrRunning is in the chain of LockDataDir's error if a server has the folder.
+var ErrRunning = errors.New("another teamboard server is already running")
+
 // LockDataDir makes the data folder if need be, and keeps other servers out of it.
 func LockDataDir(dir string) (unlock func(), err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -31,7 +34,7 @@ func LockDataDir(dir string) (unlock func(), err error) {
 		return nil, fmt.Errorf("cannot lock the data folder. Name another with --data: %w", err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("another teamboard server is already running on the data folder %s. Stop it, or name another folder with --data", dir)
+		return nil, fmt.Errorf("%w on the data folder %s. Stop it, or name another folder with --data", ErrRunning, dir)
 	}
 	return func() { _ = lock.Unlock() }, nil
 }

@@ -1,0 +1,125 @@
+package db
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/mattn/go-sqlite3"
+)
+
+// sqliteFile is what can be told of a database file without SQLite.
+type sqliteFile struct {
+	path    string // past any links, since SQLite puts the WAL beside the real file
+	empty   bool   // or missing
+	walMode bool   // a server has had it open; a backup is not in this mode
+	hasWAL  bool
+}
+
+// examine must not be given a file that this process has open: closing it would drop SQLite's locks.
+func examine(path string) (f sqliteFile, err error) {
+	if f.path, err = filepath.EvalSymlinks(path); errors.Is(err, fs.ErrNotExist) {
+		return sqliteFile{path: path, empty: true}, nil
+	} else if err != nil {
+		return f, err
+	}
+	// Before the header, which a starting server changes before it makes the WAL.
+	_, err = os.Stat(f.path + "-wal")
+	f.hasWAL = err == nil
+	file, err := os.Open(f.path)
+	if err != nil {
+		return f, err
+	}
+	defer file.Close()
+	const magic, writeVersion, versionOfWAL = "SQLite format 3\x00", 18, 2
+	header, err := io.ReadAll(io.LimitReader(file, writeVersion+1))
+	switch {
+	case err != nil || len(header) == 0:
+		f.empty = true
+	case len(header) <= writeVersion || !bytes.HasPrefix(header, []byte(magic)):
+		err = errors.New("it is not a SQLite database. If it is a compressed backup, unpack it; else move it away, or name another folder with --data")
+	default:
+		f.walMode = header[writeVersion] == versionOfWAL
+	}
+	return f, err
+}
+
+// hasStaleWAL tells a backup that was put in place after a crash. SQLite applies
+// any WAL that it finds, whichever file it was written for, and so would ruin this one.
+func (f sqliteFile) hasStaleWAL() bool { return f.hasWAL && !f.empty && !f.walMode }
+
+// inspect runs fn on a file that is ours or blank, and leaves the file as it was.
+func (f sqliteFile) inspect(ctx context.Context, fn func(tx *Tx, format int64) error) error {
+	// The last connection to close would fold a WAL into the file, unless it is
+	// read-only. But a read-only one cannot remove the WAL that it has made itself.
+	mode := "&mode=rw"
+	if f.hasWAL {
+		mode = "&mode=ro"
+	}
+	pool, err := sql.Open("sqlite3", sqliteDSN(f.path)+mode)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	err = look(ctx, pool, func(tx *Tx) error {
+		switch names := Column[string](tx, `SELECT name FROM sqlite_schema`); {
+		case len(names) == 0:
+			return fn(tx, 0)
+		case slices.Contains(names, formatTable):
+			return fn(tx, storedFormat(tx))
+		}
+		return errors.New("it is another program's SQLite database. Move it away, or name another folder with --data")
+	})
+	if cause, _ := errors.AsType[sqlite3.Error](err); cause.Code == sqlite3.ErrCorrupt || cause.Code == sqlite3.ErrNotADB {
+		return fmt.Errorf("it is damaged or cut short. Put a backup in its place (%w)", cause)
+	}
+	return err
+}
+
+// admitFile refuses a file that a server must not write to, and makes a restored one safe to open.
+func admitFile(ctx context.Context, path string) error {
+	f, err := examine(path)
+	if err != nil || f.empty {
+		return err
+	}
+	if f.hasStaleWAL() {
+		if err := f.setWALAside(); err != nil {
+			return err
+		}
+	}
+	schema, err := CurrentSchema()
+	if err != nil {
+		return err
+	}
+	return f.inspect(ctx, func(_ *Tx, format int64) error { return checkFormat(format, schema.Format) })
+}
+
+// setWALAside keeps the WAL, since it has the last writes of the database that was replaced.
+func (f *sqliteFile) setWALAside() error {
+	aside := f.path + "-wal.stale"
+	if err := os.Remove(f.path + "-shm"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.Rename(f.path+"-wal", aside); err != nil {
+		return err
+	}
+	slog.Warn("the database is a restored backup, so the WAL of the one that it replaced was set aside", "path", aside)
+	f.hasWAL = false
+	return syncPath(filepath.Dir(f.path))
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
