@@ -31,6 +31,7 @@ var audiences = map[audience]string{
 	members:      "members",
 	leads:        "the lead and the operator",
 	creators:     "the operator and harness tokens",
+	operators:    "the operator",
 }
 
 func typeWords(s *jsonschema.Schema) string {

@@ -3,16 +3,13 @@ package api
 import (
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/teamboard/teamboard/internal/args"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/history"
 	"github.com/teamboard/teamboard/team"
 )
-
-// ReplayWindow is how long an idempotency key holds.
-const ReplayWindow = 24 * time.Hour
 
 // replay is a call's idempotency key, if it has one.
 type replay struct {
@@ -48,7 +45,7 @@ func (r *replay) prepare(c *call, object args.Object, arguments any) error {
 func (r *replay) recall(tx *db.Tx) (stored string, err error) {
 	var arguments string
 	found := r.key != "" && tx.Row(`SELECT arguments, result FROM replays WHERE caller = $1 AND key = $2 AND at > $3`,
-		r.caller, r.key, tx.Now.Add(-ReplayWindow)).Scan(&arguments, &stored)
+		r.caller, r.key, tx.Now.Add(-history.ReplayWindow)).Scan(&arguments, &stored)
 	if found && arguments != r.arguments {
 		return "", fault.Invalid("This idempotency_key was used for a different call. Use a new key for a new call.")
 	}

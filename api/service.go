@@ -10,6 +10,7 @@ import (
 	"github.com/teamboard/teamboard/internal/clock"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/history"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
 )
@@ -23,6 +24,7 @@ type Config struct {
 	Hub           *watch.Hub
 	Presence      *team.Presence
 	Clock         *clock.Clock
+	Pruner        *history.Pruner
 	OperatorToken string
 }
 
@@ -32,6 +34,7 @@ type Service struct {
 	hub          *watch.Hub
 	presence     *team.Presence
 	clock        *clock.Clock
+	pruner       *history.Pruner
 	operatorHash string
 	stopping     atomic.Bool
 
@@ -41,7 +44,7 @@ type Service struct {
 
 // New returns a service.
 func New(c Config) *Service {
-	return &Service{store: c.Store, hub: c.Hub, presence: c.Presence, clock: c.Clock, operatorHash: team.Hash(c.OperatorToken), callers: map[string]*Caller{}}
+	return &Service{store: c.Store, hub: c.Hub, presence: c.Presence, clock: c.Clock, pruner: c.Pruner, operatorHash: team.Hash(c.OperatorToken), callers: map[string]*Caller{}}
 }
 
 // Stop ends every wait and stream, now and from now on, with the reason "shutdown".

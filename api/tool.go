@@ -22,6 +22,7 @@ const (
 	members
 	leads // and the operator
 	creators
+	operators
 )
 
 // effect is what a tool does to a team.
@@ -155,6 +156,8 @@ func (t *tool) admits(kind string, lead bool) bool {
 		return lead
 	case creators:
 		return kind == team.KindOperator || kind == team.KindHarness
+	case operators:
+		return kind == team.KindOperator
 	}
 	return true
 }
@@ -163,6 +166,8 @@ func (t *tool) errForbidden(kind string) error {
 	switch {
 	case t.who == creators:
 		return fault.New(fault.Forbidden, "%s needs the operator's token or a harness token.", t.name)
+	case t.who == operators:
+		return fault.New(fault.Forbidden, "Only the operator can call %s. Ask the user.", t.name)
 	case kind == team.KindViewer:
 		return fault.New(fault.Forbidden, "A viewer token only reads, so it cannot call %s.", t.name)
 	case t.who == members:
@@ -183,7 +188,7 @@ func toolsFor(caller *Caller) []*tool {
 
 // schema leaves out the common arguments that the token has no use for: the list sits in every prompt.
 func (t *tool) schema(caller *Caller) *jsonschema.Schema {
-	inTeam := t.who != creators && !(t.who == anyone && t.teamless != nil)
+	inTeam := t.who != creators && t.who != operators && !(t.who == anyone && t.teamless != nil)
 	useful := map[string]bool{
 		"team":            inTeam && caller.Team == 0,
 		"as":              inTeam && caller.Kind == team.KindHarness,

@@ -87,7 +87,7 @@ var _ = define(about{
 		}
 	}
 	r.PastSteers = section(c, r, 4, "Earlier steers, which you have acked and which still stand", `read_messages(show: "all")`, func() listing[*team.Message] {
-		orders := team.PastOrders(tx, me.ID, 3)
+		orders := team.PastOrders(tx, me.ID)
 		slices.Reverse(orders)
 		return fill(c, slices.Values(orders), len(orders), shape[*team.Message]{messageSize, func(m *team.Message, room int) string { return messageText(m, min(room, 500)) }})
 	})

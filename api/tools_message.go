@@ -120,7 +120,7 @@ func isMessageFor(member int64, change *watch.Change) bool {
 }
 
 type readMessagesArguments struct {
-	Show string `json:"show" enum:"new,unacked,all" doc:"Default new. all has what you sent too, newest first."`
+	Show string `json:"show" enum:"new,unacked,all,team" doc:"Default new. all has what you sent too, newest first; team (lead only) everyone's."`
 	watchArguments
 	pageArguments
 }
@@ -142,6 +142,9 @@ var _ = definePlanned(about{
 	description: "Read your messages. With watch, first sleep until there is a new one.",
 }, func(c *call, a readMessagesArguments) (plan[messageList], error) {
 	from, err := c.pageNumber(a.Page)
+	if a.Show == "team" && c.actor.Role == team.RoleMember {
+		err = fault.New(fault.Forbidden, `Only the lead reads everyone's messages. show "all" lists yours.`)
+	}
 	self := c.actor.ID
 	w := a.when(&wait{
 		awaited: "a message",
@@ -154,10 +157,10 @@ var _ = definePlanned(about{
 		switch a.Show {
 		case "unacked":
 			all = team.Unacked(tx, self, from, limit+1)
-		case "all":
-			all = team.History(tx, c.actor, from, limit+1)
+		case "all", "team":
+			all = team.History(tx, c.actor, self == 0 || a.Show == "team", from, limit+1)
 		}
-		if self == 0 && a.Show != "all" {
+		if self == 0 && a.Show != "all" && a.Show != "team" {
 			c.warn(`A viewer has no inbox; show "all" lists the team's messages.`)
 		}
 		l := c.deliverAll(all, limit)

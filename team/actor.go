@@ -90,10 +90,10 @@ func (a *Actor) Refresh(tx *db.Tx) error {
 		Scan(&t.ClosedAt, &t.PausedAt, &t.WritePolicy, &offlineAfter, &a.Head.Rev, &a.Head.Tag, &a.Status, &a.Offline, &a.Unread, &a.Steers, &a.holds, &revoked)
 	t.OfflineAfter = offlineAfter * time.Millisecond
 	switch {
+	case revoked || !found && a.Token.Team != 0:
+		return errBadToken()
 	case !found:
 		return fault.New(fault.NotFound, "The team %s has been purged.", prose.Name(t.Name))
-	case revoked:
-		return errBadToken()
 	}
 	return nil
 }

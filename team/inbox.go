@@ -68,11 +68,11 @@ func Unacked(tx *db.Tx, member, after int64, limit int) iter.Seq[*Message] {
 		`WHERE r.member_id = $1 AND r.state IN ('queued', 'delivered') AND r.message > $2 ORDER BY r.message LIMIT $3`, member, after, limit)
 }
 
-// History yields what the actor has sent and received, or for a viewer what
+// History yields what the actor has sent and received, or with everyones what
 // anyone has, newest first, with ids below before unless that is 0.
-func History(tx *db.Tx, a *Actor, before int64, limit int) iter.Seq[*Message] {
+func History(tx *db.Tx, a *Actor, everyones bool, before int64, limit int) iter.Seq[*Message] {
 	before = cmp.Or(before, math.MaxInt64)
-	if a.ID == 0 {
+	if everyones {
 		return db.Each(tx, scanMessage, selectAsMember+`AND m.number < $3 ORDER BY m.number DESC LIMIT $4`, a.Team.ID, a.ID, before, limit)
 	}
 	return db.Each(tx, scanMessage, selectAsMember+`AND m.number IN (
@@ -89,12 +89,15 @@ func OpenQuestions(tx *db.Tx, team int64, limit int) iter.Seq[*Message] {
 		tx.Int(`SELECT id FROM members WHERE team_id = $1 AND role = 'user'`, team), limit)
 }
 
+// StandingOrders is how many consumed steers of each urgency a briefing shows. Pruning keeps them.
+const StandingOrders = 3
+
 // PastOrders returns the latest few steers from the user and from the lead that a member has consumed, oldest first.
-func PastOrders(tx *db.Tx, member int64, each int) []*Message {
+func PastOrders(tx *db.Tx, member int64) []*Message {
 	var orders []*Message
 	for urgency := 2; urgency <= 4; urgency++ {
 		orders = slices.AppendSeq(orders, db.Each(tx, scanMessage, `SELECT `+messageColumns+fromSteers+
-			`AND r.state = 'consumed' AND r.urgency = $2 AND m.mode = 'steer' ORDER BY r.message DESC LIMIT $3`, member, urgency, each))
+			`AND r.state = 'consumed' AND r.urgency = $2 AND m.mode = 'steer' ORDER BY r.message DESC LIMIT $3`, member, urgency, StandingOrders))
 	}
 	slices.SortFunc(orders, func(a, b *Message) int { return cmp.Compare(a.ID, b.ID) })
 	return orders

@@ -134,8 +134,10 @@ func Matching(tx *db.Tx, team, rev int64, f *Filter) iter.Seq[*Change] {
 }
 
 // LastActivity returns the revision and time of the latest change that would
-// end a stall, or zeros if it has been pruned.
+// end a stall. If it has been pruned, they are 0 and the latest that it can have been.
 func LastActivity(tx *db.Tx, team int64) (rev int64, at db.Time) {
-	tx.Row(`SELECT rev, at FROM log WHERE team_id = $1 AND weight >= $2 ORDER BY rev DESC LIMIT 1`, team, activity).Scan(&rev, &at)
+	if !tx.Row(`SELECT rev, at FROM log WHERE team_id = $1 AND weight >= $2 ORDER BY rev DESC LIMIT 1`, team, activity).Scan(&rev, &at) {
+		tx.Row(`SELECT at FROM log WHERE team_id = $1 ORDER BY rev LIMIT 1`, team).Scan(&at)
+	}
 	return rev, at
 }

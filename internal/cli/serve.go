@@ -60,6 +60,7 @@ replaces it, and servers that share a PostgreSQL database need it.`,
 	flags.StringVar(&cfg.DataDir, "data", defaultDataDir(), "the data folder")
 	flags.StringVar(&cfg.DB, "db", "", "a postgres:// URL, instead of SQLite in the data folder")
 	flags.StringVar(&cfg.DBDirect, "db-direct", "", "a postgres:// URL that leads past the pooler, if --db leads to one")
+	addHistoryFlag(flags, &cfg.History)
 	flags.StringVar(&profile, "cpu-profile", "", "write a CPU profile to this file on exit")
 	register(groupOperate, cmd)
 }

@@ -10,8 +10,8 @@ import (
 )
 
 func init() {
-	cmd := commandFamily("team", "Create, list, change and close teams")
-	cmd.AddCommand(teamCreateCommand(), teamListCommand(), teamAddCommand(), teamRemoveCommand(), teamUpdateCommand(), teamCloseCommand())
+	cmd := commandFamily("team", "Create, list, change, close and purge teams")
+	cmd.AddCommand(teamCreateCommand(), teamListCommand(), teamAddCommand(), teamRemoveCommand(), teamUpdateCommand(), teamCloseCommand(), teamPurgeCommand())
 	register(groupPeople, cmd)
 }
 
@@ -197,6 +197,23 @@ func teamCloseCommand() *cobra.Command {
 			return err
 		}
 		p.say("Closed %s. Its data stays readable.", words[0])
+		return nil
+	})
+}
+
+func teamPurgeCommand() *cobra.Command {
+	return personCommand(&cobra.Command{
+		Use:               "purge TEAM",
+		Short:             "Erase a closed team with all its data and tokens; this cannot be undone",
+		Args:              takesArgs(1, 1),
+		ValidArgsFunction: completeFirst(teamNames),
+	}, func(p *person, words []string) error {
+		p.Team = ""
+		var purged struct{ Team string }
+		if err := p.call("team_purge", toolArgs{"name": words[0]}, &purged); err != nil {
+			return err
+		}
+		p.say("Purged %s.", purged.Team)
 		return nil
 	})
 }

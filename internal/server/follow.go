@@ -19,6 +19,7 @@ func follow(ctx context.Context, p api.Config) error {
 	onResume(ctx, p.Presence.Awake)
 	return p.Store.Follow(db.Events{
 		Changed: func(teamID int64) {
+			p.Pruner.Notice()
 			if p.Hub.Changed(teamID); !db.IsHint(teamID) {
 				p.Clock.Notice(teamID)
 			}
@@ -47,6 +48,7 @@ func follow(ctx context.Context, p api.Config) error {
 			}
 			if orphans || known != nil && !slices.Equal(known, nodes) {
 				p.Clock.ReconsiderAll()
+				p.Pruner.Reconsider()
 			}
 			known = nodes
 		},

@@ -19,6 +19,7 @@ import (
 	"github.com/teamboard/teamboard/internal/clock"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/drop"
+	"github.com/teamboard/teamboard/internal/history"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
 	"github.com/teamboard/teamboard/web"
@@ -40,7 +41,8 @@ type Config struct {
 	DataDir       string
 	DB            string // a PostgreSQL URL, or "" for SQLite
 	DBDirect      string
-	OperatorToken string // or "" for the data folder's
+	History       time.Duration // how long it is kept
+	OperatorToken string        // or "" for the data folder's
 	// Out gets the line that says where the server listens.
 	Out io.Writer
 	// Ready, if set, gets the server's URL, and a link that signs the operator in to the dashboard once.
@@ -70,6 +72,7 @@ func Run(ctx context.Context, cfg Config) error {
 	}
 	hub, presence := watch.NewHub(store), team.NewPresence(store)
 	parts := api.Config{Store: store, Hub: hub, Presence: presence, Clock: clock.New(store, presence), OperatorToken: cfg.OperatorToken}
+	parts.Pruner = history.NewPruner(store, cfg.History)
 	defer closeStore(parts)
 	if parts.OperatorToken == "" {
 		if parts.OperatorToken, err = operatorToken(cfg.DataDir); err != nil {
@@ -79,6 +82,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if err := follow(ctx, parts); err != nil {
 		return err
 	}
+	parts.Pruner.Start()
 	stopDrop, err := drop.Watch(filepath.Join(cfg.DataDir, dropFolder), store, presence)
 	if err != nil {
 		return err
@@ -133,6 +137,7 @@ func closeStore(parts api.Config) {
 	closed := make(chan error, 1)
 	go func() {
 		parts.Clock.Stop()
+		parts.Pruner.Stop()
 		closed <- parts.Store.Close()
 	}()
 	select {

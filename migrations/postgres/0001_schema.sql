@@ -96,6 +96,7 @@ CREATE TABLE secrets (
     hash     TEXT NOT NULL PRIMARY KEY,
     token_id BIGINT NOT NULL
 );
+CREATE INDEX secrets_by_token ON secrets (token_id);
 
 CREATE TABLE sessions (
     hash       TEXT NOT NULL PRIMARY KEY,
@@ -109,6 +110,7 @@ CREATE TABLE sightings (
     team_id   BIGINT NOT NULL,
     last_seen BIGINT NOT NULL
 );
+CREATE INDEX sightings_by_team ON sightings (team_id);
 
 CREATE TABLE waits (
     node       BIGINT NOT NULL,
@@ -132,6 +134,7 @@ CREATE TABLE marks (
     rev       BIGINT NOT NULL,
     PRIMARY KEY (member_id, filter)
 );
+CREATE INDEX marks_by_team ON marks (team_id);
 
 CREATE TABLE leases (
     member_id  BIGINT PRIMARY KEY,
@@ -139,6 +142,7 @@ CREATE TABLE leases (
     holder     TEXT NOT NULL,
     expires_at BIGINT NOT NULL
 );
+CREATE INDEX leases_by_team ON leases (team_id);
 
 CREATE TABLE messages (
     team_id      BIGINT NOT NULL,
@@ -212,6 +216,7 @@ CREATE TABLE search_docs (
     entry_id BIGINT NOT NULL UNIQUE,
     stamp    BIGINT NOT NULL
 );
+CREATE INDEX search_docs_by_team ON search_docs (team_id);
 
 -- An array, since a tsvector cannot hold all the words of a 1 MiB value.
 CREATE TABLE search_terms (
@@ -298,7 +303,12 @@ CREATE TABLE replays (
     result    TEXT NOT NULL,
     PRIMARY KEY (caller, key)
 );
-CREATE INDEX replays_by_age ON replays (at);
+CREATE INDEX replays_by_age ON replays (team_id, at);
+
+CREATE TABLE purges (
+    team BIGINT PRIMARY KEY,
+    at   BIGINT NOT NULL
+);
 
 -- The log's triggers.
 
@@ -327,6 +337,12 @@ CREATE FUNCTION token_revoked() RETURNS TRIGGER LANGUAGE plpgsql AS $$ BEGIN
     RETURN NULL;
 END $$;
 CREATE TRIGGER token_revoked AFTER UPDATE OF revoked ON tokens FOR EACH ROW WHEN (NEW.team_id > 0) EXECUTE FUNCTION token_revoked();
+
+CREATE FUNCTION secrets_revoked() RETURNS TRIGGER LANGUAGE plpgsql AS $$ BEGIN
+    DELETE FROM secrets WHERE token_id = NEW.id;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER secrets_revoked AFTER UPDATE OF revoked ON tokens FOR EACH ROW EXECUTE FUNCTION secrets_revoked();
 
 CREATE FUNCTION member_added() RETURNS TRIGGER LANGUAGE plpgsql AS $$ BEGIN
     PERFORM log_append(NEW.team_id, NEW.changed_at, 'member.added', NEW.actor, NEW.author, 2, NEW.id, NEW.name, 0, NEW.status);

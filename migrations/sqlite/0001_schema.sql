@@ -99,6 +99,7 @@ CREATE TABLE secrets (
     hash     TEXT NOT NULL PRIMARY KEY,
     token_id BIGINT NOT NULL
 ) WITHOUT ROWID;
+CREATE INDEX secrets_by_token ON secrets (token_id);
 
 -- The dashboard's sessions, and the one-time links that start them.
 CREATE TABLE sessions (
@@ -114,6 +115,7 @@ CREATE TABLE sightings (
     team_id   BIGINT NOT NULL,
     last_seen BIGINT NOT NULL
 );
+CREATE INDEX sightings_by_team ON sightings (team_id);
 
 -- Waits that are parked, and for the timeline those that were for a second or more.
 CREATE TABLE waits (
@@ -139,6 +141,7 @@ CREATE TABLE marks (
     rev       BIGINT NOT NULL,
     PRIMARY KEY (member_id, filter)
 ) WITHOUT ROWID;
+CREATE INDEX marks_by_team ON marks (team_id);
 
 -- Which runner may start a member.
 CREATE TABLE leases (
@@ -147,6 +150,7 @@ CREATE TABLE leases (
     holder     TEXT NOT NULL,
     expires_at BIGINT NOT NULL
 );
+CREATE INDEX leases_by_team ON leases (team_id);
 
 CREATE TABLE messages (
     team_id      BIGINT NOT NULL,
@@ -224,6 +228,7 @@ CREATE TABLE search_docs (
     entry_id BIGINT NOT NULL UNIQUE,
     stamp    BIGINT NOT NULL  -- twice the version, and one more once it is deleted
 );
+CREATE INDEX search_docs_by_team ON search_docs (team_id);
 
 CREATE VIRTUAL TABLE search_terms USING fts4 (terms, order=DESC, matchinfo=fts3);
 
@@ -307,7 +312,13 @@ CREATE TABLE replays (
     result    TEXT NOT NULL,  -- JSON, without tokens
     PRIMARY KEY (caller, key)
 );
-CREATE INDEX replays_by_age ON replays (at);
+CREATE INDEX replays_by_age ON replays (team_id, at);
+
+-- The purged teams whose rows may not all be erased yet.
+CREATE TABLE purges (
+    team INTEGER PRIMARY KEY,
+    at   BIGINT NOT NULL
+);
 
 -- The log's triggers.
 
@@ -331,6 +342,10 @@ END;
 
 CREATE TRIGGER token_revoked AFTER UPDATE OF revoked ON tokens WHEN NEW.team_id > 0 BEGIN
     INSERT INTO log_append SELECT NEW.team_id, now, 'token.revoked', 0, '', 0, NEW.member_id, '', NEW.id, '' FROM clock;
+END;
+
+CREATE TRIGGER secrets_revoked AFTER UPDATE OF revoked ON tokens BEGIN
+    DELETE FROM secrets WHERE token_id = NEW.id;
 END;
 
 CREATE TRIGGER member_added AFTER INSERT ON members WHEN NEW.role <> 'user' BEGIN

@@ -39,6 +39,7 @@ var toolAccess = map[string]struct {
 	"shutdown_request":  {byLeads, args{"member_name": "bob"}},
 	"team_update":       {byLeads, args{"prompt": "new"}},
 	"team_delete":       {byLeads, nil},
+	"team_purge":        {byOperator, nil},
 	"team_status":       {byReaders, nil},
 	"set_status":        {byMembers, args{"status": "busy"}},
 	"token_create":      {byLeads, args{"kind": "member", "member": "bob"}},
@@ -118,7 +119,7 @@ func accessFixture(t *testing.T, s *testbed.Server) (callers map[string]tokenHol
 
 // everyTool lists the table's tools, those that spoil the fixture last.
 func everyTool() []string {
-	last := []string{"delete_blackboard", "token_revoke", "shutdown_request", "team_delete"}
+	last := []string{"delete_blackboard", "token_revoke", "shutdown_request", "team_delete", "team_purge"}
 	tools := slices.DeleteFunc(slices.Sorted(maps.Keys(toolAccess)), func(tool string) bool { return slices.Contains(last, tool) })
 	return append(tools, last...)
 }
@@ -129,6 +130,8 @@ func (a agent) tryTool(tool, tokenID string) testbed.Response {
 	switch tool {
 	case "team_create":
 		a.Team, given = "", args{"name": testbed.UniqueName()}
+	case "team_purge":
+		given = args{"name": a.Team}
 	case "token_revoke":
 		given = args{"id": tokenID}
 	}

@@ -1,0 +1,141 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/prose"
+	"github.com/teamboard/teamboard/team"
+)
+
+// stragglers is how long after a purge its rows are erased once more: a call
+// that was under way stores its sign of life, or its search index, a moment late.
+const stragglers = 5 * time.Second
+
+// references names the table that a column leads to, in the tables that have no team_id.
+var references = map[string]string{"entry_id": "entries", "token_id": "tokens", "docid": "search_docs"}
+
+// Purge makes a closed team vanish at once, and notes that its rows are to be erased.
+func Purge(tx *db.Tx, t *team.Team) error {
+	if t.ClosedAt == 0 {
+		return fault.Invalid("The team %s is open, and only a closed one can be purged. Close it with team_delete; team_list names the closed ones.", prose.Name(t.Name))
+	}
+	tx.Exec(`DELETE FROM teams WHERE id = $1`, t.ID)
+	tx.Exec(`INSERT INTO purges (team, at) VALUES ($1, $2)`, t.ID, tx.Now)
+	// Positions count up from the highest one there is, so the team's must outlive it.
+	tx.Exec(`INSERT INTO outside (team_id, position) SELECT $2, position FROM outside WHERE team_id = $1
+		ON CONFLICT (team_id) DO UPDATE SET position = excluded.position WHERE excluded.position > outside.position`, t.ID, db.NoTeam)
+	tx.ListChanged(t.ID)
+	return nil
+}
+
+// FinishPurges returns once the purged teams' rows are erased. If it fails, the pruner goes on with it.
+func (p *Pruner) FinishPurges(ctx context.Context) error {
+	defer p.Reconsider()
+	_, err := p.erasePurged(ctx)
+	return err
+}
+
+// erasePurged returns when to call it again.
+func (p *Pruner) erasePurged(ctx context.Context) (again db.Time, err error) {
+	var purged map[int64]db.Time
+	err = p.store.Read(func(tx *db.Tx) error {
+		purged = db.Map[int64, db.Time](tx, `SELECT team, at FROM purges`)
+		return nil
+	})
+	if err != nil || len(purged) == 0 {
+		return 0, err
+	}
+	schema, err := db.CurrentSchema()
+	if err != nil {
+		return 0, err
+	}
+	p.store.Flush()
+	for teamID, at := range purged {
+		left, settled := erasures(schema), at.Add(stragglers)
+		isLast := settled <= db.Now()
+		if !isLast {
+			again = db.Sooner(again, settled)
+		}
+		// The team's lock went with its row.
+		err := p.inSteps(ctx, db.NoTeam, func(tx *db.Tx) bool {
+			if !left[0].bite(tx, teamID) {
+				left = left[1:]
+			}
+			if len(left) == 0 && isLast {
+				tx.Exec(`DELETE FROM purges WHERE team = $1`, teamID)
+			}
+			return len(left) > 0
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	return again, nil
+}
+
+// erasure is how to delete a team's rows from one table, and from those that reach their team only through it.
+type erasure struct {
+	table      string
+	rows       string   // a statement: with dependents it takes ids, else the team
+	dependents []string // statements that take ids
+}
+
+var amongIDs = func() string {
+	places := make([]string, rowsPerBite)
+	for i := range places {
+		places[i] = fmt.Sprint("$", i+1)
+	}
+	return " IN (" + strings.Join(places, ", ") + ")"
+}()
+
+// erasures covers every table that has a team_id.
+func erasures(schema db.Schema) (all []erasure) {
+	dependents := map[string][]string{}
+	for _, table := range schema.Tables {
+		key := strings.Join(table.Key, ", ")
+		if slices.Contains(table.Columns, "team_id") {
+			all = append(all, erasure{table: table.Name, rows: deleteSome(table.Name, key, `team_id = $1`)})
+			continue
+		}
+		for _, column := range table.Columns {
+			if owner := references[column]; owner != "" {
+				dependents[owner] = append(dependents[owner], deleteSome(table.Name, key, column+amongIDs))
+			}
+		}
+	}
+	for i := range all {
+		if e := &all[i]; dependents[e.table] != nil {
+			e.rows, e.dependents = `DELETE FROM `+e.table+` WHERE id`+amongIDs, dependents[e.table]
+		}
+	}
+	// Tokens must stop working first. SQLite reuses an entry's id, so all that
+	// names one goes before it. Triggers add to the log.
+	order := map[string]int{"tokens": -1, "entries": 1, "log": 2}
+	slices.SortStableFunc(all, func(a, b erasure) int { return cmp.Compare(order[a.table], order[b.table]) })
+	return all
+}
+
+func (e erasure) bite(tx *db.Tx, teamID int64) (more bool) {
+	if e.dependents == nil {
+		return tx.Exec(e.rows, teamID) > 0
+	}
+	ids := db.Column[any](tx, `SELECT id FROM `+e.table+` WHERE team_id = $1 LIMIT $2`, teamID, rowsPerBite)
+	if len(ids) == 0 {
+		return false
+	}
+	ids = append(ids, slices.Repeat(ids[:1], rowsPerBite-len(ids))...)
+	for _, statement := range e.dependents {
+		if tx.Exec(statement, ids...) == rowsPerBite {
+			return true
+		}
+	}
+	tx.Exec(e.rows, ids...)
+	return true
+}
