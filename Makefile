@@ -1,4 +1,4 @@
-.PHONY: docs build run demo test test-agents lint bench
+.PHONY: docs fixture build run demo test test-agents lint bench
 
 MODULES = $(dir $(wildcard go.mod */go.mod))
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
@@ -32,6 +32,10 @@ lint:
 # Rewrites the pages that are generated from the code.
 docs:
 	go test ./api -run TestToolReferenceIsCurrent -update
+
+# Writes the current format's sample database. Never run it for a format that has been released.
+fixture:
+	go test ./tests/operate -run TestEveryFormatOpensWhole -update
 
 # ARGS=-h lists the benchmarks and the flags.
 bench:
