@@ -27,7 +27,7 @@ test-agents: build
 lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
 	shellcheck $(SCRIPTS)
-	cd internal/harness/opencode && npm ci --ignore-scripts --no-audit --no-fund --loglevel error && npm run --silent lint
+	npm ci --ignore-scripts --no-audit --no-fund --loglevel error && npm run --silent lint
 
 # Rewrites the pages that are generated from the code.
 docs:

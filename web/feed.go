@@ -73,7 +73,7 @@ func (v *visit) describe(c watch.Change) event {
 	_, verb, _ := strings.Cut(c.Type, ".")
 	switch c.Topic() {
 	case watch.Key:
-		e.Did, e.What, e.Link, e.Detail = "wrote", c.Name, v.KeyLink(c.Name), c.Detail
+		e.Did, e.What, e.Link, e.Detail = "wrote", c.Name, v.KeyLink(c.Name), firstLine(c.Detail)
 		if verb == "deleted" {
 			e.Did = verb
 		}
@@ -101,7 +101,9 @@ func (v *visit) describe(c watch.Change) event {
 		e.What, e.Link = id.String(), v.Link("messages", id)
 		e.Did = map[string]string{"sent": "sent " + c.Detail, team.Delivered: "received", team.Consumed: "consumed"}[verb]
 		if verb == "sent" {
-			e.Detail = "to " + person(c.Name)
+			if e.Detail = "to " + person(c.Name); c.By == team.System {
+				e.Did = "sent notice"
+			}
 		} else if e.Did == "" {
 			e.Did, e.Detail = "no longer has", verb
 		}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"hash/crc32"
 	"html/template"
 	"strings"
 	"time"
@@ -11,21 +12,22 @@ import (
 )
 
 var functions = template.FuncMap{
-	"static":   staticURL,
-	"now":      func() int64 { return int64(db.Now()) },
-	"icon":     icon,
-	"badge":    badge,
-	"avatar":   avatar,
-	"ago":      func(t db.Time) template.HTML { return moment("ago", t) },
-	"since":    func(t db.Time) template.HTML { return moment("since", t) },
-	"clock":    func(t db.Time) template.HTML { return moment("clock", t) },
-	"clip":     func(characters int, text string) string { return prose.Shorten(text, characters) },
-	"count":    prose.Count,
-	"size":     size,
-	"person":   person,
-	"words":    words,
-	"sentence": sentence,
-	"list":     func(items ...string) []string { return items },
+	"static":    staticURL,
+	"now":       func() int64 { return int64(db.Now()) },
+	"icon":      icon,
+	"badge":     badge,
+	"avatar":    avatar,
+	"ago":       func(t db.Time) template.HTML { return moment("ago", t) },
+	"since":     func(t db.Time) template.HTML { return moment("since", t) },
+	"clock":     func(t db.Time) template.HTML { return moment("clock", t) },
+	"clip":      func(characters int, text string) string { return prose.Shorten(text, characters) },
+	"count":     prose.Count,
+	"size":      size,
+	"firstLine": firstLine,
+	"person":    person,
+	"words":     words,
+	"sentence":  sentence,
+	"list":      func(items ...string) []string { return items },
 }
 
 var escape = template.HTMLEscapeString
@@ -40,11 +42,8 @@ func badge(status string) template.HTML {
 }
 
 func avatar(name string) template.HTML {
-	const hues = 8
-	hue := 0
-	for _, r := range name {
-		hue = (hue*3 + int(r)) % hues
-	}
+	const hues = 15
+	hue := crc32.ChecksumIEEE([]byte(name)) % hues
 	return template.HTML(fmt.Sprintf(`<span class="avatar hue-%d" aria-hidden="true">%s</span>`, hue, escape(strings.ToUpper(prose.Head(name, 1)))))
 }
 
@@ -59,6 +58,12 @@ func words(status string) string { return strings.ReplaceAll(status, "_", " ") }
 func sentence(text string) string {
 	first := prose.Head(text, 1)
 	return strings.ToUpper(first) + text[len(first):]
+}
+
+// firstLine is a value's first line of text, without the marks of a heading.
+func firstLine(value string) string {
+	line, _, _ := strings.Cut(strings.TrimLeft(value, "# \t\r\n\ufeff"), "\n")
+	return line
 }
 
 func took(d time.Duration) string {

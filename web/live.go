@@ -4,50 +4,41 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
 	"time"
 
-	"github.com/teamboard/teamboard/api"
 	"github.com/teamboard/teamboard/internal/db"
-	"github.com/teamboard/teamboard/internal/fault"
 )
 
 // heartbeat tells a page that its connection is quiet and not dead.
 const heartbeat = 15 * time.Second
 
 // serveLive answers a page's own URL with server-sent events: "page" has its
-// HTML, at once and whenever that changes; "now" has the server's clock;
-// "signedout" and "failed" end the stream.
-func (d *Dashboard) serveLive(w http.ResponseWriter, p *page, v *visit, refused error) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("X-Accel-Buffering", "no")
+// HTML, at once and whenever that changes, and "now" the server's clock. It
+// returns an error only if it has sent nothing; a later one just ends the stream.
+func (d *Dashboard) serveLive(w http.ResponseWriter, p *page, v *visit) error {
 	ctx, cancel := context.WithCancel(v.request.Context())
 	defer cancel()
 	defer context.AfterFunc(d.running, cancel)()
 	v.request = v.request.WithContext(ctx)
-	emit := func(event string, data []byte) {
-		connection := http.NewResponseController(w)
+	connection, started := http.NewResponseController(w), false
+	err := d.follow(p, v, func(event string, data []byte) {
+		if !started {
+			started = true
+			w.Header().Set("Content-Type", "text/event-stream")
+			w.Header().Set("X-Accel-Buffering", "no")
+		}
 		_ = connection.SetWriteDeadline(time.Now().Add(transferPatience))
 		if _, err := fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event, data); cmp.Or(err, connection.Flush()) != nil {
 			cancel()
 		}
+	})
+	if started {
+		return nil
 	}
-	if refused == nil {
-		refused = d.follow(p, v, emit)
-	}
-	if ctx.Err() != nil {
-		return
-	}
-	event := "failed"
-	if fault.Is(refused, fault.Unauthenticated) {
-		event = "signedout"
-	}
-	_, e := api.Explain(refused)
-	message, _ := json.Marshal(e.Message) // a string cannot fail
-	emit(event, message)
+	return err
 }
 
 // follow sends a page until the request ends or the page cannot be shown.
@@ -67,7 +58,6 @@ func (d *Dashboard) follow(p *page, v *visit, emit func(event string, data []byt
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
 	tellTime := func() { emit("now", strconv.AppendInt(nil, int64(db.Now()), 10)) }
-	tellTime()
 
 	var shown []byte
 	for changed := true; ; {
@@ -78,6 +68,9 @@ func (d *Dashboard) follow(p *page, v *visit, emit func(event string, data []byt
 			}
 			if err != nil {
 				return err
+			}
+			if shown == nil {
+				tellTime()
 			}
 			if !bytes.Equal(frame, shown) {
 				shown = frame

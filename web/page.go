@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 
@@ -67,13 +68,20 @@ func (d *Dashboard) servePage(p *page) http.HandlerFunc {
 			err = v.enter()
 		}
 		if strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
-			d.serveLive(w, p, v, err)
+			if err == nil {
+				err = d.serveLive(w, p, v)
+			}
+			if err != nil {
+				sendJSON(w, refusal(err))
+			}
 			return
 		}
 		if err == nil {
 			err = p.fill(v)
 		}
 		switch {
+		case fault.Is(err, fault.Unauthenticated) && strings.Contains(r.Header.Get("Accept"), "text/html"):
+			http.Redirect(w, r, "/signin?next="+url.QueryEscape(r.URL.RequestURI()), http.StatusSeeOther)
 		case fault.Is(err, fault.Unauthenticated):
 			d.askToSignIn(w, r, http.StatusUnauthorized, signInForm{Next: r.URL.RequestURI()})
 		case err != nil:

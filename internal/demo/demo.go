@@ -13,7 +13,7 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-const notice = "This is a demo: the agents are scripted. They obey “stop”, “go on”, “faster” and “slower”, and take note of any other steer."
+const notice = "Demo: these agents are scripted. Steer them with “stop”, “go on”, “faster”, or anything else."
 
 // Details are how to reach a running demo.
 type Details struct {

@@ -24,7 +24,7 @@ function textFields(form) {
  * @param {HTMLFormElement} form
  */
 export function hasDraft(form) {
-  return textFields(form).some((field) => field.value !== "" && field.value !== field.defaultValue)
+  return form.checkVisibility() && textFields(form).some((field) => field.value !== "" && field.value !== field.defaultValue)
 }
 
 /**

@@ -35,6 +35,23 @@ function expectNews() {
   timer = setTimeout(() => retry("lost"), silenceLimit)
 }
 
+/**
+ * Asks why the server refused a stream, which EventSource does not tell.
+ * @param {EventSource} refused
+ */
+async function explain(refused) {
+  const response = await fetch(refused.url, { headers: { Accept: "text/event-stream" } }).catch(() => undefined)
+  const answer = response?.ok ? await response.body?.cancel() : await response?.json().catch(() => undefined)
+  if (source !== refused) return
+  if (answer?.error?.code === "unauthenticated") {
+    disconnect()
+    show("signedout")
+  } else {
+    document.getElementById("failure")?.replaceChildren(answer?.error?.message ?? "")
+    retry(answer?.error ? "failed" : "lost")
+  }
+}
+
 function connect() {
   disconnect()
   // A browser has six connections to a server for all of its tabs, so a hidden one gives its up.
@@ -50,15 +67,7 @@ function connect() {
     update(JSON.parse(event.data))
     show("live")
   })
-  source.addEventListener("failed", (event) => {
-    document.getElementById("failure")?.replaceChildren(JSON.parse(event.data))
-    retry("failed")
-  })
-  source.addEventListener("signedout", () => {
-    disconnect()
-    show("signedout")
-  })
-  source.addEventListener("error", () => retry("lost"))
+  source.addEventListener("error", () => (source?.readyState === EventSource.CLOSED ? void explain(source) : retry("lost")))
 }
 
 export function follow() {

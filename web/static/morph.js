@@ -11,6 +11,31 @@ import { showTimes, slideLanes } from "./time.js"
 let owed
 
 /**
+ * Returns the element of the fresh page that has the same id.
+ * @param {Element} element
+ * @param {Element} fresh
+ */
+function twinOf(element, fresh) {
+  if (element.id === fresh.id) return fresh
+  return element.id ? fresh.querySelector(`[id="${CSS.escape(element.id)}"]`) : null
+}
+
+/**
+ * Returns the smallest part of the page that has all of the selected text and is still wanted.
+ * @param {Element} shown
+ * @param {Element} fresh
+ */
+function selectedPart(shown, fresh) {
+  const selection = getSelection()
+  if (!selection || selection.isCollapsed) return undefined
+  /** @type {Node | null} */
+  let part = selection.getRangeAt(0).commonAncestorContainer
+  if (part.contains(shown)) return shown
+  while (part && !(part instanceof Element && twinOf(part, fresh))) part = part.parentNode
+  return part
+}
+
+/**
  * Keeps a choice even if it is no longer offered: a message must not go to someone else unnoticed.
  * @param {HTMLSelectElement} shown
  * @param {HTMLSelectElement} fresh
@@ -31,13 +56,13 @@ function keepChoice(shown, fresh) {
  */
 function keepDrafts(shown, fresh) {
   /** @param {Element} element */
-  const twin = (element) => (element.id ? fresh.querySelector(`[id="${CSS.escape(element.id)}"]`) : null)
+  const twin = (element) => twinOf(element, fresh)
   const orphans = [...shown.querySelectorAll("form")].filter((form) => hasDraft(form) && !twin(form))
   for (const form of orphans) {
     if (twin(form)) continue // it came with another
     /** @type {Element} */
     let item = form
-    while (item.parentElement && !twin(item.parentElement) && item.parentElement !== shown) item = item.parentElement
+    while (item.parentElement && !twin(item.parentElement)) item = item.parentElement
     const copy = /** @type {Element} */ (item.cloneNode(true))
     copy.classList.add("outdated")
     const parent = (item.parentElement && twin(item.parentElement)) ?? fresh
@@ -45,6 +70,16 @@ function keepDrafts(shown, fresh) {
     parent.insertBefore(copy, next?.parentElement === parent ? next : null)
   }
   return orphans.length > 0
+}
+
+/**
+ * Returns the text of a part of the page but for its times, which change by themselves.
+ * @param {Node} node
+ * @returns {string}
+ */
+function wordsOf(node) {
+  if (node instanceof HTMLTimeElement || node instanceof HTMLOutputElement) return ""
+  return node.nodeValue ?? [...node.childNodes].map(wordsOf).join("")
 }
 
 /** @param {string} html */
@@ -55,8 +90,8 @@ export function update(html) {
   document.title = fresh.dataset.title ?? ""
   showTimes(fresh)
   owed = keepDrafts(shown, fresh) ? html : undefined
-  const selection = getSelection()
-  const selected = selection && !selection.isCollapsed ? selection.getRangeAt(0) : undefined
+  const selected = selectedPart(shown, fresh)
+  delete document.body.dataset.selecting
 
   Idiomorph.morph(shown, fresh, {
     callbacks: {
@@ -65,8 +100,9 @@ export function update(html) {
         if (node.isEqualNode(wanted)) return false
         if (!(node instanceof Element)) return true
         if (node instanceof HTMLSelectElement && wanted instanceof HTMLSelectElement) keepChoice(node, wanted)
-        if (node.matches("section") && selected?.intersectsNode(node)) {
+        if (node === selected) {
           owed = html
+          if (wordsOf(node) !== wordsOf(wanted)) document.body.dataset.selecting = ""
           return false
         }
         return !node.matches("input[id], textarea, select, output")
