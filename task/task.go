@@ -137,7 +137,7 @@ func List(tx *db.Tx, teamID int64, q Query) iter.Seq[*Task] {
 		and(`t.parent = ?`, q.Parent)
 	case q.Parent != 0:
 		and(`t.number IN (WITH RECURSIVE below (number) AS (SELECT number FROM tasks WHERE team_id = $1 AND parent = ?
-			UNION ALL SELECT c.number FROM below JOIN tasks c ON c.team_id = $1 AND c.parent = below.number) SELECT number FROM below)`, q.Parent)
+			UNION ALL SELECT c.number FROM below CROSS JOIN tasks c /* INDEXED BY tasks_by_parent */ WHERE c.team_id = $1 AND c.parent = below.number) SELECT number FROM below)`, q.Parent)
 	}
 	if q.Owner != 0 {
 		and(`t.owner_id = ?`, q.Owner)

@@ -91,7 +91,7 @@ func List(tx *db.Tx, token Token, openOnly bool, after int64, limit int) []*Team
 	case token.Kind == KindHarness:
 		return db.All(tx, scanTeam, selectTeams+`WHERE creator = $1`+rest, token.ID, openOnly, after, limit)
 	}
-	return db.All(tx, scanTeam, selectTeams+`WHERE id > $1`+rest, 0, openOnly, after, limit)
+	return db.All(tx, scanTeam, selectTeams+`WHERE id > $1`+rest, after, openOnly, after, limit)
 }
 
 // Find returns the team that a token means by name, which may be "".
