@@ -49,6 +49,7 @@ type call struct {
 	admitted bool        // the token was found to work
 	sub      *watch.Subscription
 	parked   *team.Wait
+	sleeper  *sleeper     // of a wait that its first look did not end
 	decoder  args.Decoder // its warnings stand whatever a transaction does
 
 	attempt
@@ -75,13 +76,28 @@ type keepWrites struct{ error }
 // Call runs a tool and returns its result as JSON or as text. If ctx ends
 // first, a wait or a read uses nothing up.
 func (s *Service) Call(ctx context.Context, r Request) ([]byte, error) {
+	c, err := s.begin(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return c.answer(ctx)
+}
+
+// begin runs a call until it has its result or must sleep. answer must follow.
+func (s *Service) begin(ctx context.Context, r Request) (*call, error) {
 	t, err := findTool(r.Tool)
 	if err != nil {
 		return nil, cmp.Or(s.verify(r.Caller), err)
 	}
-	c, err := s.invoke(ctx, t, r)
-	if err != nil {
-		return nil, err
+	return s.invoke(ctx, t, r)
+}
+
+func (c *call) answer(ctx context.Context) ([]byte, error) {
+	if c.sleeper != nil {
+		c.ctx = ctx
+		if err := c.sleeper.sleep(); err != nil {
+			return nil, c.refuse(err)
+		}
 	}
 	return c.encode()
 }
@@ -203,12 +219,10 @@ func execute[R result](c *call, p plan[R]) error {
 		}
 		return c.conclude(tx, r)
 	}
-	var err error
 	if p.wait != nil {
-		err = c.park(p.wait, finish)
-	} else {
-		err = c.transact(c.writer(), finish)
+		return c.park(p.wait, finish)
 	}
+	err := c.transact(c.writer(), finish)
 	if err == nil {
 		c.handOver()
 	}

@@ -64,6 +64,10 @@ func errorText(e *fault.Error) string {
 
 // writeError answers with the error's own status, unless one is given.
 func writeError(w http.ResponseWriter, r *http.Request, status int, err error) {
+	sendError(w, wantsText(r), status, err)
+}
+
+func sendError(w http.ResponseWriter, text bool, status int, err error) {
 	e := asFault(err)
 	switch e.Code {
 	case fault.Unauthenticated:
@@ -74,7 +78,7 @@ func writeError(w http.ResponseWriter, r *http.Request, status int, err error) {
 	if status == 0 {
 		status = statuses[e.Code]
 	}
-	if wantsText(r) {
+	if text {
 		send(w, status, typeText, []byte(errorText(e)))
 		return
 	}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -95,9 +96,9 @@ func (s *Service) serveTool(w http.ResponseWriter, r *http.Request, caller *Call
 	if req.Arguments, err = readArguments(w, r); err != nil {
 		return err
 	}
-	answer, err := s.Call(r.Context(), req)
+	c, err := s.begin(r.Context(), req)
 	if err == nil {
-		send(w, http.StatusOK, contentType(req.Text), answer)
+		c.respond(w, r)
 	}
 	return err
 }
@@ -109,19 +110,27 @@ func (s *Service) serveAgent(t *tool) handler {
 			return err
 		}
 		c, err := s.invoke(r.Context(), t, Request{Caller: caller, Arguments: arguments, Observe: request(r, caller).Observe})
-		if err != nil {
-			return err
+		if err == nil {
+			c.respond(w, r)
 		}
-		return sendResult(w, c)
+		return err
 	}
 }
 
-func sendResult(w http.ResponseWriter, c *call) error {
-	answer, err := c.encode()
-	if err == nil {
-		send(w, http.StatusOK, contentType(c.Text), answer)
+// respond sends a call's answer, after its sleep if it has one.
+func (c *call) respond(w http.ResponseWriter, r *http.Request) {
+	respond := func(ctx context.Context, w http.ResponseWriter) {
+		if answer, err := c.answer(ctx); err != nil {
+			sendError(w, c.Text, 0, err)
+		} else {
+			send(w, http.StatusOK, contentType(c.Text), answer)
+		}
 	}
-	return err
+	if c.sleeper == nil {
+		respond(r.Context(), w)
+	} else {
+		c.sleepers.Sleep(w, r, respond)
+	}
 }
 
 func contentType(text bool) string {

@@ -116,5 +116,6 @@ func (s *Service) servePutValue(w http.ResponseWriter, r *http.Request, caller *
 		return err
 	}
 	w.Header().Set("ETag", etag(c.result.(keyWritten).Version))
-	return sendResult(w, c)
+	c.respond(w, r)
+	return nil
 }

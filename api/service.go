@@ -9,6 +9,7 @@ import (
 
 	"github.com/teamboard/teamboard/internal/clock"
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/doze"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/history"
 	"github.com/teamboard/teamboard/team"
@@ -25,6 +26,7 @@ type Config struct {
 	Presence      *team.Presence
 	Clock         *clock.Clock
 	Pruner        *history.Pruner
+	Sleepers      *doze.Room
 	OperatorToken string
 }
 
@@ -35,6 +37,7 @@ type Service struct {
 	presence     *team.Presence
 	clock        *clock.Clock
 	pruner       *history.Pruner
+	sleepers     *doze.Room
 	operatorHash string
 	stopping     atomic.Bool
 
@@ -44,7 +47,8 @@ type Service struct {
 
 // New returns a service.
 func New(c Config) *Service {
-	return &Service{store: c.Store, hub: c.Hub, presence: c.Presence, clock: c.Clock, pruner: c.Pruner, operatorHash: team.Hash(c.OperatorToken), callers: map[string]*Caller{}}
+	return &Service{store: c.Store, hub: c.Hub, presence: c.Presence, clock: c.Clock, pruner: c.Pruner, sleepers: c.Sleepers,
+		operatorHash: team.Hash(c.OperatorToken), callers: map[string]*Caller{}}
 }
 
 // Stop ends every wait and stream, now and from now on, with the reason "shutdown".

@@ -74,58 +74,27 @@ func (c *call) duration(t *timeout) time.Duration {
 	return max(1, time.Duration(float64(*t)*float64(time.Second)))
 }
 
-// park runs the loop that every waiting tool shares: look at one snapshot,
-// finish in it if there is a reason to, else sleep until woken and look again.
-func (c *call) park(w *wait, finish func(*db.Tx) error) error {
-	self, limit := c.actor.ID, c.duration(w.timeout)
-	c.sub = c.hub.Subscribe(c.team, func(change *watch.Change) bool { return change.Concerns(self) || w.wants(change) })
-	defer c.sub.Close()
-	began, asleep := db.Now(), false
-
-	_, err := safewait.Loop(c.ctx, limit, c.sub.Wake, func(expired bool) (safewait.Reason, time.Time, error) {
-		var again db.Time
-		err := c.transact(nil, func(tx *db.Tx) (err error) {
-			switch again, err = c.look(tx, w, expired); {
-			case err != nil:
-				return err
-			case c.reason != "":
-				return finish(tx)
-			case c.parked == nil && c.actsAsMember():
-				shown := &team.Wait{Kind: cmp.Or(w.kind, team.OnCondition), Awaited: w.awaited, Since: began, Until: began.Add(limit)}
-				if err = c.presence.Park(tx, c.actor, shown); err == nil {
-					c.parked = shown
-				}
-			case c.parked != nil && c.parked.Awaited != w.awaited:
-				c.parked = c.presence.Reword(c.parked, w.awaited)
-			}
-			return err
-		})
-		switch {
-		case asleep && isOutage(err) && c.stopping.Load():
-			return "", time.Time{}, fault.New(fault.Unavailable, "The server is stopping. Call again.")
-		case asleep && isOutage(err) && !expired:
-			return "", time.Now().Add(outageRetry), nil
-		case err != nil || c.reason != "":
-			return c.reason, time.Time{}, err
-		}
-		c.sub.Seen(c.actor.Head.Rev)
-		if !asleep {
-			asleep = true
-			c.fallAsleep()
-		}
-		return "", again.Std(), nil
-	})
-	if c.parked != nil {
-		c.presence.End(c.parked)
-		c.clock.Notice(c.team)
-		if err != nil || c.mark == nil { // else handOver publishes
-			c.store.Publish()
-		}
-	}
-	return err
+// sleeper is a call in the loop that every waiting tool shares: look at one
+// snapshot, finish in it if there is a reason to, else sleep until woken and look again.
+type sleeper struct {
+	*call
+	wait     *wait
+	finish   func(*db.Tx) error
+	began    db.Time
+	deadline time.Time
+	asleep   bool
+	alarm    time.Time // when to look unwoken
 }
 
-func (c *call) fallAsleep() {
+// park takes the first look. If that does not end the wait, c.sleeper goes on with it.
+func (c *call) park(w *wait, finish func(*db.Tx) error) error {
+	self, limit := c.actor.ID, c.duration(w.timeout)
+	s := &sleeper{call: c, wait: w, finish: finish, began: db.Now(), deadline: time.Now().Add(limit)}
+	c.sub = c.hub.Subscribe(c.team, func(change *watch.Change) bool { return change.Concerns(self) || w.wants(change) })
+	if err := s.step(!time.Now().Before(s.deadline)); err != nil || c.reason != "" {
+		return s.end(err)
+	}
+	c.sleeper, s.asleep = s, true
 	if c.parked != nil {
 		c.store.Publish()
 		c.clock.Notice(c.team)
@@ -133,6 +102,68 @@ func (c *call) fallAsleep() {
 	if c.Parked != nil {
 		c.Parked()
 	}
+	return nil
+}
+
+// sleep is the rest of the wait. It holds nothing of the stack that parked it, so any goroutine can run it.
+func (s *sleeper) sleep() error {
+	looked := true
+	_, err := safewait.Loop(s.ctx, max(1, time.Until(s.deadline)), s.sub.Wake, func(expired bool) (reason safewait.Reason, alarm time.Time, err error) {
+		if !looked || expired {
+			err = s.step(expired)
+		}
+		looked = false
+		return s.reason, s.alarm, err
+	})
+	return s.end(err)
+}
+
+// step looks once.
+func (s *sleeper) step(expired bool) error {
+	c, w := s.call, s.wait
+	var again db.Time
+	err := c.transact(nil, func(tx *db.Tx) (err error) {
+		switch again, err = c.look(tx, w, expired); {
+		case err != nil:
+			return err
+		case c.reason != "":
+			return s.finish(tx)
+		case c.parked == nil && c.actsAsMember():
+			shown := &team.Wait{Kind: cmp.Or(w.kind, team.OnCondition), Awaited: w.awaited, Since: s.began, Until: db.Time(s.deadline.UnixMilli())}
+			if err = c.presence.Park(tx, c.actor, shown); err == nil {
+				c.parked = shown
+			}
+		case c.parked != nil && c.parked.Awaited != w.awaited:
+			c.parked = c.presence.Reword(c.parked, w.awaited)
+		}
+		return err
+	})
+	switch {
+	case s.asleep && isOutage(err) && c.stopping.Load():
+		return fault.New(fault.Unavailable, "The server is stopping. Call again.")
+	case s.asleep && isOutage(err) && !expired:
+		c.reason, s.alarm = "", time.Now().Add(outageRetry)
+		return nil
+	case err == nil && c.reason == "":
+		c.sub.Seen(c.actor.Head.Rev)
+		s.alarm = again.Std()
+	}
+	return err
+}
+
+func (s *sleeper) end(err error) error {
+	s.sub.Close()
+	if s.parked != nil {
+		s.presence.End(s.parked)
+		s.clock.Notice(s.team)
+	}
+	if err == nil {
+		s.handOver()
+	}
+	if s.parked != nil && (err != nil || s.mark == nil) { // else handOver has
+		s.store.Publish()
+	}
+	return err
 }
 
 // isOutage reports whether a look failed, and surely took nothing.

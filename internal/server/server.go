@@ -18,6 +18,7 @@ import (
 	"github.com/teamboard/teamboard/api"
 	"github.com/teamboard/teamboard/internal/clock"
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/doze"
 	"github.com/teamboard/teamboard/internal/drop"
 	"github.com/teamboard/teamboard/internal/history"
 	"github.com/teamboard/teamboard/team"
@@ -56,6 +57,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if cfg.DB != "" && cfg.OperatorToken == "" {
 		return errors.New("servers on one PostgreSQL database share the operator's token, so set TEAMBOARD_OPERATOR_TOKEN to the same long secret for each (make one with `openssl rand -hex 24`)")
 	}
+	tuneCollector()
 	listener, err := listen(cfg.Listen)
 	if err != nil {
 		return err
@@ -71,8 +73,8 @@ func Run(ctx context.Context, cfg Config) error {
 		return err
 	}
 	hub, presence := watch.NewHub(store), team.NewPresence(store)
-	parts := api.Config{Store: store, Hub: hub, Presence: presence, Clock: clock.New(store, presence), OperatorToken: cfg.OperatorToken}
-	parts.Pruner = history.NewPruner(store, cfg.History)
+	parts := api.Config{Store: store, Hub: hub, Presence: presence, Clock: clock.New(store, presence),
+		Pruner: history.NewPruner(store, cfg.History), Sleepers: doze.NewRoom(dozeCrowd), OperatorToken: cfg.OperatorToken}
 	defer closeStore(parts)
 	if parts.OperatorToken == "" {
 		if parts.OperatorToken, err = operatorToken(cfg.DataDir); err != nil {
@@ -103,7 +105,7 @@ func Run(ctx context.Context, cfg Config) error {
 		url := localURL(listener.Addr().(*net.TCPAddr))
 		cfg.Ready(url, url+link)
 	}
-	return serve(ctx, listener, router, service)
+	return serve(ctx, listener, router, service, parts.Sleepers)
 }
 
 // localURL is how a browser on this machine reaches an address.
@@ -150,16 +152,17 @@ func closeStore(parts api.Config) {
 	}
 }
 
-func serve(ctx context.Context, listener net.Listener, handler http.Handler, service *api.Service) error {
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, service *api.Service, sleepers *doze.Room) error {
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           trimWhenQuiet(handler),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       5 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
-	failed := make(chan error, 1)
+	failed := make(chan error, 2)
 	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(sleepers) }()
 	select {
 	case err := <-failed:
 		return err
@@ -168,6 +171,7 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, ser
 	service.Stop()
 	drain, cancel := context.WithTimeout(context.Background(), drainPatience)
 	defer cancel()
+	defer sleepers.Wait(drain)
 	if server.Shutdown(drain) != nil {
 		return server.Close()
 	}

@@ -1,0 +1,100 @@
+package doze
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// sleeper answers with the request's body and the client's address. It dozes first unless the body is "now".
+type sleeper struct {
+	url          string
+	room         *Room
+	server       *http.Server
+	asleep, wake chan struct{}
+	hungUp       chan struct{}
+}
+
+func newSleeper(t *testing.T) *sleeper {
+	s := &sleeper{room: NewRoom(0), asleep: make(chan struct{}), wake: make(chan struct{}), hungUp: make(chan struct{})}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		respond := func(w http.ResponseWriter) {
+			w.Header().Set("Client", r.RemoteAddr)
+			w.WriteHeader(http.StatusTeapot)
+			_, _ = w.Write(body)
+		}
+		if string(body) == "now" {
+			respond(w)
+			return
+		}
+		s.room.Sleep(w, r, func(ctx context.Context, w http.ResponseWriter) {
+			s.asleep <- struct{}{}
+			select {
+			case <-s.wake:
+			case <-ctx.Done():
+				close(s.hungUp)
+			}
+			respond(w)
+		})
+	}))
+	s.url, s.server = server.URL, server.Config
+	go s.server.Serve(s.room) //nolint:errcheck // it ends with the room
+	t.Cleanup(func() {
+		server.Close()
+		s.room.Close()
+	})
+	return s
+}
+
+func (s *sleeper) post(t *testing.T, body string) (client string) {
+	response, err := http.Post(s.url, "text/plain", strings.NewReader(body))
+	require.NoError(t, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.Equal(t, body, string(answer))
+	require.Equal(t, http.StatusTeapot, response.StatusCode)
+	return response.Header.Get("Client")
+}
+
+func TestAConnectionServesOnAfterDozing(t *testing.T) {
+	s := newSleeper(t)
+	first := s.post(t, "now")
+	for range 3 {
+		go func() { s.wake <- <-s.asleep }()
+		require.Equal(t, first, s.post(t, "later"))
+		require.Equal(t, first, s.post(t, "now"))
+	}
+}
+
+func TestADozingRequestHearsItsClientHangUp(t *testing.T) {
+	s := newSleeper(t)
+	ctx, hangUp := context.WithCancel(t.Context())
+	go func() {
+		<-s.asleep
+		hangUp()
+	}()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, strings.NewReader("later"))
+	require.NoError(t, err)
+	_, err = http.DefaultClient.Do(request)
+	require.ErrorIs(t, err, context.Canceled)
+	<-s.hungUp
+	s.room.Wait(t.Context())
+}
+
+func TestADozingRequestIsAnsweredAfterShutdown(t *testing.T) {
+	s := newSleeper(t)
+	go func() {
+		<-s.asleep
+		_ = s.server.Shutdown(t.Context())
+		close(s.wake)
+	}()
+	s.post(t, "later")
+	s.room.Wait(t.Context())
+}
