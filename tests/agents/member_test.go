@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -126,12 +128,11 @@ func (r *rig) startLasting(c *cli) *agent {
 		return r.start(c)
 	}
 	server := r.spawn(nil, need(r.t, c.name), "serve", "--port", "0")
-	var url string
-	testbed.Until(r.t, "opencode listens", func() bool {
-		url = regexp.MustCompile(`http://127\.0\.0\.1:\d+\n`).FindString(server.output.String())
-		return url != ""
-	})
-	r.spawn(nil, need(r.t, c.name), "run", "--attach", url[:len(url)-1], "Do your work.")
+	url := func() string {
+		return regexp.MustCompile(`http://127\.0\.0\.1:\d+\n`).FindString(server.output.String())
+	}
+	require.Eventually(r.t, func() bool { return url() != "" }, patience, 50*time.Millisecond, "opencode does not listen")
+	r.spawn(nil, need(r.t, c.name), "run", "--attach", strings.TrimSpace(url()), "Do your work.")
 	return &agent{server, c, r.model}
 }
 
