@@ -66,6 +66,8 @@ type DB struct {
 	stop     context.CancelFunc
 	running  sync.WaitGroup
 	signals  sync.Map
+	// committed holds a value if there has been a commit since one was last taken.
+	committed chan struct{}
 
 	mu       sync.Mutex
 	trailing map[int64][]chan struct{}
@@ -73,10 +75,11 @@ type DB struct {
 
 func newDB() *DB {
 	return &DB{
-		Node:     newNode(),
-		events:   Events{Changed: func(int64) {}, Missed: func() {}},
-		stop:     func() {},
-		trailing: map[int64][]chan struct{}{},
+		Node:      newNode(),
+		events:    Events{Changed: func(int64) {}, Missed: func() {}},
+		stop:      func() {},
+		committed: make(chan struct{}, 1),
+		trailing:  map[int64][]chan struct{}{},
 	}
 }
 
@@ -85,6 +88,9 @@ func (d *DB) Follow(events Events) error {
 	d.events = events
 	ctx, stop := context.WithCancel(context.Background())
 	d.stop = stop
+	if s, ok := d.engine.(*sqlite); ok {
+		d.running.Go(func() { s.boundWAL(ctx) })
+	}
 	return d.engine.follow(ctx, &d.running)
 }
 
@@ -148,6 +154,10 @@ func (d *DB) CatchUp(team int64) {
 
 // announce tells this server of a commit. The commit must be visible first.
 func (d *DB) announce(tx *Tx) {
+	select {
+	case d.committed <- struct{}{}:
+	default:
+	}
 	if tx.wakeAll {
 		d.events.Missed()
 	}
