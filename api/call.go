@@ -38,11 +38,12 @@ type Request struct {
 type call struct {
 	*Service
 	Request
-	ctx    context.Context
-	tool   *tool
-	effect effect
-	common commonArguments
-	replay replay
+	ctx     context.Context
+	tool    *tool
+	effect  effect
+	arrived time.Time
+	common  commonArguments
+	replay  replay
 
 	actor    *team.Actor // nil for a tool that needs no team
 	team     int64       // whose lock a write takes
@@ -87,7 +88,7 @@ func (s *Service) Call(ctx context.Context, r Request) ([]byte, error) {
 func (s *Service) begin(ctx context.Context, r Request) (*call, error) {
 	t, err := findTool(r.Tool)
 	if err != nil {
-		return nil, cmp.Or(s.verify(r.Caller), err)
+		return nil, countRefusal(cmp.Or(s.verify(r.Caller), err))
 	}
 	return s.invoke(ctx, t, r)
 }
@@ -95,8 +96,8 @@ func (s *Service) begin(ctx context.Context, r Request) (*call, error) {
 func (c *call) answer(ctx context.Context) ([]byte, error) {
 	if c.sleeper != nil {
 		c.ctx = ctx
-		if err := c.sleeper.sleep(); err != nil {
-			return nil, c.refuse(err)
+		if err := c.settle(c.sleeper.sleep()); err != nil {
+			return nil, err
 		}
 	}
 	return c.encode()
@@ -105,7 +106,7 @@ func (c *call) answer(ctx context.Context) ([]byte, error) {
 func (s *Service) invoke(ctx context.Context, t *tool, r Request) (*call, error) {
 	object, err := args.Parse(r.Arguments)
 	if err != nil {
-		return nil, cmp.Or(s.verify(r.Caller), err)
+		return nil, countRefusal(cmp.Or(s.verify(r.Caller), err))
 	}
 	return s.invokeWith(ctx, t, r, object, t.run)
 }
@@ -113,14 +114,30 @@ func (s *Service) invoke(ctx context.Context, t *tool, r Request) (*call, error)
 func (s *Service) invokeWith(ctx context.Context, t *tool, r Request, object args.Object, run func(*call, args.Object) error) (*call, error) {
 	c := &call{Service: s, Request: r, ctx: ctx, tool: t, effect: t.effect, decoder: args.Decoder{Elsewhere: isArgumentOfSomeTool}}
 	c.Arguments = nil // a parked call must not pin its request
+	c.arrived = time.Now()
 	err := c.enter(object)
+	if err == nil {
+		err = c.checkRate()
+	}
 	if err == nil {
 		err = run(c, object)
 	}
+	if c.sleeper == nil {
+		err = c.settle(err)
+	}
 	if err != nil {
-		return nil, c.refuse(err)
+		return nil, err
 	}
 	return c, nil
+}
+
+// settle ends a call, and returns the error that its caller gets.
+func (c *call) settle(err error) error {
+	if err != nil {
+		err = c.refuse(err)
+	}
+	c.count(err)
+	return err
 }
 
 // enter finds who is calling, takes its acks, and checks that it may call the tool.
@@ -335,7 +352,8 @@ func (c *call) refuse(err error) error {
 	if !ok || refusal.Code == fault.Unavailable || refusal.Code == fault.Unauthenticated {
 		return err
 	}
-	bound := (refusal.Code == fault.SteerPending || refusal.Code == fault.TeamPaused) && !c.tool.bare
+	// A member that cannot write must still hear its steers.
+	bound := (refusal.Code == fault.SteerPending || refusal.Code == fault.TeamPaused || refusal.Details[retryAfter] != nil) && !c.tool.bare
 	if bound || !c.admitted {
 		failed := c.transact(nil, func(tx *db.Tx) error {
 			if bound {

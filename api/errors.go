@@ -6,8 +6,10 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"strconv"
 
 	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/metrics"
 	"github.com/teamboard/teamboard/internal/prose"
 )
 
@@ -71,9 +73,13 @@ func sendError(w http.ResponseWriter, text bool, status int, err error) {
 	e := asFault(err)
 	switch e.Code {
 	case fault.Unauthenticated:
+		metrics.BadTokens.Inc()
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	case fault.Unavailable:
 		w.Header().Set("Retry-After", "1")
+	}
+	if seconds, ok := e.Details[retryAfter].(int); ok {
+		w.Header().Set("Retry-After", strconv.Itoa(seconds))
 	}
 	if status == 0 {
 		status = statuses[e.Code]

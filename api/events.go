@@ -10,6 +10,7 @@ import (
 
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/metrics"
 	"github.com/teamboard/teamboard/safewait"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
@@ -28,6 +29,8 @@ const (
 func (s *Service) Stream(w http.ResponseWriter, r *http.Request, teamID int64, read func(tx *db.Tx, out *bytes.Buffer) (more, over bool, err error)) error {
 	sub := s.hub.Subscribe(teamID, nil)
 	defer sub.Close()
+	metrics.Streams.Inc()
+	defer metrics.Streams.Dec()
 	connection, started := http.NewResponseController(w), false
 	quietUntil := time.Now()
 	_, err := safewait.Loop(r.Context(), 0, sub.Wake, func(bool) (safewait.Reason, time.Time, error) {
@@ -56,7 +59,6 @@ func (s *Service) Stream(w http.ResponseWriter, r *http.Request, teamID int64, r
 		}
 		if out.Len() > 0 {
 			// A client that stops reading is dropped, and catches up from its last id.
-			_ = connection.SetWriteDeadline(time.Now().Add(transferPatience))
 			if _, err := w.Write(out.Bytes()); cmp.Or(err, connection.Flush()) != nil {
 				over, more = true, false
 			}

@@ -3,29 +3,20 @@ package api
 import (
 	"bytes"
 	"context"
-	"errors"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/google/jsonschema-go/jsonschema"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/teamboard/teamboard/blackboard"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/version"
 )
 
 const (
-	maxBody = 8 << 20
-	// transferPatience is how long a client may take to send a request or to take an answer.
-	transferPatience = 30 * time.Second
-
 	typeJSON = "application/json"
 	typeText = "text/plain; charset=utf-8"
 )
@@ -35,15 +26,16 @@ func (s *Service) Routes(r chi.Router) {
 	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { send(w, http.StatusOK, typeText, []byte("ok\n")) })
 	r.Get("/readyz", s.serveReady)
 	r.Get("/openapi.json", serveOpenAPI)
+	r.Get("/metrics", handle(s.identify, s.serveMetrics))
 	r.Get("/v1/whoami", handle(s.Authenticate, serveWhoAmI))
 	r.Get("/v1/tools", handle(s.Authenticate, serveToolList))
-	r.Post("/v1/tools/{name}", handle(s.identify, s.serveTool))
+	r.Post("/v1/tools/{name}", handle(s.identify, s.withArguments(s.serveTool)))
 	for _, t := range agentRoutes {
-		r.Post("/v1/agent/"+t.name, handle(s.identify, s.serveAgent(t)))
+		r.Post("/v1/agent/"+t.name, handle(s.identify, s.withArguments(s.serveAgent(t))))
 	}
 	r.Get("/v1/teams/{team}/blackboard/*", handle(s.identify, s.serveGetValue))
 	r.Head("/v1/teams/{team}/blackboard/*", handle(s.identify, s.serveGetValue))
-	r.Put("/v1/teams/{team}/blackboard/*", handle(s.identify, s.servePutValue))
+	r.Put("/v1/teams/{team}/blackboard/*", handle(s.identify, s.withBody(blackboard.MaxValue, valueTooLarge, s.servePutValue)))
 	r.Get("/v1/teams/{team}/events", handle(s.Authenticate, s.serveEvents))
 	r.Get("/v1/events", handle(s.Authenticate, s.serveTeamEvents))
 	r.Handle("/mcp", s.newMCP())
@@ -90,12 +82,9 @@ func request(r *http.Request, caller *Caller) Request {
 	return Request{Caller: caller, Text: wantsText(r), Observe: observe}
 }
 
-func (s *Service) serveTool(w http.ResponseWriter, r *http.Request, caller *Caller) (err error) {
+func (s *Service) serveTool(w http.ResponseWriter, r *http.Request, caller *Caller, arguments []byte) error {
 	req := request(r, caller)
-	req.Tool = chi.URLParam(r, "name")
-	if req.Arguments, err = readArguments(w, r); err != nil {
-		return err
-	}
+	req.Tool, req.Arguments = chi.URLParam(r, "name"), arguments
 	c, err := s.begin(r.Context(), req)
 	if err == nil {
 		c.respond(w, r)
@@ -103,12 +92,8 @@ func (s *Service) serveTool(w http.ResponseWriter, r *http.Request, caller *Call
 	return err
 }
 
-func (s *Service) serveAgent(t *tool) handler {
-	return func(w http.ResponseWriter, r *http.Request, caller *Caller) error {
-		arguments, err := readArguments(w, r)
-		if err != nil {
-			return err
-		}
+func (s *Service) serveAgent(t *tool) bodyHandler {
+	return func(w http.ResponseWriter, r *http.Request, caller *Caller, arguments []byte) error {
 		c, err := s.invoke(r.Context(), t, Request{Caller: caller, Arguments: arguments, Observe: request(r, caller).Observe})
 		if err == nil {
 			c.respond(w, r)
@@ -140,39 +125,10 @@ func contentType(text bool) string {
 	return typeJSON
 }
 
-// readArguments takes a body as editors and shells save it, with a byte order mark too.
-func readArguments(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	body, err := readBody(w, r, maxBody, "The request is over 8 MiB. Send less in one call.")
-	if err != nil {
-		return nil, err
-	}
-	if body, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), body); err != nil {
-		return nil, fault.Invalid("The request is not valid UTF-8. Send text, and encode anything else as base64.")
-	}
-	return body, nil
-}
-
-func readBody(w http.ResponseWriter, r *http.Request, limit int64, tooLarge string) ([]byte, error) {
-	if r.ContentLength > limit {
-		return nil, fault.New(fault.TooLarge, "%s", tooLarge).With("limit", limit)
-	}
-	connection := http.NewResponseController(w)
-	_ = connection.SetReadDeadline(time.Now().Add(transferPatience))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, fault.New(fault.TooLarge, "%s", tooLarge).With("limit", limit)
-	} else if err != nil {
-		return nil, fault.Invalid("The request's body did not arrive whole. Send it again.")
-	}
-	_ = connection.SetReadDeadline(time.Time{}) // or it would end a parked wait
-	return body, nil
-}
-
 func send(w http.ResponseWriter, status int, contentType string, body []byte) {
 	header := w.Header()
 	header["Content-Type"] = []string{contentType}
 	header["Content-Length"] = []string{strconv.Itoa(len(body))}
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferPatience))
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // the client is gone
 }

@@ -26,6 +26,7 @@ const (
 	progressEvery       = 10 * time.Second
 
 	sessionHeader = "Mcp-Session-Id"
+	mostInBatch   = 32
 
 	instructions = `teamboard is where your team works together. Call briefing first, and again whenever you have lost context.
 A member loops: task_claim(watch: true), do the work, write_blackboard, task_update(status: "completed"); then set_status("done").
@@ -87,19 +88,20 @@ func (m *mcpEndpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeError(w, r, 0, fault.New(fault.Forbidden, "A web page on another origin cannot call this server."))
 		return
 	}
-	caller, err := m.Authenticate(Bearer(r))
-	if err != nil {
-		writeError(w, r, 0, err)
-		return
+	handle(m.Authenticate, m.withArguments(m.serve))(w, r)
+}
+
+func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, caller *Caller, body []byte) error {
+	// The SDK runs all of a batch at once.
+	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
+		var batch [mostInBatch + 1]json.RawMessage
+		if _ = json.Unmarshal(body, &batch); batch[mostInBatch] != nil { // the SDK reports bad JSON
+			return fault.New(fault.TooMany, "A batch holds at most %d messages. Split it.", mostInBatch)
+		}
 	}
 	e := &exchange{caller: caller, header: w.Header(), session: r.Header.Get(sessionHeader)}
 	e.ctx, e.cancel = context.WithCancel(r.Context())
 	defer e.cancel()
-	body, err := readArguments(w, r)
-	if err != nil {
-		writeError(w, r, 0, err)
-		return
-	}
 	r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, e))
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	m.sdk.ServeHTTP(w, r)
@@ -111,6 +113,7 @@ func (m *mcpEndpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			m.store.Signal(e.signal(id))
 		}
 	}
+	return nil
 }
 
 func (m *mcpEndpoint) serverFor(r *http.Request) *mcp.Server {

@@ -89,11 +89,9 @@ func (s *Service) serveGetValue(w http.ResponseWriter, r *http.Request, caller *
 	return nil
 }
 
-func (s *Service) servePutValue(w http.ResponseWriter, r *http.Request, caller *Caller) error {
-	value, err := readBody(w, r, blackboard.MaxValue, "The value is over 1 MiB. Nothing changed. Split it over several keys.")
-	if err != nil {
-		return err
-	}
+const valueTooLarge = "The value is over 1 MiB. Nothing changed. Split it over several keys."
+
+func (s *Service) servePutValue(w http.ResponseWriter, r *http.Request, caller *Caller, value []byte) error {
 	key := PathValue(r, "*")
 	c, err := s.invokeWith(r.Context(), writeKey, request(r, caller), routeArguments(r), func(c *call, _ args.Object) error {
 		if !utf8.Valid(value) || bytes.IndexByte(value, 0) >= 0 {

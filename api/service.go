@@ -28,6 +28,8 @@ type Config struct {
 	Pruner        *history.Pruner
 	Sleepers      *doze.Room
 	OperatorToken string
+	// RateLimit is how many writes a second each member may make, or 0 for any number.
+	RateLimit float64
 }
 
 // Service runs the tools.
@@ -40,6 +42,8 @@ type Service struct {
 	sleepers     *doze.Room
 	operatorHash string
 	stopping     atomic.Bool
+	intake       intake
+	rates        rates
 
 	mu      sync.RWMutex
 	callers map[string]*Caller // by the hash of a secret
@@ -48,7 +52,7 @@ type Service struct {
 // New returns a service.
 func New(c Config) *Service {
 	return &Service{store: c.Store, hub: c.Hub, presence: c.Presence, clock: c.Clock, pruner: c.Pruner, sleepers: c.Sleepers,
-		operatorHash: team.Hash(c.OperatorToken), callers: map[string]*Caller{}}
+		operatorHash: team.Hash(c.OperatorToken), intake: newIntake(), rates: rates{perSecond: c.RateLimit}, callers: map[string]*Caller{}}
 }
 
 // Stop ends every wait and stream, now and from now on, with the reason "shutdown".

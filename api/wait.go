@@ -7,6 +7,7 @@ import (
 
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/metrics"
 	"github.com/teamboard/teamboard/safewait"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
@@ -84,6 +85,8 @@ type sleeper struct {
 	deadline time.Time
 	asleep   bool
 	alarm    time.Time // when to look unwoken
+	heard    time.Time // when the hub heard of the commit that caused the latest look, if one did
+	release  func()    // gives back a large request's room
 }
 
 // park takes the first look. If that does not end the wait, c.sleeper goes on with it.
@@ -94,7 +97,12 @@ func (c *call) park(w *wait, finish func(*db.Tx) error) error {
 	if err := s.step(!time.Now().Before(s.deadline)); err != nil || c.reason != "" {
 		return s.end(err)
 	}
+	var err error
+	if s.release, err = restBody(c.ctx); err != nil {
+		return s.end(err)
+	}
 	c.sleeper, s.asleep = s, true
+	metrics.ParkedWaits.Inc()
 	if c.parked != nil {
 		c.store.Publish()
 		c.clock.Notice(c.team)
@@ -107,6 +115,7 @@ func (c *call) park(w *wait, finish func(*db.Tx) error) error {
 
 // sleep is the rest of the wait. It holds nothing of the stack that parked it, so any goroutine can run it.
 func (s *sleeper) sleep() error {
+	defer s.release()
 	looked := true
 	_, err := safewait.Loop(s.ctx, max(1, time.Until(s.deadline)), s.sub.Wake, func(expired bool) (reason safewait.Reason, alarm time.Time, err error) {
 		if !looked || expired {
@@ -121,6 +130,7 @@ func (s *sleeper) sleep() error {
 // step looks once.
 func (s *sleeper) step(expired bool) error {
 	c, w := s.call, s.wait
+	s.heard = c.sub.Heard()
 	var again db.Time
 	err := c.transact(nil, func(tx *db.Tx) (err error) {
 		switch again, err = c.look(tx, w, expired); {
@@ -152,6 +162,7 @@ func (s *sleeper) step(expired bool) error {
 }
 
 func (s *sleeper) end(err error) error {
+	s.countWait(err)
 	s.sub.Close()
 	if s.parked != nil {
 		s.presence.End(s.parked)

@@ -8,8 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/metrics"
 )
 
 const (
@@ -134,8 +137,18 @@ func Deliver(tx *db.Tx, member int64, m *Message) {
 	if state == Consumed {
 		consumedAt = tx.Now
 	}
-	tx.Exec(`UPDATE receipts SET state = $3, delivered_at = $4, consumed_at = $5 WHERE member_id = $1 AND message = $2 AND state = 'queued'`,
+	changed := tx.Exec(`UPDATE receipts SET state = $3, delivered_at = $4, consumed_at = $5 WHERE member_id = $1 AND message = $2 AND state = 'queued'`,
 		member, m.ID, state, tx.Now, consumedAt)
+	if changed > 0 {
+		m.timeSteer(tx, metrics.SteerDelivered)
+	}
+}
+
+// timeSteer records a steer's age. Those to the user are left out: it is no agent.
+func (m *Message) timeSteer(tx *db.Tx, ages prometheus.ObserverVec) {
+	if m.Mode == ModeSteer && m.To != User {
+		tx.OnCommit(func() { ages.WithLabelValues(m.Source).Observe(max(0, tx.Now.Sub(m.SentAt)).Seconds()) })
+	}
 }
 
 // StateOnceDelivered is the state that Deliver gives a queued message.
@@ -162,6 +175,7 @@ func Ack(tx *db.Tx, a *Actor, ids ...MessageID) (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("%s was not acked: it had not been delivered to you. Read it, then ack it.", id))
 		case m.State == Delivered:
 			tx.Exec(`UPDATE receipts SET state = 'consumed', consumed_at = $3 WHERE member_id = $1 AND message = $2`, a.ID, id, tx.Now)
+			m.timeSteer(tx, metrics.SteerConsumed)
 		}
 	}
 	return warnings

@@ -3,6 +3,8 @@ package watch
 import (
 	"math"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/teamboard/teamboard/internal/db"
 )
@@ -28,6 +30,7 @@ type feed struct {
 	subs    map[*Subscription]struct{}
 	dirty   bool // the log may have grown since the tail began
 	tailing bool
+	dirtied time.Time // when dirty was set
 }
 
 // Subscription is one waiter's place in a [Hub].
@@ -39,6 +42,7 @@ type Subscription struct {
 	feed  *feed
 	wants func(*Change) bool
 	seen  int64 // under feed.mu; 0 until the first look has ended
+	heard atomic.Pointer[time.Time]
 }
 
 // NewHub returns a hub with no subscribers.
@@ -78,7 +82,16 @@ func (s *Subscription) Close() {
 	}
 }
 
-func (s *Subscription) wake() {
+// Heard returns when the hub heard of the first commit that has woken the waiter since it last asked, or the zero time.
+func (s *Subscription) Heard() time.Time {
+	if heard := s.heard.Swap(nil); heard != nil {
+		return *heard
+	}
+	return time.Time{}
+}
+
+func (s *Subscription) wake(heard *time.Time) {
+	s.heard.CompareAndSwap(nil, heard)
 	select {
 	case s.Wake <- struct{}{}:
 	default:
@@ -113,7 +126,7 @@ func (h *Hub) WakeAll() {
 	for _, f := range h.feeds {
 		f.mu.Lock()
 		for s := range f.subs {
-			s.wake()
+			s.wake(nil)
 		}
 		f.mu.Unlock()
 	}
@@ -122,6 +135,9 @@ func (h *Hub) WakeAll() {
 func (h *Hub) tailSoon(f *feed) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if !f.dirty {
+		f.dirtied = time.Now()
+	}
 	if f.dirty = true; !f.tailing {
 		f.tailing = true
 		go h.tail(f)
@@ -133,10 +149,10 @@ func (h *Hub) tail(f *feed) {
 	defer f.mu.Unlock()
 	for f.dirty {
 		f.dirty = false
-		from := int64(math.MaxInt64)
+		from, heard := int64(math.MaxInt64), f.dirtied
 		for s := range f.subs {
 			if s.wants == nil || s.seen == 0 {
-				s.wake()
+				s.wake(&heard)
 			} else {
 				from = min(from, s.seen)
 			}
@@ -155,19 +171,19 @@ func (h *Hub) tail(f *feed) {
 			switch {
 			case s.wants == nil || s.seen < from: // woken above, or its first look came after the commit
 			case err != nil || len(changes) == tailLimit:
-				s.wake()
+				s.wake(&heard)
 			default:
-				s.offer(changes)
+				s.offer(changes, &heard)
 			}
 		}
 	}
 	f.tailing = false
 }
 
-func (s *Subscription) offer(changes []*Change) {
+func (s *Subscription) offer(changes []*Change, heard *time.Time) {
 	for _, c := range changes {
 		if c.Rev > s.seen && s.wants(c) {
-			s.wake()
+			s.wake(heard)
 			break
 		}
 	}

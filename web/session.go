@@ -97,7 +97,7 @@ func sessionCookies(r *http.Request) []*http.Cookie {
 // setCookie with no secret removes the cookie.
 func setCookie(w http.ResponseWriter, r *http.Request, secret string) {
 	cookie := &http.Cookie{Name: cookieName(r), Value: secret, Path: "/", MaxAge: int(session.life.Seconds()),
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.Header.Get("X-Forwarded-Proto") == "https"}
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"}
 	if secret == "" {
 		cookie.MaxAge = -1
 	}

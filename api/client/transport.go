@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -92,6 +93,9 @@ func (e *noAnswer) Error() string {
 	if op, ok := errors.AsType[*net.OpError](cause); ok && op.Op == "dial" {
 		return fmt.Sprintf("no server at %s (%s): start one with `teamboard serve`, or set TEAMBOARD_URL",
 			e.server, strings.TrimPrefix(op.Err.Error(), "connect: "))
+	}
+	if _, unknown := errors.AsType[x509.UnknownAuthorityError](cause); unknown {
+		return fmt.Sprintf("%s has a certificate from an unknown authority: to trust it, set SSL_CERT_FILE to its PEM file, or add it to the system's store", e.server)
 	}
 	return fmt.Sprintf("no answer from %s: %v", e.server, cause)
 }

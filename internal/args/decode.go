@@ -37,6 +37,9 @@ func Parse(data []byte) (Object, error) {
 	if !utf8.Valid(data) {
 		return nil, fault.Invalid("The arguments are not valid UTF-8. Send text, and encode anything else as base64.")
 	}
+	if hasFarTooMany(data) {
+		return nil, fault.Invalid("There are more arguments than any tool takes. Send only those in its schema.")
+	}
 	err := json.Unmarshal(data, &object)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fault.Invalid(`The arguments are not valid JSON: %v, at byte %d. Send one object, such as {"key": "plan"}.`, syntax, syntax.Offset)
@@ -47,6 +50,23 @@ func Parse(data []byte) (Object, error) {
 		return nil, fault.Invalid("%d arguments are more than any tool takes. Send only those in its schema.", len(object))
 	}
 	return object, nil
+}
+
+// hasFarTooMany finds an object whose map would take many times the memory of its text.
+func hasFarTooMany(data []byte) bool {
+	if bytes.Count(data, []byte(":")) <= mostInList {
+		return false
+	}
+	stream := json.NewDecoder(bytes.NewReader(data))
+	if first, _ := stream.Token(); first != json.Delim('{') {
+		return false
+	}
+	for range mostInList {
+		if _, err := stream.Token(); err != nil || stream.Decode(new(json.RawMessage)) != nil || !stream.More() {
+			return false
+		}
+	}
+	return true
 }
 
 // Decoder fills structs from objects, and gathers warnings.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -11,12 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/internal/endpoint"
+	"github.com/teamboard/teamboard/internal/logs"
 	"github.com/teamboard/teamboard/internal/server"
 )
 
 func init() {
 	var cfg server.Config
-	var profile string
+	var profile, logLevel, logFormat string
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server",
@@ -32,7 +34,15 @@ replaces it, and servers that share a PostgreSQL database need it.`,
 			if cfg.OperatorToken, err = endpoint.Token(os.Getenv("TEAMBOARD_OPERATOR_TOKEN")); err != nil {
 				return fmt.Errorf("TEAMBOARD_OPERATOR_TOKEN: %w", err)
 			}
-			slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+			if !(cfg.RateLimit >= 0) { // NaN too
+				return errors.New("--rate-limit is a number of writes a second, or 0 for no limit")
+			}
+			logger, flush, err := logs.New(os.Stderr, logLevel, logFormat)
+			if err != nil {
+				return err
+			}
+			defer flush()
+			slog.SetDefault(logger)
 			if profile != "" {
 				file, err := os.Create(profile)
 				if err != nil {
@@ -61,6 +71,11 @@ replaces it, and servers that share a PostgreSQL database need it.`,
 	flags.StringVar(&cfg.DB, "db", "", "a postgres:// URL, instead of SQLite in the data folder")
 	flags.StringVar(&cfg.DBDirect, "db-direct", "", "a postgres:// URL that leads past the pooler, if --db leads to one")
 	addHistoryFlag(flags, &cfg.History)
+	flags.StringVar(&cfg.TLSCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM file")
+	flags.StringVar(&cfg.TLSKey, "tls-key", "", "the PEM file with that certificate's private key")
+	flags.Float64Var(&cfg.RateLimit, "rate-limit", 0, "writes a second that each member may make (default: no limit)")
+	flags.StringVar(&logLevel, "log-level", "info", "debug (each call), info, warn or error")
+	flags.StringVar(&logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&profile, "cpu-profile", "", "write a CPU profile to this file on exit")
 	register(groupOperate, cmd)
 }

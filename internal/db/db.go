@@ -4,11 +4,15 @@ package db
 
 import (
 	"context"
-
 	"log/slog"
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/teamboard/teamboard/internal/metrics"
 )
 
 const (
@@ -107,11 +111,25 @@ func (d *DB) Read(fn func(*Tx) error) error { return d.engine.read(fn) }
 
 // Write runs fn alone among the team's writers, and returns once what it wrote
 // is durable. If fn fails, nothing is written.
-func (d *DB) Write(team int64, fn func(*Tx) error) error { return d.engine.write(team, routine, fn) }
+func (d *DB) Write(team int64, fn func(*Tx) error) error { return d.timedWrite(team, routine, fn) }
 
 // WriteUrgent is Write ahead of the queue, so that a flood of writes cannot hold up a steer.
 func (d *DB) WriteUrgent(team int64, fn func(*Tx) error) error {
-	return d.engine.write(team, urgent, fn)
+	return d.timedWrite(team, urgent, fn)
+}
+
+var commitSeconds = [lazy]prometheus.Observer{
+	urgent:  metrics.CommitSeconds.WithLabelValues("urgent"),
+	routine: metrics.CommitSeconds.WithLabelValues("routine"),
+}
+
+func (d *DB) timedWrite(team int64, lane lane, fn func(*Tx) error) error {
+	began := time.Now()
+	err := d.engine.write(team, lane, fn)
+	if err == nil {
+		commitSeconds[lane].Observe(time.Since(began).Seconds())
+	}
+	return err
 }
 
 // WriteBehind is WriteUrgent for a write whose loss is harmless, and that need
@@ -163,6 +181,11 @@ func (d *DB) announce(tx *Tx) {
 	}
 	for _, team := range tx.announced() {
 		d.events.Changed(team)
+	}
+	if tx.err == nil {
+		for _, fn := range tx.onCommit {
+			fn()
+		}
 	}
 }
 

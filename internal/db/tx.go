@@ -25,6 +25,7 @@ type Tx struct {
 	ctx      context.Context
 	prepare  func(query string) string // called before each statement
 	changed  []int64                   // whom the commit announces, if it wrote
+	onCommit []func()
 	postgres bool
 	writable bool
 	wrote    bool
@@ -40,6 +41,17 @@ func (tx *Tx) Failed() bool { return tx.err != nil }
 
 // WakeAll makes the commit wake every wait of every team.
 func (tx *Tx) WakeAll() { tx.wakeAll = true }
+
+// OnCommit calls fn if the transaction commits. It must not block.
+func (tx *Tx) OnCommit(fn func()) { tx.onCommit = append(tx.onCommit, fn) }
+
+// DatabaseBytes returns the database's size.
+func (tx *Tx) DatabaseBytes() int64 {
+	if tx.postgres {
+		return tx.Int(`SELECT pg_database_size(current_database())`)
+	}
+	return tx.Int(`SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`)
+}
 
 // ListChanged makes the commit announce a change to the list of teams, and to this one.
 func (tx *Tx) ListChanged(team int64) { tx.changed = []int64{TeamList, team} }
@@ -161,9 +173,23 @@ func (tx *Tx) announced() []int64 {
 
 func (tx *Tx) fail(query string, err error) bool {
 	if err != nil && tx.err == nil {
-		tx.err = fmt.Errorf("%w in %.80q", err, query)
+		tx.err = fmt.Errorf("%w in %.80q", discreet{err}, query)
 	}
 	return err != nil
+}
+
+// discreet leaves out what an error quotes: drivers and PostgreSQL quote the value at fault, and errors are logged.
+type discreet struct{ error }
+
+func (d discreet) Unwrap() error { return d.error }
+
+func (d discreet) Error() string {
+	text := d.error.Error()
+	first, last := strings.Index(text, `"`), strings.LastIndex(text, `"`)
+	if first == last {
+		return text
+	}
+	return text[:first+1] + "…" + text[last:]
 }
 
 // run calls fn. A panic must not escape: the goroutine may be committing for others too.

@@ -8,9 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/teamboard/teamboard/internal/endpoint"
 	"github.com/teamboard/teamboard/team"
@@ -42,17 +39,14 @@ func LockDataDir(dir string) (unlock func(), err error) {
 // operatorToken reads the data folder's token, or on the first start makes it.
 func operatorToken(dir string) (string, error) {
 	path := filepath.Join(dir, "operator.token")
-	saved, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(saved) == 0 {
+	saved, err := readText(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && saved == "" {
 		token := team.NewSecret()
 		return token, os.WriteFile(path, []byte(token+"\n"), 0o600)
 	}
-	if err == nil {
-		saved, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), saved)
-	}
 	var token string
 	if err == nil {
-		token, err = endpoint.Token(string(saved))
+		token, err = endpoint.Token(saved)
 	}
 	if err == nil && token == "" {
 		err = errors.New("it is blank")

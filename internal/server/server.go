@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -44,6 +44,9 @@ type Config struct {
 	DBDirect      string
 	History       time.Duration // how long it is kept
 	OperatorToken string        // or "" for the data folder's
+	TLSCert       string
+	TLSKey        string
+	RateLimit     float64 // writes a second for each member, or 0
 	// Out gets the line that says where the server listens.
 	Out io.Writer
 	// Ready, if set, gets the server's URL, and a link that signs the operator in to the dashboard once.
@@ -58,7 +61,7 @@ func Run(ctx context.Context, cfg Config) error {
 		return errors.New("servers on one PostgreSQL database share the operator's token, so set TEAMBOARD_OPERATOR_TOKEN to the same long secret for each (make one with `openssl rand -hex 24`)")
 	}
 	tuneCollector()
-	listener, err := listen(cfg.Listen)
+	listener, err := listen(cfg)
 	if err != nil {
 		return err
 	}
@@ -74,7 +77,7 @@ func Run(ctx context.Context, cfg Config) error {
 	}
 	hub, presence := watch.NewHub(store), team.NewPresence(store)
 	parts := api.Config{Store: store, Hub: hub, Presence: presence, Clock: clock.New(store, presence),
-		Pruner: history.NewPruner(store, cfg.History), Sleepers: doze.NewRoom(dozeCrowd), OperatorToken: cfg.OperatorToken}
+		Pruner: history.NewPruner(store, cfg.History), Sleepers: doze.NewRoom(dozeCrowd), OperatorToken: cfg.OperatorToken, RateLimit: cfg.RateLimit}
 	defer closeStore(parts)
 	if parts.OperatorToken == "" {
 		if parts.OperatorToken, err = operatorToken(cfg.DataDir); err != nil {
@@ -96,35 +99,16 @@ func Run(ctx context.Context, cfg Config) error {
 	dashboard := web.New(ctx, service, parts, cfg.Notice)
 	dashboard.Routes(router)
 
-	fmt.Fprintf(cfg.Out, "listening on http://%s\n", listener.Addr())
+	fmt.Fprintf(cfg.Out, "listening on %s\n", listener.url())
 	if cfg.Ready != nil {
 		link, err := dashboard.NewLink(team.Token{Kind: team.KindOperator})
 		if err != nil {
 			return err
 		}
-		url := localURL(listener.Addr().(*net.TCPAddr))
+		url := listener.localURL()
 		cfg.Ready(url, url+link)
 	}
 	return serve(ctx, listener, router, service, parts.Sleepers)
-}
-
-// localURL is how a browser on this machine reaches an address.
-func localURL(address *net.TCPAddr) string {
-	if address.IP.IsUnspecified() {
-		return fmt.Sprintf("http://127.0.0.1:%d", address.Port)
-	}
-	return "http://" + address.String()
-}
-
-func listen(address string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	switch {
-	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, fmt.Errorf("%s is already in use. Stop what listens there, which may be another teamboard, or choose another port with --listen", address)
-	case err != nil:
-		return nil, fmt.Errorf("cannot listen on %q. Give --listen as HOST:PORT, such as 127.0.0.1:7700: %w", address, err)
-	}
-	return listener, nil
 }
 
 func openStore(ctx context.Context, cfg Config) (*db.DB, error) {
@@ -156,9 +140,10 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, ser
 	server := &http.Server{
 		Handler:           trimWhenQuiet(handler),
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second, // net/http lifts it once the body is in
 		IdleTimeout:       5 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		ErrorLog:          log.New(httpLog{}, "", 0),
 	}
 	failed := make(chan error, 2)
 	go func() { failed <- server.Serve(listener) }()

@@ -106,7 +106,7 @@ func newServer(t testing.TB, config Config) *Server {
 	return s
 }
 
-var listening = regexp.MustCompile(`(?m)^listening on (http://\S+)\r?\n`)
+var listening = regexp.MustCompile(`(?m)^listening on (https?://\S+)\r?\n`)
 
 func (s *Server) start(listen string) (err error) {
 	args := []string{"serve", "--listen", listen, "--data", s.DataDir}
@@ -171,8 +171,11 @@ func (s *Server) kill() {
 func (s *Server) Restart(t testing.TB) {
 	t.Helper()
 	s.Stop(t)
-	require.NoError(t, s.start(strings.TrimPrefix(s.URL, "http://")))
+	require.NoError(t, s.start(s.Address()))
 }
+
+// Address is HOST:PORT.
+func (s *Server) Address() string { return s.URL[strings.LastIndex(s.URL, "/")+1:] }
 
 // Process is the server's current process, for its id or other signals.
 func (s *Server) Process() *os.Process { return s.process.cmd.Process }
