@@ -1,8 +1,11 @@
 package blackboard
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/watch"
@@ -10,88 +13,108 @@ import (
 
 // Each step of indexing is small, so that it holds up no writer for long.
 const (
-	keysPerStep  = 200
-	bytesPerStep = 256 << 10
+	keysPerStep   = 200
+	bytesPerStep  = 256 << 10
+	rowsPerInsert = 50
 	// A word is strong in a key whose name has it, or whose value repeats it or is at most shortValue words.
 	shortValue = 3
 )
 
+// position is how far a team's index has got. The log names the keys that have
+// changed. Where it is no longer kept, every key is walked through instead.
+type position struct {
+	rev     int64
+	walking bool
+	lastKey string
+}
+
+func readPosition(tx *db.Tx, team int64) (p position) {
+	tx.Row(`SELECT rev, walking, last_key FROM search_positions WHERE team_id = $1`, team).Scan(&p.rev, &p.walking, &p.lastKey)
+	return p
+}
+
 // document is a key as the index is to have it.
 type document struct {
-	entry, stamp int64
-	key, value   string
-	terms        []int64
+	rev, entry, stamp int64
+	size              int
+	key, value        string
+	oldID, oldStamp   int64 // of what the index has
+	terms             []int64
 }
 
 // CatchUp brings a team's search index up to every write made so far. Indexing
 // in the writes' own transactions would make them five times slower.
 func CatchUp(ctx context.Context, store *db.DB, team int64) error {
-	var position, head int64
-	var logged bool
-	err := store.Read(func(tx *db.Tx) error {
-		position, head = tx.Int(`SELECT rev FROM search_positions WHERE team_id = $1`, team), watch.Head(tx, team).Rev
-		logged = position > 0 && watch.Kept(tx, team, position)
-		if logged && tx.Int(`SELECT rev FROM log /* INDEXED BY log_of_keys */ WHERE team_id = $1 AND rev > $2 AND type IN ('key.written', 'key.deleted') LIMIT 1`, team, position) == 0 {
-			head = position
-		}
-		return nil
-	})
-	if err != nil || position >= head {
-		return err
-	}
-	// The log names the keys that have changed. Without it, every key is compared with the index.
-	for after, finished := "", false; !finished && err == nil; {
-		var keys []string
-		err = store.Read(func(tx *db.Tx) error {
-			if logged = logged && watch.Kept(tx, team, position); logged {
-				keys = db.All(tx, func(row db.Row) (key string) {
-					row.Scan(&position, &key)
-					return key
-				}, `SELECT rev, name FROM log /* INDEXED BY log_of_keys */ WHERE team_id = $1 AND rev > $2 AND rev <= $3
-					AND type IN ('key.written', 'key.deleted') ORDER BY rev LIMIT $4`, team, position, head, keysPerStep)
-			} else if keys = db.Column[string](tx, `SELECT key FROM entries WHERE team_id = $1 AND key > $2 ORDER BY key LIMIT $3`, team, after, keysPerStep); len(keys) > 0 {
-				after = keys[len(keys)-1]
+	for goal := int64(0); ; {
+		var from, to position
+		var docs []*document
+		err := store.Read(func(tx *db.Tx) error {
+			if from = readPosition(tx, team); goal == 0 {
+				goal = watch.Head(tx, team).Rev
 			}
+			docs, to = nextStep(tx, team, from, goal)
 			return ctx.Err()
 		})
-		finished = len(keys) < keysPerStep
-		for keys = slices.Compact(slices.Sorted(slices.Values(keys))); len(keys) > 0 && err == nil; {
-			keys, err = indexSome(store, team, keys)
+		if err != nil || to == from {
+			return err
+		}
+		for _, d := range docs {
+			d.analyse(team)
+		}
+		err = store.Write(team, func(tx *db.Tx) error {
+			if readPosition(tx, team) == from { // or another search has taken this step
+				replaceDocuments(tx, team, docs)
+				tx.Exec(`INSERT INTO search_positions (team_id, rev, walking, last_key) VALUES ($1, $2, $3, $4)
+					ON CONFLICT (team_id) DO UPDATE SET rev = $2, walking = $3, last_key = $4`, team, to.rev, to.walking, to.lastKey)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return store.Write(team, func(tx *db.Tx) error {
-		tx.Exec(`INSERT INTO search_positions (team_id, rev) VALUES ($1, $2)
-			ON CONFLICT (team_id) DO UPDATE SET rev = $2 WHERE search_positions.rev < $2`, team, head)
-		return nil
-	})
 }
 
-// indexSome indexes one step's worth of the keys, and returns the others.
-func indexSome(store *db.DB, team int64, keys []string) (rest []string, err error) {
-	var docs []document
-	err = store.Read(func(tx *db.Tx) error {
-		for size := 0; len(keys) > 0 && size < bytesPerStep; keys = keys[1:] {
-			d := document{key: keys[0]}
-			if tx.Row(`SELECT id, stamp, value FROM (SELECT id, 2 * version + CASE WHEN deleted THEN 1 ELSE 0 END AS stamp, value FROM entries WHERE team_id = $1 AND key = $2) e
-				WHERE NOT EXISTS (SELECT 1 FROM search_docs WHERE entry_id = e.id AND stamp >= e.stamp)`, team, d.key).Scan(&d.entry, &d.stamp, &d.value) {
-				docs, size = append(docs, d), size+len(d.value)
-			}
+// documentColumns has a value only if it is small: a step may end before it comes to a large one.
+const documentColumns = `e.id, 2 * e.version + CASE WHEN e.deleted THEN 1 ELSE 0 END, e.size, e.key, CASE WHEN e.size <= 4096 THEN e.value ELSE '' END,
+	coalesce(d.id, 0), coalesce(d.stamp, 0) `
+
+func scanDocument(row db.Row) *document {
+	var d document
+	row.Scan(&d.rev, &d.entry, &d.stamp, &d.size, &d.key, &d.value, &d.oldID, &d.oldStamp)
+	return &d
+}
+
+// nextStep returns the documents to index next, and the position after them.
+func nextStep(tx *db.Tx, team int64, from position, goal int64) (docs []*document, to position) {
+	if to = from; from.rev == 0 || !watch.Kept(tx, team, from.rev) {
+		to = position{rev: watch.Head(tx, team).Rev, walking: true}
+	}
+	var found []*document
+	if to.walking {
+		found = db.All(tx, scanDocument, `SELECT 0, `+documentColumns+`FROM entries e LEFT JOIN search_docs d ON d.entry_id = e.id
+			WHERE e.team_id = $1 AND e.key > $2 ORDER BY e.key LIMIT $3`, team, to.lastKey, keysPerStep)
+		to.walking = len(found) > 0
+	} else {
+		found = db.All(tx, scanDocument, `SELECT l.rev, `+documentColumns+`FROM (SELECT rev, name FROM log /* INDEXED BY log_of_keys */
+				WHERE team_id = $1 AND rev > $2 AND rev <= $3 AND type IN ('key.written', 'key.deleted') ORDER BY rev LIMIT $4) l
+			JOIN entries e ON e.team_id = $1 AND e.key = l.name LEFT JOIN search_docs d ON d.entry_id = e.id ORDER BY l.rev`, team, to.rev, goal, keysPerStep)
+	}
+	size := 0
+	for _, d := range found {
+		if size >= bytesPerStep {
+			break
 		}
-		return nil
-	})
-	if err != nil || len(docs) == 0 {
-		return keys, err
+		to.rev, to.lastKey = max(to.rev, d.rev), d.key
+		if d.oldStamp == d.stamp || slices.ContainsFunc(docs, func(other *document) bool { return other.entry == d.entry }) {
+			continue
+		}
+		if len(d.value) < d.size {
+			tx.Row(`SELECT value FROM entries WHERE id = $1`, d.entry).Scan(&d.value)
+		}
+		docs, size = append(docs, d), size+d.size
 	}
-	for i := range docs {
-		docs[i].analyse(team)
-	}
-	return keys, store.Write(team, func(tx *db.Tx) error {
-		replaceDocuments(tx, team, docs)
-		return nil
-	})
+	return docs, to
 }
 
 func (d *document) analyse(team int64) {
@@ -114,27 +137,37 @@ func (d *document) analyse(team int64) {
 }
 
 // replaceDocuments deletes, then inserts, each in the order of ids: FTS4 writes a segment whenever an id goes back.
-func replaceDocuments(tx *db.Tx, team int64, docs []document) {
-	var outdated []int64
-	docs = slices.DeleteFunc(docs, func(d document) bool {
-		var id, stamp int64
-		if tx.Row(`SELECT id, stamp FROM search_docs WHERE entry_id = $1`, d.entry).Scan(&id, &stamp) && stamp < d.stamp {
-			outdated = append(outdated, id)
+func replaceDocuments(tx *db.Tx, team int64, docs []*document) {
+	slices.SortFunc(docs, func(a, b *document) int { return cmp.Compare(a.oldID, b.oldID) })
+	for _, d := range docs {
+		if d.oldID != 0 {
+			tx.Exec(`DELETE FROM search_docs WHERE id = $1`, d.oldID)
+			tx.Exec(`DELETE FROM search_terms WHERE docid = $1`, d.oldID)
 		}
-		return stamp >= d.stamp // another search has got there first
-	})
-	slices.Sort(outdated)
-	for _, id := range outdated {
-		tx.Exec(`DELETE FROM search_docs WHERE id = $1`, id)
 	}
-	for _, id := range outdated {
-		tx.Exec(`DELETE FROM search_terms WHERE docid = $1`, id)
+	slices.SortFunc(docs, func(a, b *document) int { return cmp.Compare(a.entry, b.entry) })
+	for group := range slices.Chunk(docs, rowsPerInsert) {
+		var rows, terms []any
+		for _, d := range group {
+			rows = append(rows, team, d.entry, d.stamp)
+		}
+		ids := db.Map[int64, int64](tx, `INSERT INTO search_docs (team_id, entry_id, stamp) VALUES `+valueRows(len(group), 3)+` RETURNING entry_id, id`, rows...)
+		for _, d := range group {
+			terms = append(terms, ids[d.entry], tx.Terms(d.terms))
+		}
+		tx.Exec(`INSERT INTO search_terms (docid, terms) VALUES `+valueRows(len(group), 2), terms...)
 	}
-	ids := make([]int64, len(docs))
-	for i, d := range docs {
-		ids[i] = tx.Insert(`INSERT INTO search_docs (team_id, entry_id, stamp) VALUES ($1, $2, $3) RETURNING id`, team, d.entry, d.stamp)
+}
+
+// valueRows writes ($1, $2), ($3, $4) and so on.
+func valueRows(rows, columns int) string {
+	var list []string
+	for row := range rows {
+		var arguments []string
+		for column := range columns {
+			arguments = append(arguments, "$"+strconv.Itoa(row*columns+column+1))
+		}
+		list = append(list, "("+strings.Join(arguments, ", ")+")")
 	}
-	for i, d := range docs {
-		tx.Exec(`INSERT INTO search_terms (docid, terms) VALUES ($1, $2)`, ids[i], tx.Terms(d.terms))
-	}
+	return strings.Join(list, ", ")
 }

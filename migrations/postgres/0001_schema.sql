@@ -206,8 +206,10 @@ CREATE TABLE versions (
 );
 
 CREATE TABLE search_positions (
-    team_id BIGINT PRIMARY KEY,
-    rev     BIGINT NOT NULL
+    team_id  BIGINT PRIMARY KEY,
+    rev      BIGINT NOT NULL,
+    walking  BOOLEAN NOT NULL,
+    last_key TEXT NOT NULL
 );
 
 CREATE TABLE search_docs (

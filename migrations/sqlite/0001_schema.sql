@@ -218,8 +218,10 @@ CREATE TABLE versions (
 
 -- The search index, which a search brings up to date first. Emptied, these three tables fill again.
 CREATE TABLE search_positions (
-    team_id INTEGER PRIMARY KEY,
-    rev     BIGINT NOT NULL
+    team_id  INTEGER PRIMARY KEY,
+    rev      BIGINT NOT NULL,   -- the index has the changes up to this one,
+    walking  BOOLEAN NOT NULL,  -- or will have once the keys after last_key have been walked through
+    last_key TEXT NOT NULL
 );
 
 CREATE TABLE search_docs (
@@ -231,6 +233,8 @@ CREATE TABLE search_docs (
 CREATE INDEX search_docs_by_team ON search_docs (team_id);
 
 CREATE VIRTUAL TABLE search_terms USING fts4 (terms, order=DESC, matchinfo=fts3);
+-- A search reads every segment, so keep them few.
+INSERT INTO search_terms (search_terms) VALUES ('automerge=2');
 
 -- The files of the drop folders, as they were when last taken or refused.
 CREATE TABLE dropped_files (
