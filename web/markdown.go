@@ -21,6 +21,7 @@ const (
 	mostCells = 200_000
 	// Parsing a line takes time that can grow with the square of its length.
 	longestMarkdownLine = 8 << 10
+	mostHTML            = 1 << 20
 )
 
 // markdown has no parser for HTML, which so stays text.
@@ -46,9 +47,20 @@ func formatMarkdown(value string) (template.HTML, bool) {
 			return "", false
 		}
 	}
-	var out bytes.Buffer
+	var out boundedBuffer
 	err := markdown.Convert([]byte(value), &out)
-	return template.HTML(out.String()), err == nil
+	return template.HTML(out.text), err == nil
+}
+
+// boundedBuffer fails once it is full: a link can be defined once and used very often.
+type boundedBuffer struct{ text []byte }
+
+func (b *boundedBuffer) Write(more []byte) (int, error) {
+	if len(b.text)+len(more) > mostHTML {
+		return 0, bytes.ErrTooLarge
+	}
+	b.text = append(b.text, more...)
+	return len(more), nil
 }
 
 // inertLinks loads no image, and links only to the web and to mail.
@@ -71,8 +83,7 @@ func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (
 		target, label = string(n.URL(source)), string(n.Label(source))
 	}
 	address, err := url.Parse(target)
-	// A reference can be used many times, so a long address would multiply the output.
-	live := err == nil && len(target) <= 2048 && (address.Scheme == "mailto" || address.Host != "" && (address.Scheme == "http" || address.Scheme == "https"))
+	live := err == nil && (address.Scheme == "mailto" || address.Host != "" && (address.Scheme == "http" || address.Scheme == "https"))
 	var out string
 	switch {
 	case entering && live:

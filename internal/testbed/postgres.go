@@ -149,7 +149,7 @@ var sharedCluster = sync.OnceValues(func() (*Cluster, error) {
 	initdb, _ := find("initdb")
 	cluster, err := newCluster(initdb)
 	if err == nil {
-		atExit(cluster.remove)
+		AtExit(cluster.remove)
 	}
 	return cluster, err
 })
@@ -160,7 +160,7 @@ func NewDatabase(t testing.TB) string {
 	needMain(t)
 	if admin := os.Getenv("TEAMBOARD_TEST_POSTGRES"); admin != "" {
 		database, name := createDatabase(t, admin)
-		atExit(func() {
+		AtExit(func() {
 			if err := execSQL(admin, "DROP DATABASE "+name+" WITH (FORCE)"); err != nil {
 				fmt.Fprintln(os.Stderr, "testbed:", err)
 			}

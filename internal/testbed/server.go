@@ -72,7 +72,7 @@ func Shared(t testing.TB, engine Engine) *Server {
 	s := shared.servers[engine]
 	if s == nil {
 		s = newServer(t, Config{Engine: engine, DataDir: filepath.Join(run.dir, string(engine))})
-		atExit(s.kill)
+		AtExit(s.kill)
 		shared.servers[engine] = s
 	}
 	s.logOnFailure(t)

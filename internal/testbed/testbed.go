@@ -57,7 +57,8 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-func atExit(cleanup func()) {
+// AtExit has Main call cleanup once all tests have ended.
+func AtExit(cleanup func()) {
 	run.Lock()
 	defer run.Unlock()
 	run.cleanups = append(run.cleanups, cleanup)

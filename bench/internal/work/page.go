@@ -1,6 +1,9 @@
 package work
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -173,29 +176,28 @@ func (d dashboard) openPages(ctx context.Context, n int) (closePages func() erro
 }
 
 // follow asks of the server what an open page asks, until ctx ends, and passes
-// on the HTML that the page gets: first its own, then each update.
-//
-// It loads the page again whenever the team's event stream has news.
+// on the HTML of each update, as JSON writes it.
 func (d dashboard) follow(ctx context.Context, show func(html string)) error {
-	events, err := d.get(ctx, "/v1/teams/"+d.team.Name+"/events")
+	if _, err := d.load(ctx); err != nil {
+		return err
+	}
+	events, err := d.get(ctx, "text/event-stream")
 	if err != nil {
 		return err
 	}
 	defer events.Close()
-	for news := make([]byte, 1<<20); ; {
-		html, err := d.load(ctx)
-		if err != nil {
-			return err
-		}
-		show(html)
-		if _, err := events.Read(news); err != nil {
-			return err
+	lines := bufio.NewScanner(events)
+	lines.Buffer(make([]byte, 1<<20), 8<<20)
+	for lines.Scan() {
+		if html, ok := bytes.CutPrefix(lines.Bytes(), []byte(`data: "`)); ok {
+			show(string(html))
 		}
 	}
+	return cmp.Or(ctx.Err(), lines.Err(), io.ErrUnexpectedEOF)
 }
 
 func (d dashboard) load(ctx context.Context) (string, error) {
-	body, err := d.get(ctx, "/teams/"+d.team.Name)
+	body, err := d.get(ctx, "text/html")
 	if err != nil {
 		return "", err
 	}
@@ -207,11 +209,13 @@ func (d dashboard) load(ctx context.Context) (string, error) {
 	return string(html), err
 }
 
-func (d dashboard) get(ctx context.Context, path string) (io.ReadCloser, error) {
+func (d dashboard) get(ctx context.Context, accept string) (io.ReadCloser, error) {
+	path := "/teams/" + d.team.Name
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, d.person.URL+path, nil)
 	if err != nil {
 		return nil, err
 	}
+	req.Header.Set("Accept", accept)
 	req.Header.Set("Authorization", "Bearer "+d.person.Token)
 	resp, err := d.person.HTTP.Do(req)
 	if err != nil {
