@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,17 +32,16 @@ func Run(ctx context.Context, listen string, ready func(Details)) error {
 	defer os.RemoveAll(dir)
 	running, ctx := errgroup.WithContext(ctx)
 	token := team.NewSecret()
-	running.Go(func() error {
-		return server.Run(ctx, server.Config{Listen: listen, DataDir: dir, OperatorToken: token, Out: io.Discard, Notice: notice, Ready: func(url, link string) {
-			running.Go(func() error {
-				var created struct{ Members []struct{ Token string } }
-				if err := (&client.Client{URL: url, Token: token}).Call(ctx, "team_create", newTeam(), &created); err != nil {
-					return unlessOver(ctx, err)
-				}
-				ready(Details{url, link + "&next=/teams/" + teamName, token})
-				return unlessOver(ctx, newAgent(ctx, url, team.Lead, created.Members[0].Token).lead(running))
-			})
-		}})
-	})
+	play := func(url, link string) error {
+		var created struct{ Members []struct{ Token string } }
+		if err := (&client.Client{URL: url, Token: token}).Call(ctx, "team_create", newTeam(), &created); err != nil {
+			return err
+		}
+		ready(Details{url, link + "&next=/teams/" + teamName, token})
+		return newAgent(ctx, url, team.Lead, created.Members[0].Token).lead(running)
+	}
+	cfg := server.Config{Listen: listen, DataDir: dir, OperatorToken: token, History: 7 * 24 * time.Hour, Out: io.Discard, Notice: notice}
+	cfg.Ready = func(url, link string) { running.Go(func() error { return unlessOver(ctx, play(url, link)) }) }
+	running.Go(func() error { return server.Run(ctx, cfg) })
 	return running.Wait()
 }
