@@ -1,4 +1,4 @@
-.PHONY: docs fixture build run demo test test-agents lint bench
+.PHONY: docs fixture build run demo test test-agents soak fuzz lint bench
 
 MODULES = $(dir $(wildcard go.mod */go.mod))
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
@@ -17,6 +17,16 @@ test: build
 	@: > bin/skips
 	@TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard" TEAMBOARD_TEST_SKIPS="$(CURDIR)/bin/skips" \
 		go test -count=1 -parallel=8 ./...; status=$$?; sort bin/skips; exit $$status
+
+# The robustness test at length. SEED=2 chooses other faults.
+soak: build
+	TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard" \
+		go test -count=1 -timeout=2h -v -run UnderFaults ./tests/robustness -faults=1000 -seed=$(or $(SEED),1)
+
+# Each fuzz target in turn, for FUZZTIME. `make test` runs only their seeds.
+fuzz:
+	git grep -o '^func Fuzz\w*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),15s) || exit; done
 
 # Real agent CLIs from npm, against a scripted model. AGENTS=claude,codex,conformance runs only those.
 test-agents: build
