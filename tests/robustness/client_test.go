@@ -43,7 +43,7 @@ func (c *client) fail(format string, values ...any) {
 
 func (c *client) unique() string {
 	c.serial++
-	return fmt.Sprint(c.name, "-", c.serial)
+	return fmt.Sprint(c.caller.Team, "/", c.name, "/", c.serial)
 }
 
 // rest varies how the clients interleave, and bounds the load.
