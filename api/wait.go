@@ -91,8 +91,8 @@ type sleeper struct {
 
 // park takes the first look. If that does not end the wait, c.sleeper goes on with it.
 func (c *call) park(w *wait, finish func(*db.Tx) error) error {
-	self, limit := c.actor.ID, c.duration(w.timeout)
-	s := &sleeper{call: c, wait: w, finish: finish, began: db.Now(), deadline: time.Now().Add(limit)}
+	self, now := c.actor.ID, time.Now()
+	s := &sleeper{call: c, wait: w, finish: finish, began: db.Time(now.UnixMilli()), deadline: now.Add(c.duration(w.timeout))}
 	c.sub = c.hub.Subscribe(c.team, func(change *watch.Change) bool { return change.Concerns(self) || w.wants(change) })
 	if err := s.step(!time.Now().Before(s.deadline)); err != nil || c.reason != "" {
 		return s.end(err)
