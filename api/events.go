@@ -22,11 +22,11 @@ const (
 	keepAlive = 30 * time.Second
 )
 
-// Stream serves server-sent events. It calls read at once and after each commit
+// stream serves server-sent events. It calls read at once and after each commit
 // to the team. read appends events to out, and says whether there are more to
 // read at once or none will ever come. The first error is returned, for the
 // caller to answer with; a later one just ends the stream.
-func (s *Service) Stream(w http.ResponseWriter, r *http.Request, teamID int64, read func(tx *db.Tx, out *bytes.Buffer) (more, over bool, err error)) error {
+func (s *Service) stream(w http.ResponseWriter, r *http.Request, teamID int64, read func(tx *db.Tx, out *bytes.Buffer) (more, over bool, err error)) error {
 	sub := s.hub.Subscribe(teamID, nil)
 	defer sub.Close()
 	metrics.Streams.Inc()
@@ -83,7 +83,7 @@ func (s *Service) serveEvents(w http.ResponseWriter, r *http.Request, caller *Ca
 	}
 	t, since := actor.Team, cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("since"))
 	var from int64
-	return s.Stream(w, r, t.ID, func(tx *db.Tx, out *bytes.Buffer) (more, over bool, err error) {
+	return s.stream(w, r, t.ID, func(tx *db.Tx, out *bytes.Buffer) (more, over bool, err error) {
 		if err := actor.Refresh(tx); err != nil {
 			return false, false, err
 		}
@@ -127,7 +127,7 @@ func (s *Service) watcher(caller *Caller, teamName, as string) (*team.Actor, err
 // serveTeamEvents tells of each team that the token sees being created, closed, paused or resumed.
 func (s *Service) serveTeamEvents(w http.ResponseWriter, r *http.Request, caller *Caller) error {
 	var known map[int64]string
-	return s.Stream(w, r, db.TeamList, func(tx *db.Tx, out *bytes.Buffer) (more, over bool, err error) {
+	return s.stream(w, r, db.TeamList, func(tx *db.Tx, out *bytes.Buffer) (more, over bool, err error) {
 		states := map[int64]string{}
 		for _, t := range team.List(tx, caller.Token, false, 0, math.MaxInt32) {
 			if states[t.ID] = t.State(); known != nil && known[t.ID] != t.State() {

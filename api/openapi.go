@@ -104,14 +104,15 @@ func describeRoutes() node {
 			parameter("header", "If-None-Match", "ETags that the key must not have, or * for absent; else 304 for GET and 412 for PUT.")}
 	)
 	paths := node{
-		"/healthz":      node{"get": public(operation("health", "The process is running.", text))},
-		"/readyz":       node{"get": public(operation("ready", "The database is in reach.", text))},
-		"/openapi.json": node{"get": public(operation("openapi", "This document.", anyObject))},
-		"/metrics":      node{"get": operation("metrics", "Prometheus metrics, for the operator or a viewer.", text)},
-		"/mcp":          node{"post": withBody(operation("mcp", "The tools over MCP streamable HTTP.", stream), anyObject)},
-		"/v1/whoami":    node{"get": operation("whoami", "The token's kind, a member token's team, member and role, and the server's version.", anyObject)},
-		"/v1/tools":     node{"get": operation("list_tools", "The tools that this token may call.", anyObject)},
-		"/v1/events":    node{"get": operation("team_events", "An event with team and state whenever a team is created, paused, resumed or closed.", stream)},
+		"/healthz":         node{"get": public(operation("health", "The process is running.", text))},
+		"/readyz":          node{"get": public(operation("ready", "The database is in reach.", text))},
+		"/openapi.json":    node{"get": public(operation("openapi", "This document.", anyObject))},
+		"/metrics":         node{"get": operation("metrics", "Prometheus metrics, for the operator or a viewer.", text)},
+		"/mcp":             node{"post": withBody(operation("mcp", "The tools over MCP streamable HTTP.", stream), anyObject)},
+		"/v1/whoami":       node{"get": operation("whoami", "The token's kind, a member token's team, member and role, and the server's version.", anyObject)},
+		"/v1/signin-links": node{"post": operation("signin_link", "A path that signs one browser in to the dashboard with this token, within 15 minutes.", anyObject)},
+		"/v1/tools":        node{"get": operation("list_tools", "The tools that this token may call.", anyObject)},
+		"/v1/events":       node{"get": operation("team_events", "An event with team and state whenever a team is created, paused, resumed or closed.", stream)},
 		"/v1/teams/{team}/events": node{"get": operation("events", "The team's changes. Each event's id is a cursor, and its data a Change.", stream,
 			teamName, as, parameter("query", "since", "A cursor to resume after."), parameter("header", "Last-Event-ID", "The same, and it comes first."))},
 		"/v1/teams/{team}/blackboard/{key}": node{

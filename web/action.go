@@ -19,7 +19,7 @@ var actions = []string{
 }
 
 func (d *Dashboard) serveAction(w http.ResponseWriter, r *http.Request) {
-	limitBody(w, r, 8<<20)
+	r.Body = http.MaxBytesReader(w, r.Body, 8<<20)
 	result, err := d.act(r)
 	if err == nil {
 		sendJSON(w, reply{http.StatusOK, json.RawMessage(result)})

@@ -47,12 +47,17 @@ type event struct {
 
 func (v *visit) readFeed(tx *db.Tx, filter feedFilter, limit int) (f feed) {
 	before := min(cmp.Or(filter.before, v.actor.Head.Rev+1), v.actor.Head.Rev+1)
+	// A message to all has a row for each recipient, of which the last stands for the others.
 	changes, more := firstOf(db.All(tx, func(row db.Row) (c watch.Change) {
 		row.Scan(&c.Rev, &c.At, &c.Type, &c.By, &c.Name, &c.Number, &c.Detail)
 		return c
-	}, `SELECT rev, at, type, author, name, number, CASE WHEN substr(type, 1, 3) = 'tas'
+	}, `SELECT rev, at, type, author,
+		coalesce(CASE WHEN type = 'message.sent' THEN (SELECT addressee FROM messages m WHERE m.team_id = $1 AND m.number = log.number) END, name),
+		number, CASE WHEN substr(type, 1, 3) = 'tas'
 			THEN CASE WHEN weight = 2 OR detail = 'in_progress' THEN detail ELSE '' END || ' ' || coalesce((SELECT substr(subject, 1, 200) FROM tasks t WHERE t.team_id = $1 AND t.number = log.number), '') ELSE detail END
-		FROM log WHERE team_id = $1 AND rev < $2 AND rev >= $3 AND (actor = $4 OR member_id = $4 OR $5) AND `+
+		FROM log WHERE team_id = $1 AND rev < $2 AND rev >= $3 AND (actor = $4 OR member_id = $4 OR $5)
+			AND (type <> 'message.sent' OR member_id = $4 OR NOT EXISTS (SELECT 1 FROM log later
+				WHERE later.team_id = $1 AND later.rev = log.rev + 1 AND later.type = log.type AND later.number = log.number)) AND `+
 		cmp.Or(feedKinds[filter.kind], feedKinds[""])+` ORDER BY rev DESC LIMIT $6`,
 		v.Team.ID, before, before-feedReach, filter.member, filter.member == 0, limit+1), limit)
 	for _, c := range changes {

@@ -30,7 +30,6 @@ func (d *Dashboard) serveLive(w http.ResponseWriter, p *page, v *visit) error {
 			w.Header().Set("Content-Type", "text/event-stream")
 			w.Header().Set("X-Accel-Buffering", "no")
 		}
-		_ = connection.SetWriteDeadline(time.Now().Add(transferPatience))
 		if _, err := fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event, data); cmp.Or(err, connection.Flush()) != nil {
 			cancel()
 		}

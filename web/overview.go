@@ -8,7 +8,7 @@ import (
 const (
 	membersPerPage = 200
 	// mostUrgent is how many of one kind of thing that needs attention are shown.
-	mostUrgent = 5
+	mostUrgent = 3
 	// A larger team has its lanes only on the timeline's own page.
 	mostOverviewLanes = 12
 )

@@ -64,7 +64,7 @@ func (d *Dashboard) serveLink(w http.ResponseWriter, r *http.Request) {
 }
 
 func (d *Dashboard) serveSignIn(w http.ResponseWriter, r *http.Request) {
-	limitBody(w, r, 16<<10)
+	r.Body = http.MaxBytesReader(w, r.Body, 16<<10)
 	secret, _ := endpoint.Token(r.PostFormValue("token")) // what cannot be a token is refused like a wrong one
 	caller, err := d.service.Authenticate(secret)
 	if err == nil {

@@ -27,8 +27,10 @@ type summary struct {
 	Troubled []*member // failed, or offline with work to do
 	Working  int
 	Waiting  int
-	userID   int64
-	inbox    []team.MessageID // what waits for the user, questions first
+
+	Followups []team.MessageID // that wait for the user
+	userID    int64
+	inbox     []team.MessageID // those, after its questions and steers
 }
 
 func (v *visit) summarize(tx *db.Tx, t *team.Team) *summary {
@@ -55,11 +57,10 @@ func (v *visit) summarize(tx *db.Tx, t *team.Team) *summary {
 	}
 	if t.ClosedAt == 0 {
 		// A followup needs no ack, so one that the user has read elsewhere is dealt with.
-		s.inbox = slices.Concat(
-			db.Column[team.MessageID](tx, `SELECT message FROM receipts /* INDEXED BY receipts_of_steers */
-				WHERE member_id = $1 AND urgency > 0 AND state IN ('queued', 'delivered') ORDER BY message LIMIT $2`, s.userID, mostInbox),
-			db.Column[team.MessageID](tx, `SELECT message FROM receipts /* INDEXED BY receipts_queued */
-				WHERE member_id = $1 AND state = 'queued' AND urgency = 0 ORDER BY message DESC LIMIT $2`, s.userID, mostInbox))
+		s.Followups = db.Column[team.MessageID](tx, `SELECT message FROM receipts /* INDEXED BY receipts_queued */
+			WHERE member_id = $1 AND state = 'queued' AND urgency = 0 ORDER BY message DESC LIMIT $2`, s.userID, mostInbox)
+		s.inbox = slices.Concat(db.Column[team.MessageID](tx, `SELECT message FROM receipts /* INDEXED BY receipts_of_steers */
+			WHERE member_id = $1 AND urgency > 0 AND state IN ('queued', 'delivered') ORDER BY message LIMIT $2`, s.userID, mostInbox), s.Followups)
 	}
 	return s
 }

@@ -1,6 +1,7 @@
 package dashboard_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -45,6 +46,7 @@ func TestAHoldToAllIsCountedAndCanBeReplaced(t *testing.T) {
 	b.shows(`#sent [data-state="queued"]`, "Hold", "everyone")
 	ada.Fail("steer_pending", "write_blackboard", args{"key": "k", "value": "v"})
 	b.shows("#sent .receipt", "1 of 3")
+	require.Equal(t, 1, strings.Count(b.eval(`$("#events").innerText`).(string), "sent steer m1"))
 
 	b.click("#sent-m1 summary")
 	b.eval(`$("#sent-m1-replacement").select(); true`)
@@ -80,6 +82,12 @@ func TestWhatNeedsTheUserComesFirstAndCanBeAnswered(t *testing.T) {
 	b.write("#attention textarea", "Four")
 	b.click("#attention .primary")
 	require.Equal(t, "Four", ask.Result().Str("reply.body"))
+	b.lacks("#attention .message")
+	for range 5 {
+		team.Lead.Call("send_message", args{"to": "user", "body": "Still here"})
+	}
+	b.shows("#dismiss-all", "Dismiss 5 followups")
+	b.click("#dismiss-all button")
 	b.lacks("#attention .message")
 
 	b.open("/")
