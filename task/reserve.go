@@ -36,10 +36,16 @@ func CleanPaths(paths []string) ([]string, error) {
 		if p = strings.TrimSpace(p); p == "" {
 			return nil, fault.Invalid(`A path cannot be empty. The whole project is ".".`)
 		}
+		p = norm.NFC.String(p) // which can make it longer
 		if err := team.CheckLabel("A path", p, maxPath); err != nil {
 			return nil, err
 		}
-		if p = path.Clean(norm.NFC.String(strings.ReplaceAll(p, `\`, "/"))); !slices.Contains(clean, p) {
+		// Cleaning can bring any name to an end, where spaces do not count.
+		names := strings.Split(strings.ReplaceAll(p, `\`, "/"), "/")
+		for i, name := range names {
+			names[i] = strings.TrimSpace(name)
+		}
+		if p = path.Clean(strings.Join(names, "/")); !slices.Contains(clean, p) {
 			clean = append(clean, p)
 		}
 	}
