@@ -178,7 +178,8 @@ func (f *follower) met(tx *db.Tx) (bool, error) {
 	for range f.news(tx) {
 		return true, nil
 	}
-	if !tx.Failed() {
+	// A write may see others' in its batch that a full disk then undoes, and their revisions are used again.
+	if !tx.Failed() && !tx.Writable() {
 		f.from = f.actor.Head.Rev
 	}
 	return false, nil
