@@ -3,7 +3,6 @@
 package command
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -111,14 +110,14 @@ func (j *job) resume() {
 	j.signal(syscall.SIGCONT)
 }
 
-// outlastLeftovers waits for the rest of a stopped program's group, and kills
-// what is too slow. No event marks the end of a group, so it has to look.
+// outlastLeftovers waits for the rest of a stopped program's group: a shell or
+// launcher dies at once, while the program under it may still be cleaning up.
+// No event marks the end of a group, so it has to look.
 func (j *job) outlastLeftovers() {
-	if j.deadline == nil {
-		j.deadline = time.After(cmp.Or(j.killAfter, leftoverLimit))
+	var giveUp <-chan time.Time
+	if j.killAfter > 0 { // on a process that even SIGKILL does not end
+		giveUp = time.After(j.killAfter + time.Second)
 	}
-	// A process that cannot die, or that nobody buries, must not hold us for ever.
-	giveUp := time.After(cmp.Or(j.killAfter, leftoverLimit) + time.Second)
 	for pause := time.Millisecond; syscall.Kill(-j.group, 0) == nil; pause = min(2*pause, 50*time.Millisecond) {
 		select {
 		case <-time.After(pause):

@@ -15,10 +15,6 @@ import (
 
 const shell = "/bin/sh"
 
-// leftoverLimit is how long processes that outlive a stopped program get to
-// finish, when the caller sets no limit.
-const leftoverLimit = 3 * time.Second
-
 // Run runs argv in a process group of its own until it exits, and returns nil,
 // an [*Exit] or a [*StartError]. When ctx ends the group gets SIGTERM, and after
 // killAfter, unless that is zero, SIGKILL; Run then returns only once the whole

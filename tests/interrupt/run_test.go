@@ -53,8 +53,7 @@ func TestRunLeavesNoGrandchild(t *testing.T) {
 	p, _ := runScript(t, ada.Env(), `
 		sleep 120 & echo pid=$!
 		(sleep 120 & echo pid=$!)
-		sh -c 'trap "sleep 0.2; echo tidied; exit" TERM; echo pid=$$; sleep 120 & wait' &
-		sh -c 'trap "" TERM; echo pid=$$; exec sleep 120' &
+		sh -c 'trap "sleep 3.5; echo tidied; exit" TERM; echo pid=$$; sh -c "echo pid=\$\$; exec sleep 120" & wait' &
 		echo ready; wait`)
 	testbed.Until(t, "four descendants", func() bool { return len(pidsIn(p.stdout.String())) == 4 })
 	steer(team.User, "ada", "stop")
@@ -95,11 +94,19 @@ func TestRunWaitsForACommandThatIgnoresTheSignal(t *testing.T) {
 }
 
 func TestKillAfter(t *testing.T) {
-	t.Parallel()
-	team, ada := newTeam(t)
-	p, _ := runScript(t, ada.Env(), `trap '' TERM; echo ready; sleep 120`, "--kill-after", "0.1")
-	steer(team.Lead, "ada", "stop")
-	require.Equal(t, "exit status 75", p.wait())
+	for name, script := range map[string]string{
+		"the command":  `trap '' TERM; echo pid=$$ ready; sleep 120`,
+		"a grandchild": `sh -c 'trap "" TERM; echo pid=$$ ready; exec sleep 120' & wait`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			team, ada := newTeam(t)
+			p, _ := runScript(t, ada.Env(), script, "--kill-after", "0.1")
+			steer(team.Lead, "ada", "stop")
+			require.Equal(t, "exit status 75", p.wait())
+			require.Empty(t, stateOfProcess(t, pidsIn(p.stdout.String())[0]))
+		})
+	}
 }
 
 func TestRunIsStoppedOnlyByItsOwnSteers(t *testing.T) {
