@@ -7,11 +7,13 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/spf13/cobra"
 
+	"github.com/teamboard/teamboard/internal/harness"
 	"github.com/teamboard/teamboard/internal/proxy"
 	"github.com/teamboard/teamboard/safewait"
 )
@@ -52,7 +54,7 @@ With no teamboard server to reach, the tools work anyway, with one warning.`,
 			client := proxy.Client{In: os.Stdin, Out: os.Stdout, Guard: guard}
 			if len(argv) > 0 {
 				connectGuard(connection, guard)
-				return exitLike(proxy.Command(client, argv))
+				return exitLike(proxy.Command(client, argv, wrappedEnvironment(argv[0])))
 			}
 			target, header, err := wrappedEndpoint(address, headers)
 			if err != nil {
@@ -90,6 +92,17 @@ func proxyConnection(cmd *cobra.Command) (*cobra.Command, error) {
 		}
 	}
 	return connection, connection.ParseFlags(args)
+}
+
+// wrappedEnvironment keeps from someone else's program the means to act as the member.
+func wrappedEnvironment(program string) []string {
+	if self, _ := harness.IsSelf(program); self {
+		return os.Environ()
+	}
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name == "TEAMBOARD_TOKEN" || name == "TEAMBOARD_OPERATOR_TOKEN" || name == harness.Variable
+	})
 }
 
 var headerName = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9A-Za-z]+$")

@@ -26,8 +26,9 @@ const (
 // server exits. It returns nil, a [*command.Exit] or a [*command.StartError].
 // The server stays in this process's group and gets its signals, so whatever
 // would have stopped it without the relay still does.
-func Command(client Client, argv []string) error {
+func Command(client Client, argv, env []string) error {
 	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Env = env
 	if errors.Is(cmd.Err, exec.ErrDot) { // the user's PATH is the user's choice
 		cmd.Err = nil
 	}

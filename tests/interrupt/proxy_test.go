@@ -159,3 +159,15 @@ func TestProxyRefusals(t *testing.T) {
 		require.NotContains(t, p.stderr.String(), "secret")
 	}
 }
+
+func TestProxyKeepsTokensFromTheWrappedProgram(t *testing.T) {
+	t.Parallel()
+	_, ada := newTeam(t)
+	p := prepare(t, append(ada.Env(), "TEAMBOARD_OPERATOR_TOKEN=secret", "CI_KEY=its own"),
+		"proxy", "--", "sh", "-c", `echo "$TEAMBOARD_TOKEN$TEAMBOARD_OPERATOR_TOKEN$CI_KEY"`).start()
+	require.Equal(t, "exit status 0", p.wait())
+	require.Equal(t, "its own\n", p.stdout.String())
+
+	own := connect(t, withSessions, ada.Env(), "proxy", "--", testbed.Binary(t), "mcp")
+	require.Contains(t, own.call("briefing", nil).text, "ada")
+}
