@@ -14,6 +14,9 @@ import (
 // DefaultGrace is the grace period of a [Guard] that names none.
 const DefaultGrace = 250 * time.Millisecond
 
+// recheckLimit bounds how long a slow source can hold up a steer that has been heard.
+const recheckLimit = time.Second
+
 // Guard is the policy by which one session's steers interrupt its tools. Many
 // calls may run under it at once. Set the fields before the first.
 type Guard struct {
@@ -38,7 +41,8 @@ type Guard struct {
 
 // Run calls call under the guard. A steer that is undelivered when the call
 // starts, or arrives while it runs, cancels the call's context once the grace
-// period is over. Run never abandons the call: it returns when call does.
+// period is over, unless it has been withdrawn by then. Run never abandons the
+// call: it returns when call does.
 //
 // A call that fails after being asked to stop yields an [*InterruptedError],
 // which delivers the steer. Any other outcome is returned as it is and leaves
@@ -67,9 +71,10 @@ func RunAndReport[T any](ctx context.Context, g *Guard, tool string,
 	var watcher sync.WaitGroup
 	q := g.query()
 	watcher.Go(func() {
-		steers = g.watch(watching, q, func() {
+		g.watch(watching, q, func(found []Message) {
+			steers = append(steers, found...)
 			if !slices.Contains(g.Exclude, tool) {
-				watcher.Go(func() { g.interruptAfterGrace(watching, start, cancel) })
+				watcher.Go(func() { g.interruptAfterGrace(watching, start, found, cancel) })
 			}
 		})
 	})
@@ -81,6 +86,10 @@ func RunAndReport[T any](ctx context.Context, g *Guard, tool string,
 	watcher.Wait()
 	if err == nil || !asked || ctx.Err() != nil {
 		return value, err
+	}
+	for _, i := range g.withdrawn(ctx, steers) {
+		steers[i].Content = ""
+		steers[i].Text = fmt.Sprintf("Steer %s has since been acked or replaced. Check your messages.", steers[i].ID)
 	}
 	interrupted := newInterruptedError(tool, elapsed, steers, err)
 	g.deliver(ctx, interrupted, report)
@@ -98,33 +107,48 @@ func (g *Guard) query() Query {
 	return q
 }
 
-// watch gathers steers until ctx ends, and calls first at the first one. It
-// goes on after that, and for an excluded tool, because watching is also what
-// tells a server that the agent is alive.
-func (g *Guard) watch(ctx context.Context, q Query, first func()) (steers []Message) {
+// watch passes on steers until ctx ends. It goes on after the first, and for an
+// excluded tool, because watching is also what tells a server that the agent is alive.
+func (g *Guard) watch(ctx context.Context, q Query, heard func([]Message)) {
 	for ctx.Err() == nil {
 		found, err := g.Steers.Peek(ctx, q)
 		if err != nil {
 			if ctx.Err() == nil {
 				g.fail(err)
 			}
-			break
+			return
 		}
-		if len(steers) == 0 && len(found) > 0 {
-			first()
+		if len(found) > 0 {
+			heard(found)
 		}
-		steers = append(steers, found...)
 		q.Skip = slices.Concat(q.Skip, idsOf(found))
 	}
-	return steers
 }
 
-func (g *Guard) interruptAfterGrace(ctx context.Context, start time.Time, cancel context.CancelCauseFunc) {
-	select {
-	case <-time.After(cmp.Or(g.Grace, DefaultGrace) - time.Since(start)):
-		cancel(ErrInterrupted)
-	case <-ctx.Done():
+func (g *Guard) interruptAfterGrace(ctx context.Context, start time.Time, steers []Message, cancel context.CancelCauseFunc) {
+	if left := cmp.Or(g.Grace, DefaultGrace) - time.Since(start); left > 0 {
+		select {
+		case <-time.After(left):
+		case <-ctx.Done():
+			return
+		}
+		if len(g.withdrawn(ctx, steers)) == len(steers) {
+			return
+		}
 	}
+	cancel(ErrInterrupted)
+}
+
+// withdrawn returns the positions of the steers that no longer stand.
+func (g *Guard) withdrawn(ctx context.Context, steers []Message) (positions []int) {
+	ctx, cancel := context.WithTimeout(ctx, recheckLimit)
+	defer cancel()
+	for i, steer := range steers {
+		if !steer.isNotice() && g.Steers.Withdrawn(ctx, steer.ID) { // delivery alone consumes a notice
+			positions = append(positions, i)
+		}
+	}
+	return positions
 }
 
 func (g *Guard) deliver(ctx context.Context, interrupted *InterruptedError, report func(*InterruptedError) error) {

@@ -223,3 +223,29 @@ func TestSteersThatDoNotFitTheReportStayQueued(t *testing.T) {
 		require.Len(t, inbox.Take(), 3)
 	})
 }
+
+// retracting is a source whose first steer is withdrawn at a given time.
+type retracting struct {
+	safewait.Inbox
+	at time.Time
+}
+
+func (r *retracting) Withdrawn(_ context.Context, id string) bool {
+	return id == "m1" && !time.Now().Before(r.at)
+}
+
+func TestASteerWithdrawnInsideTheGraceStopsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source := &retracting{at: time.Now().Add(100 * time.Millisecond)}
+		source.Send(safewait.Message{Content: "a mistake"})
+		guard := &safewait.Guard{Steers: source}
+		_, err := safewait.Run(t.Context(), guard, "build", takes(time.Minute, ""))
+		require.NoError(t, err)
+
+		sendAfter(time.Second, &source.Inbox, safewait.Message{Content: "use main"})
+		_, err = safewait.Run(t.Context(), guard, "build", takes(time.Minute, ""))
+		require.ErrorContains(t, err, "after 1s")
+		require.ErrorContains(t, err, "use main")
+		require.NotContains(t, err.Error(), "a mistake")
+	})
+}

@@ -83,6 +83,9 @@ func (in *Inbox) Delivered(_ context.Context, ids ...string) error {
 	return nil
 }
 
+// Withdrawn implements [Source]. An inbox takes nothing back.
+func (*Inbox) Withdrawn(context.Context, string) bool { return false }
+
 func (q Query) matches(m Message) bool {
 	return slices.Contains(q.Modes, m.Mode) &&
 		(len(q.Sources) == 0 || slices.Contains(q.Sources, m.Source)) &&

@@ -84,6 +84,9 @@ type Source interface {
 	Peek(ctx context.Context, q Query) ([]Message, error)
 	// Delivered records that the agent has been handed these messages.
 	Delivered(ctx context.Context, ids ...string) error
+	// Withdrawn reports whether a steer has been acked, or replaced by its
+	// sender, since Peek returned it. In doubt it has not.
+	Withdrawn(ctx context.Context, id string) bool
 }
 
 // ErrClosed is what a [Source] returns once its session is over.

@@ -186,3 +186,10 @@ func (s *steerSource) Delivered(ctx context.Context, ids ...string) error {
 		}
 	}
 }
+
+func (s *steerSource) Withdrawn(ctx context.Context, id string) bool {
+	observer := *s.client
+	observer.Observe = true // or reading the steer would deliver it
+	var m Message
+	return observer.Call(ctx, "message_get", fields{"id": id}, &m) == nil && (m.State == "consumed" || m.State == "replaced")
+}

@@ -95,3 +95,26 @@ func TestOneSteerEndsBothAWaitAndEveryTool(t *testing.T) {
 		require.ErrorIs(t, <-ended, safewait.ErrInterrupted)
 	}
 }
+
+func TestAReportDoesNotRepeatAWithdrawnSteer(t *testing.T) {
+	t.Parallel()
+	team, ada := newTeam(t)
+	guard := &safewait.Guard{Steers: steersOf(ada), Grace: -1}
+	for _, withdraw := range []func(id string){
+		func(id string) {
+			team.Lead.Call("send_message", testbed.Args{"to": "ada", "body": "never mind", "replaces": id})
+		},
+		func(id string) {
+			ada.Call("team_status", nil)
+			ada.Call("ack_messages", testbed.Args{"ids": id})
+		},
+	} {
+		id := steer(team.Lead, "ada", "delete the branch")
+		_, err := safewait.Run(t.Context(), guard, "build", func(ctx context.Context) (any, error) {
+			defer withdraw(id)
+			return untilStopped(ctx)
+		})
+		require.ErrorContains(t, err, id+" has since been acked or replaced")
+		require.NotContains(t, err.Error(), "delete the branch")
+	}
+}
