@@ -68,7 +68,7 @@ func answerHook(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	return hook.Hook{Harness: h, Client: c, Wait: hookWait(h), Out: os.Stdout}.Handle(cmd.Context(), &event)
+	return hook.Hook{Harness: h, Client: c, Wait: hookWait(h), Briefed: underRunner(), Out: os.Stdout}.Handle(cmd.Context(), &event)
 }
 
 func hookWait(h *harness.Harness) time.Duration {

@@ -18,6 +18,8 @@ type Event struct {
 	Tool      string `json:"tool_name"`
 	Arguments object `json:"tool_input"`
 	Result    object `json:"tool_response"`
+	// Source is why a session starts: "startup", or "compact" and the like for one that goes on.
+	Source string `json:"source"`
 	// Continued is set at the end of a turn that a hook has asked for.
 	Continued bool `json:"stop_hook_active"`
 	// LastTurn is from the opencode plugin: no other turn can follow this one.

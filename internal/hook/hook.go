@@ -30,6 +30,7 @@ type Hook struct {
 	Harness *harness.Harness
 	Client  *client.Client
 	Wait    time.Duration // for a message, at the end of a turn
+	Briefed bool          // the agent's first prompt is its briefing
 	Out     io.Writer
 }
 
@@ -81,7 +82,7 @@ func (h Hook) Handle(ctx context.Context, e *Event) error {
 }
 
 func (a *agent) start(ctx context.Context) error {
-	if _, err := a.peek(ctx, client.PeekRequest{}); err != nil || a.assistant {
+	if _, err := a.peek(ctx, client.PeekRequest{}); err != nil || a.assistant || a.Briefed && a.event.Source == "startup" {
 		return err
 	}
 	return a.brief(ctx)

@@ -115,6 +115,10 @@ func TestBriefsAtStartAndAfterCompaction(t *testing.T) {
 	team.Lead.Call("team_update", args{"prompt": "Ship the parser."})
 	require.Contains(t, ada.added("SessionStart", args{"source": "startup"}), "Ship the parser.")
 	require.Contains(t, ada.added("SessionStart", args{"source": "compact"}), "Ship the parser.")
+
+	started := ada.with(append(envOf(team.Member("ada")), "TEAMBOARD_RUNNER=1")...)
+	require.Empty(t, started.added("SessionStart", args{"source": "startup"}), "the runner's prompt is the briefing")
+	require.Contains(t, started.added("SessionStart", args{"source": "compact"}), "Ship the parser.")
 }
 
 func TestGeminiIsBriefedOncePerSummary(t *testing.T) {

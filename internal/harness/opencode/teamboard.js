@@ -14,8 +14,8 @@ const program = "teamboard"
 export const Teamboard = async ({ client, directory }) => {
   /** @type {Map<string, string>} a subagent's session and its parent's */
   const parents = new Map()
-  /** @type {Set<string>} sessions that have had the briefing since they began or were compacted */
-  const briefed = new Set()
+  /** @type {Map<string, boolean>} whether a session has had the briefing since it began or was compacted */
+  const briefed = new Map()
   /** @type {Map<string, AbortController>} sessions that are waiting for a message */
   const waits = new Map()
   /** @type {Set<string>} sessions whose last turn failed or was stopped by the user */
@@ -50,9 +50,10 @@ export const Teamboard = async ({ client, directory }) => {
    * @returns {Promise<string>}
    */
   const briefing = async (session) => {
-    if (briefed.has(session)) return ""
-    briefed.add(session)
-    return (await hook("SessionStart", session)).hookSpecificOutput?.additionalContext ?? ""
+    if (briefed.get(session)) return ""
+    const source = briefed.has(session) ? "compact" : "startup"
+    briefed.set(session, true)
+    return (await hook("SessionStart", session, { source })).hookSpecificOutput?.additionalContext ?? ""
   }
 
   /**
@@ -74,7 +75,7 @@ export const Teamboard = async ({ client, directory }) => {
       if (event.type === "session.created" && event.properties.info.parentID) {
         parents.set(event.properties.info.id, event.properties.info.parentID)
       }
-      if (event.type === "session.compacted") briefed.delete(event.properties.sessionID)
+      if (event.type === "session.compacted") briefed.set(event.properties.sessionID, false)
       if (event.type === "session.error" && event.properties.sessionID) halted.add(event.properties.sessionID)
       if (event.type === "session.idle") await endTurn(event.properties.sessionID)
     },
