@@ -20,7 +20,8 @@ func init() {
 		Short: "Check that agents in this project can reach their team",
 		Long: `Check the files, server and token of each agent program that is set up in this
 project, then steer a test member through a real watch and through the hook.
-That happens in a team named doctor-…, which is closed afterwards.
+That happens in a team named doctor-…, which is closed afterwards, and purged if
+the operator's token is at hand.
 
 It says how to fix what fails, and then exits 1.`,
 		Args:      cobra.MaximumNArgs(1),
@@ -134,18 +135,15 @@ func hasLogins(h *harness.Harness, dir string) bool {
 
 func (c *checkup) roundTrips() {
 	for url, best := range c.servers {
-		if best.client == nil || best.member != "" {
-			if operator := c.operator(url); operator != nil {
-				best = credential{client: operator}
-			}
-		}
-		switch {
+		switch operator := c.operator(url); {
+		case operator != nil:
+			c.RoundTrip(c.cmd.Context(), operator, true)
 		case best.client == nil:
 			c.Warn("round trip", "not tried, for lack of a token that works", "Run this on the server's machine, with --operator.")
 		case best.member != "":
 			c.OwnTrip(c.cmd.Context(), best.client, best.member)
 		default:
-			c.RoundTrip(c.cmd.Context(), best.client)
+			c.RoundTrip(c.cmd.Context(), best.client, false)
 		}
 	}
 }

@@ -59,7 +59,8 @@ func (d *Doctor) Tools(ctx context.Context, c *client.Client) {
 
 // RoundTrip steers a member through a parked watch and through the hook. It does so in a
 // team of its own, which owner must be able to create, so that no real agent is disturbed.
-func (d *Doctor) RoundTrip(ctx context.Context, owner *client.Client) {
+// Only the operator can purge that team afterwards.
+func (d *Doctor) RoundTrip(ctx context.Context, owner *client.Client, isOperator bool) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var made struct {
@@ -83,6 +84,9 @@ func (d *Doctor) RoundTrip(ctx context.Context, owner *client.Client) {
 		err := lead.Call(ctx, "team_delete", nil, nil)
 		for _, member := range slices.Backward(made.Members) { // the lead's own token last
 			err = errors.Join(err, lead.Call(ctx, "token_revoke", args{"id": member.TokenID}, nil))
+		}
+		if err == nil && isOperator {
+			err = creator.Call(ctx, "team_purge", args{"name": name}, nil)
 		}
 		if err != nil {
 			d.Warn("round trip", fmt.Sprintf("the test team was not cleared away: %v", err), "Run `teamboard team close "+name+"`.")

@@ -24,10 +24,13 @@ func TestDoctorPassesAfterSetupAndDisturbsNobody(t *testing.T) {
 	})
 }
 
-func TestDoctorClosesItsTeam(t *testing.T) {
+func TestDoctorClearsItsTeamAway(t *testing.T) {
 	p := newProject(t)
 	server := testbed.Start(t, testbed.SQLite)
 	p.run(asOperator(server, "setup", "claude")...)
+	require.NotContains(t, p.run(asOperator(server, "doctor")...), "warn")
+	require.Empty(t, server.Operator(t).Call("team_list", nil).Pluck("teams", "state"))
+
 	require.Contains(t, p.run("doctor"), "ok    round trip")
 	require.Equal(t, []string{"closed"}, server.Operator(t).Call("team_list", nil).Pluck("teams", "state"))
 	require.Equal(t, []string{"harness"}, server.Operator(t).Call("token_list", nil).Pluck("tokens", "kind"))
