@@ -1,19 +1,23 @@
 package runner
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 )
 
 const (
 	rotateAbove = 10 << 20
-	tailWindow  = 64 << 10 // how far back to look for the last lines
+	rotateEvery = 5 * time.Second // nothing tells of the agent's writes
+	tailWindow  = 64 << 10        // how far back to look for the last lines
 	tailLines   = 10
 	tailBytes   = 420 // so that the lead's notice, which shortens a note, has the very last
 )
@@ -29,16 +33,12 @@ func openLog(dir, team, member string, command []string) (*agentLog, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(path); err == nil && info.Size() > rotateAbove {
-		if err := os.Rename(path, path+".1"); err != nil {
-			return nil, err
-		}
-	}
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_APPEND|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	log := &agentLog{File: file}
+	log.rotate()
 	log.mark(fmt.Sprintf("starting %q", command))
 	info, err := file.Stat()
 	if err != nil {
@@ -47,6 +47,45 @@ func openLog(dir, team, member string, command []string) (*agentLog, error) {
 	}
 	log.start = info.Size()
 	return log, nil
+}
+
+// keepShort rotates the log while the agent runs, until stop is called.
+func (l *agentLog) keepShort() (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var rotating sync.WaitGroup
+	rotating.Go(func() {
+		for sleep(ctx, rotateEvery) {
+			l.rotate()
+		}
+	})
+	return func() {
+		cancel()
+		rotating.Wait()
+	}
+}
+
+// rotate sets the end of a long log aside. It copies and truncates, because the
+// agent has the file open, and truncates even if the copy fails on a full disk.
+func (l *agentLog) rotate() {
+	info, err := l.Stat()
+	if err != nil || info.Size() <= rotateAbove {
+		return
+	}
+	aside, err := os.OpenFile(l.Name()+".1", os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
+	if err == nil {
+		defer aside.Close()
+		// The room to spare is for what the agent writes meanwhile.
+		_, err = io.Copy(aside, io.NewSectionReader(l, max(0, info.Size()-2*rotateAbove), 3*rotateAbove))
+	}
+	if l.Truncate(0) != nil {
+		return
+	}
+	l.start = 0
+	if err != nil {
+		l.mark("earlier output is lost: " + err.Error())
+	} else {
+		l.mark("earlier output is in " + aside.Name())
+	}
 }
 
 // mark adds a line of the runner's own.

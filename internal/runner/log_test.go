@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
@@ -30,14 +32,30 @@ func TestLastLinesArePlainTextOfThisRun(t *testing.T) {
 	require.LessOrEqual(t, len(long), tailBytes+len("…"))
 }
 
-func TestLargeLogIsSetAsideAtTheNextStart(t *testing.T) {
-	dir := t.TempDir()
-	require.NoError(t, logWith(t, dir, "").Truncate(rotateAbove+1))
-	path := logWith(t, dir, "").Name()
-	now, err := os.Stat(path)
-	require.NoError(t, err)
-	require.Less(t, now.Size(), int64(100))
-	require.FileExists(t, path+".1")
+func TestLargeLogIsSetAside(t *testing.T) {
+	long := strings.Repeat("x", rotateAbove)
+	requireSetAside := func(t *testing.T, log *agentLog, end string) {
+		now, err := log.Stat()
+		require.NoError(t, err)
+		require.Less(t, now.Size(), int64(1000))
+		aside, err := os.ReadFile(log.Name() + ".1")
+		require.NoError(t, err)
+		require.True(t, strings.HasSuffix(string(aside), long+end))
+	}
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		logWith(t, dir, long+"at a start")
+		requireSetAside(t, logWith(t, dir, ""), "at a start")
+
+		running := logWith(t, dir, long+"while it runs")
+		stop := running.keepShort()
+		time.Sleep(rotateEvery + time.Second)
+		stop()
+		requireSetAside(t, running, "while it runs")
+		_, err := running.WriteString("and on\n")
+		require.NoError(t, err)
+		require.Regexp(t, `ada\.log\.1\nand on$`, running.lastLines("secret"))
+	})
 }
 
 func TestEveryNameGetsAFileOfItsOwnInTheFolder(t *testing.T) {

@@ -39,6 +39,7 @@ func (m *member) run(ctx context.Context, l *lease, profile Profile) error {
 		if err != nil {
 			return err
 		}
+		stopRotating := output.keepShort()
 		exit := m.execute(allowed, l, agent, guard.Spec{
 			Command: profile.Command,
 			Dir:     profile.Dir,
@@ -46,6 +47,7 @@ func (m *member) run(ctx context.Context, l *lease, profile Profile) error {
 			Input:   profile.input(prompt),
 			Output:  output.File,
 		})
+		stopRotating()
 
 		lastLines := output.lastLines(agent.Token)
 		output.mark(describe(exit))
