@@ -40,7 +40,7 @@ func Resolve(tx *db.Tx, token Token, teamName, as string) (*Actor, error) {
 		m = GetMember(tx, token.Member)
 	case KindHarness:
 		if as == "" {
-			return nil, fault.Invalid(`This is a harness token, so pass as: your own member name, or "lead" if you are the lead.`)
+			return nil, fault.Invalid(`This is a harness token, so pass as: your own member name, or "lead" if you are the lead.`).With("missing", "as")
 		}
 		if m, err = FindMember(tx, t.ID, as); err != nil {
 			return nil, err

@@ -117,7 +117,7 @@ func Find(tx *db.Tx, token Token, name string) (*Team, error) {
 	case len(names) == 0:
 		return nil, fault.New(fault.NotFound, "This token sees no open team. Make one with team_create, or pass team to read a closed one.")
 	}
-	return nil, fault.Invalid("Pass team: this token sees %s.", prose.List(prose.Names(names), 8))
+	return nil, fault.Invalid("Pass team: this token sees %s.", prose.List(prose.Names(names), 8)).With("missing", "team")
 }
 
 // Create makes a team with no members yet, and returns its creator as an actor in it.

@@ -13,8 +13,6 @@ import (
 
 // The server's errors speak of tools. These are the commands that do the same.
 var commandHints = [][2]string{
-	{"Pass team", "Name the team with --team or TEAMBOARD_TEAM"},
-	{"pass as", "Name the member with --as or TEAMBOARD_AS"},
 	{"team_create", "`teamboard team create NAME` makes a team"},
 	{"team_list", "`teamboard team list` shows the teams"},
 	{"team_delete", "`teamboard team close NAME` closes a team"},
@@ -54,6 +52,12 @@ func (p *person) hintFor(refused *client.Error) string {
 		}
 		return fmt.Sprintf("This was the operator token of %s. If the server at %s has another data folder, name it with --data",
 			p.cmd.Flag("data").Value, p.URL)
+	}
+	switch refused.Details["missing"] {
+	case "team":
+		return "Name the team with --team or TEAMBOARD_TEAM"
+	case "as":
+		return "Name the member with --as or TEAMBOARD_AS"
 	}
 	advice := toolPrefix.ReplaceAllString(refused.Message, "")
 	for _, hint := range commandHints {
