@@ -84,7 +84,9 @@ func (s *Service) newMCP() http.Handler {
 }
 
 func (m *mcpEndpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if m.origins.Check(r) != nil {
+	asPost := *r
+	asPost.Method = http.MethodPost // the check would let any GET pass
+	if m.origins.Check(&asPost) != nil {
 		writeError(w, r, 0, fault.New(fault.Forbidden, "A web page on another origin cannot call this server."))
 		return
 	}

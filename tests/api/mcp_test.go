@@ -113,6 +113,7 @@ func TestMCPKeepsPromptsSmallAndStrangersOut(t *testing.T) {
 		require.LessOrEqual(t, len(list), 16000)
 		require.Contains(t, c.ada.mcpPost("", args{"id": 1, "method": "tools/call", "params": args{"name": "team_delete"}}).Response().Body, `"forbidden: `)
 		require.Equal(t, http.StatusForbidden, c.ada.Request("POST", "/mcp", "{}", "Origin", "https://example.com").Status)
+		require.Equal(t, http.StatusForbidden, c.ada.Request("GET", "/mcp", "", "Origin", "https://example.com").Status)
 		require.Equal(t, http.StatusUnauthorized, c.ada.withToken("wrong").Request("POST", "/mcp", "{}").Status)
 	})
 }
