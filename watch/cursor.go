@@ -60,5 +60,6 @@ func Head(tx *db.Tx, team int64) (p Position) {
 
 // Kept reports whether every change after a revision is still in the log.
 func Kept(tx *db.Tx, team, rev int64) bool {
-	return tx.Int(`SELECT rev FROM log WHERE team_id = $1 ORDER BY rev LIMIT 1`, team) <= rev+1
+	// Not by the first row: PostgreSQL gets to that past all that were pruned since its last vacuum.
+	return tx.Int(`SELECT count(*) FROM log WHERE team_id = $1 AND rev BETWEEN $2 AND $3`, team, rev, rev+1) > 0
 }

@@ -15,6 +15,8 @@ type Table struct {
 	Name    string
 	Columns []string // but for the generated ones
 	Key     []string
+	// TeamOrder is the column that an index sorts one team's rows by, if there is one.
+	TeamOrder string
 }
 
 // Schema is what the migrations make.
@@ -45,6 +47,8 @@ var CurrentSchema = sync.OnceValues(func() (schema Schema, err error) {
 				Columns: Column[string](tx, `SELECT name FROM pragma_table_info($1) ORDER BY cid`, name),
 				Key:     Column[string](tx, `SELECT name FROM pragma_table_info($1) WHERE pk > 0 ORDER BY pk`, name),
 			}
+			tx.Row(`SELECT second.name FROM pragma_index_list($1) i, pragma_index_info(i.name) first, pragma_index_info(i.name) second
+				WHERE NOT i.partial AND first.seqno = 0 AND first.name = 'team_id' AND second.seqno = 1 ORDER BY i."unique" DESC, i.name`, name).Scan(&table.TeamOrder)
 			if len(table.Key) == 0 { // a full-text table's key is hidden
 				table.Key = []string{"docid"}
 				table.Columns = append(table.Columns, "docid")

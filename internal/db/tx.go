@@ -53,6 +53,9 @@ func (tx *Tx) DatabaseBytes() int64 {
 	return tx.Int(`SELECT page_count * page_size FROM pragma_page_count, pragma_page_size`)
 }
 
+// WakeNobody keeps the commit from being announced.
+func (tx *Tx) WakeNobody() { tx.changed = nil }
+
 // ListChanged makes the commit announce a change to the list of teams, and to this one.
 func (tx *Tx) ListChanged(team int64) { tx.changed = []int64{TeamList, team} }
 

@@ -13,32 +13,42 @@ import (
 //
 // The latest change that has expired stays as the log's first row. It numbers
 // the next, and its cursor was the current one until a change that is still kept.
-func (p *Pruner) pruneLog(tx *db.Tx, team int64, cutoff db.Time) (more bool) {
-	first := tx.Int(`SELECT rev FROM log WHERE team_id = $1 ORDER BY rev LIMIT 1`, team)
-	expired := watch.After(tx, team, first, rowsPerBite)
-	if kept := slices.IndexFunc(expired, func(c *watch.Change) bool { return c.At > cutoff }); kept >= 0 {
-		expired = expired[:kept]
+func (p *Pruner) pruneLog(team int64, cutoff db.Time) bite {
+	var first int64
+	var marks bite
+	return func(tx *db.Tx) bool {
+		if marks != nil {
+			return marks(tx)
+		}
+		first = tx.Int(`SELECT rev FROM log WHERE team_id = $1 AND rev >= $2 ORDER BY rev LIMIT 1`, team, first)
+		expired := watch.After(tx, team, first, rowsPerBite)
+		if kept := slices.IndexFunc(expired, func(c *watch.Change) bool { return c.At > cutoff }); kept >= 0 {
+			expired = expired[:kept]
+		}
+		if len(expired) == 0 {
+			// A watch from such a mark starts afresh, as it does from none.
+			marks = rows{"marks", "member_id", "rev < $2"}.erase(nil, team, first-1)
+			return true
+		}
+		last := expired[len(expired)-1].Rev
+		if slices.ContainsFunc(expired, func(c *watch.Change) bool { return c.Topic() == watch.Key }) {
+			tx.Exec(deleteVersions(`team_id = $1 AND rev > $2 AND rev <= $3`), team, first, last)
+		}
+		// A receipt has the server's time and its change the database's. Were it to seem later, it would be kept for ever.
+		pruneMessages(tx, team, expired, cutoff.Add(p.slack()))
+		// A stall stands while the log shows no activity after it, so one that has ended must not be left to come back.
+		tx.Exec(`UPDATE teams SET stall_why = '' WHERE id = $1 AND stall_why <> ''
+			AND stall_rev < (SELECT max(rev) FROM log WHERE team_id = $1 AND rev >= $2 AND rev < $3 AND weight > 0)`, team, first, last)
+		tx.Exec(`DELETE FROM log WHERE team_id = $1 AND rev >= $2 AND rev < $3`, team, first, last)
+		first = last
+		return true
 	}
-	if len(expired) == 0 {
-		// A watch from such a mark starts afresh, as it does from none.
-		return tx.Exec(deleteMarks, team, first-1) == rowsPerBite
-	}
-	last := expired[len(expired)-1].Rev
-	if slices.ContainsFunc(expired, func(c *watch.Change) bool { return c.Topic() == watch.Key }) {
-		tx.Exec(deleteVersions, team, first, last)
-	}
-	// A receipt has the server's time and its change the database's. Were it to seem later, it would be kept for ever.
-	pruneMessages(tx, team, expired, cutoff.Add(p.slack()))
-	// A stall stands while the log shows no activity after it, so one that has ended must not be left to come back.
-	tx.Exec(`UPDATE teams SET stall_why = '' WHERE id = $1 AND stall_why <> ''
-		AND EXISTS (SELECT 1 FROM log WHERE team_id = $1 AND rev > teams.stall_rev AND rev >= $2 AND rev < $3 AND weight > 0)`, team, first, last)
-	tx.Exec(`DELETE FROM log WHERE team_id = $1 AND rev >= $2 AND rev < $3`, team, first, last)
-	return true
 }
 
-var deleteMarks = deleteSome("marks", "member_id, filter", `team_id = $1 AND rev < $2`) + ` AND rev < $2`
-
-// A version that is stored as its size rests only on later ones, and those go later.
-const deleteVersions = `DELETE FROM versions WHERE (entry_id, version) IN (
-	SELECT (SELECT id FROM entries WHERE team_id = $1 AND key = log.name), number - CASE type WHEN 'key.written' THEN 1 ELSE 0 END
-	FROM log WHERE team_id = $1 AND rev > $2 AND rev <= $3 AND type IN ('key.written', 'key.deleted'))`
+// deleteVersions is the statement that deletes the versions which some changes replaced.
+// One that is stored as its size rests only on later ones, and those go later.
+func deleteVersions(changes string) string {
+	return `DELETE FROM versions WHERE (entry_id, version) IN (
+		SELECT (SELECT id FROM entries WHERE team_id = $1 AND key = log.name), number - CASE type WHEN 'key.written' THEN 1 ELSE 0 END
+		FROM log WHERE ` + changes + ` AND type IN ('key.written', 'key.deleted'))`
+}

@@ -116,7 +116,7 @@ func (p *Pruner) round(ctx context.Context) (next db.Time, failed error) {
 			// Its pruning is not followed up: the next round finds what is oldest then.
 			now := db.Now()
 			if cutoff := now.Add(-c.keep); at <= cutoff {
-				err = errors.Join(err, p.inSteps(ctx, team, func(tx *db.Tx) bool { return c.bite(tx, team, cutoff) }))
+				err = errors.Join(err, p.inSteps(ctx, team, c.prune(team, cutoff)))
 			}
 			next = db.Sooner(next, max(at.Add(c.keep), now).Add(p.slack()))
 		}
@@ -127,15 +127,19 @@ func (p *Pruner) round(ctx context.Context) (next db.Time, failed error) {
 
 // inSteps takes bites until one says that there is no more. A step goes ahead of
 // routine writes, or a flood could outrun it, and then rests as long as it took.
-func (p *Pruner) inSteps(ctx context.Context, team int64, bite func(*db.Tx) (more bool)) error {
+func (p *Pruner) inSteps(ctx context.Context, team int64, take bite) error {
 	for more := true; more; {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		began := time.Now()
 		err := p.store.WriteUrgent(team, func(tx *db.Tx) error {
+			tx.WakeNobody()
+			if more = team == db.NoTeam || tx.Int(`SELECT 1 FROM teams WHERE id = $1`, team) == 1; !more {
+				return nil // purged meanwhile, so it has no lock to hold
+			}
 			for end := time.Now().Add(stepTime); ; {
-				if more = bite(tx); !more || tx.Failed() || time.Now().After(end) {
+				if more = take(tx); !more || tx.Failed() || time.Now().After(end) {
 					return nil
 				}
 			}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/teamboard/teamboard/internal/db"
@@ -58,14 +57,14 @@ func (p *Pruner) erasePurged(ctx context.Context) (again db.Time, err error) {
 	}
 	p.store.Flush()
 	for teamID, at := range purged {
-		left, settled := erasures(schema), at.Add(stragglers)
+		left, settled := erasures(schema, teamID), at.Add(stragglers)
 		isLast := settled <= db.Now()
 		if !isLast {
 			again = db.Sooner(again, settled)
 		}
 		// The team's lock went with its row.
 		err := p.inSteps(ctx, db.NoTeam, func(tx *db.Tx) bool {
-			if !left[0].bite(tx, teamID) {
+			if !left[0](tx) {
 				left = left[1:]
 			}
 			if len(left) == 0 && isLast {
@@ -80,62 +79,30 @@ func (p *Pruner) erasePurged(ctx context.Context) (again db.Time, err error) {
 	return again, nil
 }
 
-// erasure is how to delete a team's rows from one table, and from those that reach their team only through it.
-type erasure struct {
-	table      string
-	rows       string   // a statement: with dependents it takes ids, else the team
-	dependents []string // statements that take ids
-}
-
-var amongIDs = func() string {
-	places := make([]string, rowsPerBite)
-	for i := range places {
-		places[i] = fmt.Sprint("$", i+1)
-	}
-	return " IN (" + strings.Join(places, ", ") + ")"
-}()
-
-// erasures covers every table that has a team_id.
-func erasures(schema db.Schema) (all []erasure) {
-	dependents := map[string][]string{}
+// erasures covers every table that has a team_id, and those that reach their team through one.
+func erasures(schema db.Schema, teamID int64) (all []bite) {
+	// One key may have any number of versions, so they go with their changes, a few at a time.
+	dependents := map[string][]dependent{"log": {deleteVersions}}
+	var owned []db.Table
 	for _, table := range schema.Tables {
-		key := strings.Join(table.Key, ", ")
 		if slices.Contains(table.Columns, "team_id") {
-			all = append(all, erasure{table: table.Name, rows: deleteSome(table.Name, key, `team_id = $1`)})
+			owned = append(owned, table)
 			continue
 		}
 		for _, column := range table.Columns {
 			if owner := references[column]; owner != "" {
-				dependents[owner] = append(dependents[owner], deleteSome(table.Name, key, column+amongIDs))
+				dependents[owner] = append(dependents[owner], func(owners string) string {
+					return fmt.Sprintf(`DELETE FROM %s WHERE %s IN (SELECT id FROM %s WHERE %s)`, table.Name, column, owner, owners)
+				})
 			}
 		}
 	}
-	for i := range all {
-		if e := &all[i]; dependents[e.table] != nil {
-			e.rows, e.dependents = `DELETE FROM `+e.table+` WHERE id`+amongIDs, dependents[e.table]
-		}
+	// Tokens must stop working first. Triggers add to the log. SQLite reuses an
+	// entry's id, so all that names one goes before it.
+	order := map[string]int{"tokens": -1, "log": 1, "entries": 2}
+	slices.SortStableFunc(owned, func(a, b db.Table) int { return cmp.Compare(order[a.Name], order[b.Name]) })
+	for _, table := range owned {
+		all = append(all, rows{table.Name, cmp.Or(table.TeamOrder, "team_id"), "TRUE"}.erase(dependents[table.Name], teamID))
 	}
-	// Tokens must stop working first. SQLite reuses an entry's id, so all that
-	// names one goes before it. Triggers add to the log.
-	order := map[string]int{"tokens": -1, "entries": 1, "log": 2}
-	slices.SortStableFunc(all, func(a, b erasure) int { return cmp.Compare(order[a.table], order[b.table]) })
 	return all
-}
-
-func (e erasure) bite(tx *db.Tx, teamID int64) (more bool) {
-	if e.dependents == nil {
-		return tx.Exec(e.rows, teamID) > 0
-	}
-	ids := db.Column[any](tx, `SELECT id FROM `+e.table+` WHERE team_id = $1 LIMIT $2`, teamID, rowsPerBite)
-	if len(ids) == 0 {
-		return false
-	}
-	ids = append(ids, slices.Repeat(ids[:1], rowsPerBite-len(ids))...)
-	for _, statement := range e.dependents {
-		if tx.Exec(statement, ids...) == rowsPerBite {
-			return true
-		}
-	}
-	tx.Exec(e.rows, ids...)
-	return true
 }

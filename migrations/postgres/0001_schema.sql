@@ -134,7 +134,7 @@ CREATE TABLE marks (
     rev       BIGINT NOT NULL,
     PRIMARY KEY (member_id, filter)
 );
-CREATE INDEX marks_by_team ON marks (team_id);
+CREATE INDEX marks_by_team ON marks (team_id, member_id);
 
 CREATE TABLE leases (
     member_id  BIGINT PRIMARY KEY,
@@ -218,7 +218,7 @@ CREATE TABLE search_docs (
     entry_id BIGINT NOT NULL UNIQUE,
     stamp    BIGINT NOT NULL
 );
-CREATE INDEX search_docs_by_team ON search_docs (team_id);
+CREATE INDEX search_docs_by_team ON search_docs (team_id, id);
 
 -- An array, since a tsvector cannot hold all the words of a 1 MiB value.
 CREATE TABLE search_terms (

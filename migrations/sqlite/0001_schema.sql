@@ -141,7 +141,7 @@ CREATE TABLE marks (
     rev       BIGINT NOT NULL,
     PRIMARY KEY (member_id, filter)
 ) WITHOUT ROWID;
-CREATE INDEX marks_by_team ON marks (team_id);
+CREATE INDEX marks_by_team ON marks (team_id, member_id);
 
 -- Which runner may start a member.
 CREATE TABLE leases (
@@ -230,7 +230,7 @@ CREATE TABLE search_docs (
     entry_id BIGINT NOT NULL UNIQUE,
     stamp    BIGINT NOT NULL  -- twice the version, and one more once it is deleted
 );
-CREATE INDEX search_docs_by_team ON search_docs (team_id);
+CREATE INDEX search_docs_by_team ON search_docs (team_id, id);
 
 CREATE VIRTUAL TABLE search_terms USING fts4 (terms, order=DESC, matchinfo=fts3);
 -- A search reads every segment, so keep them few.

@@ -3,6 +3,7 @@ package operate
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"testing"
@@ -117,4 +118,21 @@ func TestBackupDestroysNothing(t *testing.T) {
 	refuses(t, "was not written.*damaged", nil, "backup", "--data", s.DataDir, earlier)
 	require.Equal(t, saved, contents(t, earlier))
 	require.Equal(t, []string{"earlier.db", "link", "notes.txt"}, namesIn(t, dir))
+}
+
+func TestPgDumpRestoresWhole(t *testing.T) {
+	t.Parallel()
+	s, target := testbed.Start(t, testbed.Postgres), testbed.NewDatabase(t)
+	kept, team := newSample(t, s)
+	file := filepath.Join(t.TempDir(), "teamboard.dump")
+	postgres := func(program string, words ...string) {
+		out, err := exec.Command(testbed.Need(t, program), words...).CombinedOutput()
+		require.NoError(t, err, string(out))
+	}
+	postgres("pg_dump", "--format=custom", "--file", file, s.DB)
+	put(team.Lead, "lost", "v")
+	postgres("pg_restore", "--single-transaction", "--no-owner", "--dbname", target, file)
+	restored := testbed.StartWith(t, testbed.Config{DB: target})
+	team.Lead.On(restored).Fail("cursor_invalid", "list_blackboard", args{"since": cursor(team)})
+	kept.check(t, restored)
 }
