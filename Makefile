@@ -1,4 +1,4 @@
-.PHONY: docs fixture build run demo test test-agents soak fuzz lint bench
+.PHONY: docs fixture build run demo test test-agents soak fuzz lint bench dist surface
 
 MODULES = $(dir $(wildcard go.mod */go.mod))
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
@@ -36,6 +36,8 @@ test-agents: build
 
 lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
+	for system in windows darwin; do \
+		GOOS=$$system CGO_ENABLED=0 go vet $$(go list ./... | grep -v /cmd/) || exit; done
 	shellcheck $(SCRIPTS)
 	npm ci --ignore-scripts --no-audit --no-fund --loglevel error && npm run --silent lint
 
@@ -46,6 +48,14 @@ docs:
 # Writes the current format's sample database. Never run it for a format that has been released.
 fixture:
 	go test ./tests/operate -run TestEveryFormatOpensWhole -update
+
+# Adds the names that are new to the list of those that may never disappear.
+surface:
+	go test ./tests/ship -run TestNothingPromisedHasDisappeared -update
+
+# The release archive and its checksum, in dist/. VERSION=v1.2.3 names it.
+dist:
+	packaging/dist.sh
 
 # ARGS=-h lists the benchmarks and the flags.
 bench:

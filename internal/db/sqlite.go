@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mattn/go-sqlite3"
 	"github.com/pressly/goose/v3"
 
 	"github.com/teamboard/teamboard/internal/fault"
@@ -139,13 +138,23 @@ func rewriteForSQLite(query string) string {
 	return known.(string)
 }
 
+// sqliteCause is a kind of failure. The driver names its codes only in a build with cgo.
+type sqliteCause int
+
+const (
+	causeOther sqliteCause = iota
+	causeBusy
+	causeLocked
+	causeDisk
+	causeDamage
+)
+
 func explainSQLite(err error) error {
-	cause, _ := errors.AsType[sqlite3.Error](err)
 	var message string
-	switch cause.Code {
-	case sqlite3.ErrBusy, sqlite3.ErrLocked:
+	switch causeOf(err) {
+	case causeBusy, causeLocked:
 		message = "Another program holds the database's write lock. Try again."
-	case sqlite3.ErrFull, sqlite3.ErrIoErr, sqlite3.ErrCantOpen:
+	case causeDisk:
 		message = "The server's disk is full or failing. Try again once it has space."
 	default:
 		return err
@@ -153,7 +162,4 @@ func explainSQLite(err error) error {
 	return &fault.Error{Code: fault.Unavailable, Message: message, Cause: err}
 }
 
-func isBusy(err error) bool {
-	cause, ok := errors.AsType[sqlite3.Error](err)
-	return ok && cause.Code == sqlite3.ErrBusy
-}
+func isBusy(err error) bool { return causeOf(err) == causeBusy }

@@ -12,8 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"github.com/mattn/go-sqlite3"
 )
 
 // sqliteFile is what can be told of a database file without SQLite.
@@ -78,8 +76,8 @@ func (f sqliteFile) inspect(ctx context.Context, fn func(tx *Tx, format int64) e
 		}
 		return errors.New("it is another program's SQLite database. Move it away, or name another folder with --data")
 	})
-	if cause, _ := errors.AsType[sqlite3.Error](err); cause.Code == sqlite3.ErrCorrupt || cause.Code == sqlite3.ErrNotADB {
-		return fmt.Errorf("it is damaged or cut short. Put a backup in its place (%w)", cause)
+	if causeOf(err) == causeDamage {
+		return fmt.Errorf("it is damaged or cut short. Put a backup in its place (%w)", err)
 	}
 	return err
 }

@@ -26,6 +26,8 @@ type Config struct {
 	OperatorToken string   // Default: the one that the server makes, or on PostgreSQL a random one.
 	Args          []string // More arguments for serve.
 	Env           []string // More NAME=value settings.
+	Binary        string   // Default: the one under test.
+	WorkDir       string   // Default: the test's.
 }
 
 // Server is one `teamboard serve` process. Its Config has the defaults filled in.
@@ -34,7 +36,6 @@ type Server struct {
 	URL  string       // Such as http://127.0.0.1:41234. A restart keeps it.
 	HTTP *http.Client // Holds no connection from before a restart.
 
-	binary   string
 	tokenEnv []string
 	log      Output
 	process  *process
@@ -90,7 +91,10 @@ func (s *Server) AddNode(t testing.TB) *Server {
 
 func newServer(t testing.TB, config Config) *Server {
 	t.Helper()
-	s := &Server{Config: config, binary: Binary(t), HTTP: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
+	s := &Server{Config: config, HTTP: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
+	if s.Binary == "" {
+		s.Binary = Binary(t)
+	}
 	if s.Engine == Postgres && s.DB == "" {
 		s.DB = NewDatabase(t)
 	}
@@ -114,7 +118,8 @@ func (s *Server) start(listen string) (err error) {
 		args = append(args, "--db", s.DB)
 	}
 	var stdout Output
-	cmd := exec.Command(s.binary, append(args, s.Args...)...)
+	cmd := exec.Command(s.Binary, append(args, s.Args...)...)
+	cmd.Dir = s.WorkDir
 	cmd.Env = append(Environ(s.tokenEnv...), s.Env...)
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(&stdout, &s.log), &s.log
 	if s.process, err = startProcess(cmd); err != nil {
