@@ -51,6 +51,7 @@ type call struct {
 	sub      *watch.Subscription
 	parked   *team.Wait
 	sleeper  *sleeper     // of a wait that its first look did not end
+	bulk     func()       // gives back the room for a bulky result
 	decoder  args.Decoder // its warnings stand whatever a transaction does
 
 	attempt
@@ -94,6 +95,7 @@ func (s *Service) begin(ctx context.Context, r Request) (*call, error) {
 }
 
 func (c *call) answer(ctx context.Context) ([]byte, error) {
+	defer c.releaseBulk()
 	if c.sleeper != nil {
 		c.ctx = ctx
 		if err := c.settle(c.sleeper.sleep()); err != nil {
@@ -134,6 +136,7 @@ func (s *Service) invokeWith(ctx context.Context, t *tool, r Request, object arg
 // settle ends a call, and returns the error that its caller gets.
 func (c *call) settle(err error) error {
 	if err != nil {
+		c.releaseBulk()
 		err = c.refuse(err)
 	}
 	c.count(err)
@@ -286,6 +289,10 @@ func (c *call) transact(write writeFunc, fn func(*db.Tx) error) error {
 		switch {
 		case errors.Is(err, errMustWrite):
 			write = c.store.WriteUrgent
+		case errors.Is(err, errMustQueue):
+			if err := c.queueForBulk(); err != nil {
+				return err
+			}
 		case errors.Is(err, errOffline):
 			err = c.store.WriteUrgent(c.team, func(tx *db.Tx) error {
 				c.actor.ComeBack(tx)

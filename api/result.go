@@ -31,6 +31,9 @@ var reasonLines = map[safewait.Reason]string{
 
 // conclude completes a result in its transaction: what fits of it decides what is delivered.
 func (c *call) conclude(tx *db.Tx, r result) error {
+	if err := c.checkBulk(tx); err != nil {
+		return err
+	}
 	c.result = r
 	if c.acts() && c.actsAsMember() && !c.tool.leavesInbox {
 		_ = c.actor.Refresh(tx) // a write stands even if it has ended its own token

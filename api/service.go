@@ -11,6 +11,7 @@ import (
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/doze"
 	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/flow"
 	"github.com/teamboard/teamboard/internal/history"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
@@ -43,6 +44,7 @@ type Service struct {
 	operatorHash string
 	stopping     atomic.Bool
 	intake       intake
+	encoding     *flow.Budget
 	rates        rates
 
 	mu      sync.RWMutex
@@ -52,7 +54,8 @@ type Service struct {
 // New returns a service.
 func New(c Config) *Service {
 	return &Service{store: c.Store, hub: c.Hub, presence: c.Presence, clock: c.Clock, pruner: c.Pruner, sleepers: c.Sleepers,
-		operatorHash: team.Hash(c.OperatorToken), intake: newIntake(), rates: rates{perSecond: c.RateLimit}, callers: map[string]*Caller{}}
+		operatorHash: team.Hash(c.OperatorToken), intake: newIntake(), encoding: flow.NewBudget("result", bulkAtOnce, bulkAtOnce/2),
+		rates: rates{perSecond: c.RateLimit}, callers: map[string]*Caller{}}
 }
 
 // Stop ends every wait and stream, now and from now on, with the reason "shutdown".

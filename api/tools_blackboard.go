@@ -125,6 +125,7 @@ var _ = define(about{
 	if r.Value = value[start : start+afterLines(value[start:], limit)]; c.Text {
 		r.text, r.Value = quotePage(r.Value, c.room)
 	}
+	c.room -= len(r.Value)
 	if end := start + len(r.Value); end < len(value) {
 		r.NextPage = c.pageToken(fmt.Sprintf("%d.%d", stamp.Version, end))
 	}

@@ -148,6 +148,9 @@ func (s *sleeper) step(expired bool) error {
 		}
 		return err
 	})
+	if err != nil || c.reason == "" {
+		c.releaseBulk()
+	}
 	switch {
 	case s.asleep && isOutage(err) && c.stopping.Load():
 		return fault.New(fault.Unavailable, "The server is stopping. Call again.")

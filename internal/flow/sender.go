@@ -15,7 +15,7 @@ import (
 const (
 	// A client must take each piece of an answer within sendPatience.
 	piece        = 64 << 10
-	sendPatience = 30 * time.Second
+	sendPatience = 15 * time.Second
 )
 
 var (

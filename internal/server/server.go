@@ -140,7 +140,7 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, ser
 	server := &http.Server{
 		Handler:           trimWhenQuiet(handler),
 		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       30 * time.Second, // net/http lifts it once the body is in
+		ReadTimeout:       15 * time.Second, // net/http lifts it once the body is in
 		IdleTimeout:       5 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          log.New(httpLog{}, "", 0),

@@ -13,7 +13,7 @@ import (
 	"github.com/teamboard/teamboard/internal/testbed"
 )
 
-// This test lasts as long as the server's patience, 30 s, and sleeps through it.
+// This test lasts as long as the server's patience, 20 s, and sleeps through it.
 func TestStalledSendersHoldUpNobodyAndAreDropped(t *testing.T) {
 	t.Parallel()
 	s := startCapped(t)
@@ -66,6 +66,7 @@ func TestUnreadAnswersPinLittleMemory(t *testing.T) {
 		return m[`teamboard_slow_clients_dropped_total{direction="answer"}`] >= readers-64/6
 	})
 	require.True(t, team.Lead.Call("read_blackboard", args{"key": "k"}).Str("value") == value)
+	require.Zero(t, s.Metrics(t)[`teamboard_held_bytes{stage="result"}`])
 }
 
 // Each of these clients asks for more than the kernel buffers, a little at a time, and reads nothing.
@@ -83,8 +84,7 @@ func TestUnreadStreamsHoldUpNobodyAndAreDropped(t *testing.T) {
 	stillSteers(t, s)
 	team.Lead.Call("write_blackboard", args{"key": "k", "value": "v"})
 
-	// The server's patience is as long as the test's, so most of it is slept through first.
-	team.Lead.Call("safe_wait", args{"timeout": 25})
+	team.Lead.Call("safe_wait", args{"timeout": 15}) // the server's patience
 	testbed.Until(t, "both are dropped", func() bool { return s.Metrics(t)[`teamboard_slow_clients_dropped_total{direction="answer"}`] >= 2 })
 	testbed.Until(t, "the stream has ended", func() bool { return s.Metrics(t)["teamboard_streams_open"] == 0 })
 }

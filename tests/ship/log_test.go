@@ -72,7 +72,7 @@ func TestOutageShowsInMetricsAndDoesNotFloodTheLog(t *testing.T) {
 	cluster := testbed.NewCluster(t)
 	database, err := url.Parse(cluster.NewDatabase(t))
 	require.NoError(t, err)
-	database.User = url.UserPassword(database.User.Username(), "SECRET")
+	password, _ := database.User.Password()
 	s := testbed.StartWith(t, testbed.Config{DB: database.String(), Env: []string{"TEAMBOARD_LOG_FORMAT=json"}})
 	team := s.NewTeam(t)
 	viewer := team.Viewer()
@@ -93,7 +93,7 @@ func TestOutageShowsInMetricsAndDoesNotFloodTheLog(t *testing.T) {
 	}
 	require.Equal(t, calls, failures, "what is left out is counted")
 	require.Less(t, strings.Count(s.Log(), "\n"), 40, s.Log())
-	require.NotContains(t, s.Log(), "SECRET")
+	require.NotRegexp(t, "SECRET|"+password, s.Log())
 	require.Empty(t, logged["call"], "that is below the default level")
 }
 

@@ -144,7 +144,7 @@ func (s surface) addCommand(t *testing.T, words ...string) {
 			}
 		}
 	}
-	if strings.Contains(help, name+" [command]") {
+	if strings.Contains(help, name+" [command] --help") {
 		offered := succeeds(t, testbed.Command(t, slices.Concat([]string{"__complete"}, words, []string{""})...))
 		for _, found := range commandLine.FindAllStringSubmatch(offered, -1) {
 			s.addCommand(t, append(slices.Clone(words), found[1])...)
