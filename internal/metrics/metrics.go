@@ -19,8 +19,8 @@ const ContentType = "text/plain; version=0.0.4; charset=utf-8"
 const namespace = "teamboard"
 
 var (
-	registry = prometheus.NewRegistry()
-	factory  = promauto.With(registry)
+	// all is registered for each scrape. That starts a goroutine for each metric, which a hook must not pay for.
+	all []prometheus.Collector
 
 	// The server answers within milliseconds, and an agent within minutes.
 	serverPace = []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, 1, 5}
@@ -46,15 +46,20 @@ var (
 )
 
 func counter(name, help string, labels ...string) *prometheus.CounterVec {
-	return factory.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, labels)
+	return keep(prometheus.NewCounterVec(prometheus.CounterOpts{Namespace: namespace, Name: name, Help: help}, labels))
 }
 
 func gauge(name, help string, labels ...string) *prometheus.GaugeVec {
-	return factory.NewGaugeVec(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help}, labels)
+	return keep(prometheus.NewGaugeVec(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help}, labels))
 }
 
 func histogram(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
-	return factory.NewHistogramVec(prometheus.HistogramOpts{Namespace: namespace, Name: name, Help: help, Buckets: buckets}, labels)
+	return keep(prometheus.NewHistogramVec(prometheus.HistogramOpts{Namespace: namespace, Name: name, Help: help, Buckets: buckets}, labels))
+}
+
+func keep[C prometheus.Collector](metric C) C {
+	all = append(all, metric)
+	return metric
 }
 
 // Reading is a gauge that is measured for each scrape.
@@ -65,15 +70,15 @@ type Reading struct {
 
 // Write writes every metric, and the readings, in Prometheus's text format.
 func Write(w io.Writer, readings []Reading) error {
-	// Registered here, so that the client commands do not pay for them as they start.
 	now := prometheus.NewRegistry()
+	now.MustRegister(all...)
 	now.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	promauto.With(now).NewGauge(prometheus.GaugeOpts{Namespace: namespace, Name: "build_info", Help: "The version, as a label.",
 		ConstLabels: prometheus.Labels{"version": version.String()}}).Set(1)
 	for _, r := range readings {
 		promauto.With(now).NewGauge(prometheus.GaugeOpts{Namespace: namespace, Name: r.Name, Help: r.Help}).Set(r.Value)
 	}
-	families, err := prometheus.Gatherers{registry, now}.Gather()
+	families, err := now.Gather()
 	if err != nil {
 		return err
 	}

@@ -130,12 +130,15 @@ func plain(output string) string {
 	}, escapeSequence.ReplaceAllString(output, ""))
 }
 
-var notInFileName = regexp.MustCompile(`[^\pL\pM\pN_-]`)
-
 // fileName is the name itself where that is safe, and else a unique likeness of it.
 func fileName(name string) string {
 	const longest = 200 // bytes; file systems allow 255
-	safe := notInFileName.ReplaceAllString(name, "_")
+	safe := strings.Map(func(r rune) rune {
+		if r == '-' || unicode.In(r, unicode.L, unicode.M, unicode.N) {
+			return r
+		}
+		return '_'
+	}, name)
 	if safe == name && len(name) <= longest {
 		return name
 	}
