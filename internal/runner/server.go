@@ -31,10 +31,10 @@ func observer(c client.Client) *client.Client {
 	return &c
 }
 
-// refused says whether the server has answered no, so that trying again is useless.
+// refused says whether the server has answered no, so that trying again is useless. A rate limit only says "not yet".
 func refused(err error) bool {
 	refusal, ok := errors.AsType[*client.Error](err)
-	return ok && refusal.Status < http.StatusInternalServerError
+	return ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests
 }
 
 // persist repeats a request until the server answers it or ctx ends.
