@@ -96,6 +96,10 @@ func (c *checkup) connection(h *harness.Harness, dir string, given *client.Clien
 	ctx := c.cmd.Context()
 	agent, noToken := harnessClient(c.cmd, h, dir)
 	if noToken != nil {
+		if h != nil && (!errors.Is(noToken, errNoToken) || hasLogins(h, dir)) { // so the server is not known either
+			c.Fail("token", noToken.Error(), "")
+			return
+		}
 		agent = given
 	}
 	if !c.Server(ctx, agent.URL) {
@@ -120,11 +124,8 @@ func (c *checkup) connection(h *harness.Harness, dir string, given *client.Clien
 		if who.Kind == "harness" && h != nil && h.HidesSubagents {
 			c.Warn("hooks", "silent with a harness token: they cannot tell a subagent from the lead", renew)
 		}
-	case h == nil:
-	case errors.Is(noToken, errNoToken) && !hasLogins(h, dir):
+	case h != nil:
 		c.Warn("token", "none is saved, so only an agent with TEAMBOARD_TOKEN can join, such as the runner's", renew)
-	default:
-		c.Fail("token", noToken.Error(), "")
 	}
 }
 

@@ -38,6 +38,8 @@ func harnessClient(cmd *cobra.Command, h *harness.Harness, dir string) (*client.
 		return nil, fmt.Errorf("%w: run `teamboard setup %s` in this project, or set TEAMBOARD_TOKEN", errNoToken, h.Name)
 	case c.URL != login.URL: // a token goes only to the server that made it
 		return nil, fmt.Errorf("%w for %s: the saved one is for %s. Unset TEAMBOARD_URL, or run `teamboard setup %s` again", errNoToken, c.URL, login.URL, h.Name)
+	case !login.MayActAs(c.As):
+		return nil, fmt.Errorf("%w for %q: check TEAMBOARD_AS, or run `teamboard setup %s --team TEAM --member NAME` for that member", errNoToken, c.As, h.Name)
 	}
 	c.Token = login.Token
 	return c, nil

@@ -23,6 +23,11 @@ type Login struct {
 	Member  string `json:"member,omitempty"`
 }
 
+// MayActAs is false for a name that is surely another member's. Only the server knows who "lead" is.
+func (l Login) MayActAs(name string) bool {
+	return name == "" || l.Member == "" || SameName(name, l.Member) || SameName(name, "lead")
+}
+
 // Logins are a harness's logins in one project, the latest first.
 type Logins []Login
 

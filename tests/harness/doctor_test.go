@@ -43,6 +43,7 @@ func TestDoctorSaysHowToFixAToken(t *testing.T) {
 	p := newProject(t)
 	team := p.join("claude")
 	require.Regexp(t, `FAIL  token .*\n.*Unset TEAMBOARD_TOKEN`, p.with("TEAMBOARD_TOKEN=wrong").fail("doctor"))
+	require.Regexp(t, `FAIL  token .*"adda": check TEAMBOARD_AS`, p.with("TEAMBOARD_AS=adda").fail("doctor"))
 	team.Lead.Call("shutdown_request", args{"member_name": "ada"})
 	require.Regexp(t, `FAIL  token .*\n.*teamboard setup claude`, p.fail("doctor"))
 }
