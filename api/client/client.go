@@ -37,8 +37,8 @@ type Client struct {
 	// Timeout shorter than your longest wait.
 	HTTP *http.Client
 
-	// OnRetry, if set, is told the cause when Write, Wait or a Stream starts
-	// to retry: once for each run of failures.
+	// OnRetry, if set, is told the cause when Write, Wait, a Stream or the source
+	// from Steers starts to retry: once for each run of failures.
 	OnRetry func(error)
 }
 
