@@ -30,6 +30,7 @@ type feed struct {
 	subs    map[*Subscription]struct{}
 	dirty   bool // the log may have grown since the tail began
 	tailing bool
+	guessed bool      // a waiter has been woken without the tail
 	dirtied time.Time // when dirty was set
 }
 
@@ -135,6 +136,14 @@ func (h *Hub) WakeAll() {
 func (h *Hub) tailSoon(f *feed) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	// A lone waiter is likely to want the first change, and its own look costs no more than the tail.
+	if len(f.subs) == 1 && !f.guessed {
+		f.guessed = true
+		for s := range f.subs {
+			s.wake(new(time.Now()))
+		}
+		return
+	}
 	if !f.dirty {
 		f.dirtied = time.Now()
 	}

@@ -71,6 +71,12 @@ func (s *sqlite) write(team int64, lane lane, fn func(*Tx) error) error {
 	return j.err
 }
 
+func (q *commitQueue) isActive() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.leading
+}
+
 // next takes the first job in line. With resign, finding none ends the leadership.
 func (q *commitQueue) next(resign bool) *job {
 	q.mu.Lock()

@@ -5,15 +5,16 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 )
 
-// ownCommitRest follows a look that found only our own commit. Those raise
-// events too, and the kernel folds the ones that come meanwhile into one.
-const ownCommitRest = time.Millisecond
+// ownCommitRest follows an event that is most likely our own commit's. The
+// kernel folds those that come meanwhile into one, and the answers go out first.
+const ownCommitRest = 2 * time.Millisecond
 
 // outsideWrites are positions in the table `outside`, where the writable views
 // note which teams another program has written to.
@@ -38,7 +39,7 @@ func (s *sqlite) follow(ctx context.Context, running *sync.WaitGroup) error {
 		_ = watcher.Close()
 		return fmt.Errorf("cannot watch %s-wal: %w", path, err)
 	}
-	if _, err := s.settleOutsideWrites(); err != nil {
+	if err := s.settleOutsideWrites(); err != nil {
 		_ = watcher.Close()
 		return err
 	}
@@ -53,19 +54,31 @@ func (s *sqlite) follow(ctx context.Context, running *sync.WaitGroup) error {
 			case <-watcher.Events:
 			case <-watcher.Errors: // an overflow means the same as an event
 			}
-			found, err := s.settleOutsideWrites()
-			for ; err != nil && ctx.Err() == nil; found, err = s.settleOutsideWrites() {
+			if s.queue.isActive() {
+				time.Sleep(ownCommitRest)
+			}
+			drain(watcher.Events)
+			for err := s.settleOutsideWrites(); err != nil && ctx.Err() == nil; err = s.settleOutsideWrites() {
 				slog.Warn("cannot take in other programs' writes yet", "error", err)
 				if !isBusy(err) {
 					time.Sleep(time.Second)
 				}
 			}
-			if !found {
-				time.Sleep(ownCommitRest)
-			}
 		}
 	})
 	return nil
+}
+
+// drain takes the events that are waiting: one barrier after them answers for all.
+func drain(events <-chan fsnotify.Event) {
+	for range 16 {
+		runtime.Gosched() // the watcher hands them over one at a time
+		select {
+		case <-events:
+		default:
+			return
+		}
+	}
 }
 
 func (*sqlite) tellOthers([]int64) {}
@@ -73,10 +86,10 @@ func (*sqlite) tellOthers([]int64) {}
 // settleOutsideWrites takes in what other programs have committed. A WAL event
 // comes before its commit is visible, so this must be a write: getting the
 // write lock proves that the transaction which raised the event has ended.
-func (s *sqlite) settleOutsideWrites() (found bool, err error) {
+func (s *sqlite) settleOutsideWrites() error {
 	var teams []int64
 	var position int64
-	err = s.write(NoTeam, urgent, func(tx *Tx) error {
+	err := s.write(NoTeam, urgent, func(tx *Tx) error {
 		teams, position = outsideSince(tx, s.outside.settled)
 		for _, team := range teams {
 			s.db.events.Outside(tx, team)
@@ -89,7 +102,7 @@ func (s *sqlite) settleOutsideWrites() (found bool, err error) {
 	for _, team := range teams {
 		s.db.events.Changed(team)
 	}
-	return len(teams) > 0, err
+	return err
 }
 
 // wakeForVisibleCommits keeps a program that takes the lock again at once from
