@@ -64,8 +64,10 @@ type attempt struct {
 	room     int // bytes left for the result's lists
 	warnings []string
 	mark     func() // records what the caller has been shown
-	result   result
-	text     string
+	// sameInbox says that a write has left its caller's inbox alone, which saves reading that again.
+	sameInbox bool
+	result    result
+	text      string
 }
 
 // errMustWrite asks for the same again in a transaction that may write. So a

@@ -35,7 +35,7 @@ func (c *call) conclude(tx *db.Tx, r result) error {
 		return err
 	}
 	c.result = r
-	if c.acts() && c.actsAsMember() && !c.tool.leavesInbox {
+	if c.acts() && c.actsAsMember() && !c.sameInbox {
 		_ = c.actor.Refresh(tx) // a write stands even if it has ended its own token
 		c.inbox.delivering = nil
 		c.openInbox(tx)

@@ -45,8 +45,6 @@ type about struct {
 	whenClosed bool
 	// teamless lists the kinds of token that need no team for it.
 	teamless []string
-	// leavesInbox says that a write cannot change its caller's inbox, which saves reading that again.
-	leavesInbox bool
 	// bare marks a route of its own: it is in no list, and its result shows no steers and delivers nothing.
 	bare bool
 }

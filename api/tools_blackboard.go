@@ -37,9 +37,10 @@ type keyWritten struct {
 func (r keyWritten) write(p *page) { p.line("Wrote %s, version %d.", prose.Name(r.Key), r.Version) }
 
 var writeKey = define(about{
-	name: "write_blackboard", who: participants, effect: writes, leavesInbox: true,
+	name: "write_blackboard", who: participants, effect: writes,
 	description: "Set a key on the team's shared blackboard. Teammates who watch it wake at once.",
 }, func(c *call, tx *db.Tx, a writeKeyArguments) (keyWritten, error) {
+	c.sameInbox = true
 	return c.put(tx, blackboard.Write{Key: a.Key, Value: string(a.Value), Append: a.Mode == "append", Expected: a.Expected})
 })
 

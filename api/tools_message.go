@@ -81,6 +81,7 @@ func (c *call) send(tx *db.Tx, m *team.Message) (messageSent, error) {
 		return messageSent{}, err
 	}
 	c.warnings = append(c.warnings, warnings...)
+	c.sameInbox = m.ReplyTo == 0 && m.Replaces == 0 && m.To != c.actor.Name
 	r, present := messageSent{m.ID, m.Mode, []team.Receipt{}}, c.presence.Attendance(tx, c.actor.Team)
 	for _, recipient := range to {
 		r.Recipients = append(r.Recipients, team.Receipt{Member: recipient.Name, State: team.Queued, Presence: present.Of(recipient).Presence})

@@ -17,10 +17,11 @@ type Actor struct {
 	Team  *Team
 
 	// As of the last Refresh:
-	Head   watch.Position
-	Unread int // undelivered followups
-	Steers int // unconsumed
-	holds  int
+	Head      watch.Position
+	Unread    int // undelivered followups
+	Steers    int // unconsumed
+	holds     int
+	steerList []Steer // once asked for
 }
 
 // Server is the actor of what the server does by itself.
@@ -88,7 +89,7 @@ func (a *Actor) Refresh(tx *db.Tx) error {
 		FROM teams t JOIN log l ON l.team_id = $1 AND l.rev = (SELECT rev FROM log WHERE team_id = $1 ORDER BY rev DESC LIMIT 1)
 		LEFT JOIN members m ON m.id = $2 WHERE t.id = $1`, t.ID, a.ID, a.Token.ID).
 		Scan(&t.ClosedAt, &t.PausedAt, &t.WritePolicy, &offlineAfter, &a.Head.Rev, &a.Head.Tag, &a.Status, &a.Offline, &a.Unread, &a.Steers, &a.holds, &revoked)
-	t.OfflineAfter = offlineAfter * time.Millisecond
+	t.OfflineAfter, a.steerList = offlineAfter*time.Millisecond, nil
 	switch {
 	case revoked || !found && a.Token.Team != 0:
 		return errBadToken()

@@ -113,16 +113,23 @@ type Steer struct {
 	DueAt  db.Time
 }
 
-// Steers returns the actor's steers, the most urgent first, and among equals those not yet delivered.
+// Steers returns the actor's steers as of its last Refresh, the most urgent
+// first, and among equals those not yet delivered.
 func Steers(tx *db.Tx, a *Actor) []Steer {
-	if a.Steers == 0 || !a.IsMember() {
-		return nil
+	if a.steerList != nil || !a.IsMember() {
+		return a.steerList
 	}
-	return db.All(tx, func(row db.Row) (s Steer) {
-		row.Scan(&s.ID, &s.Source, &s.Mode, &s.Hold, &s.Type, &s.State, &s.Rounds, &s.DueAt)
-		return s
-	}, `SELECT r.message, m.source, m.mode, m.hold, m.message_type, r.state, r.rounds, r.due_at `+fromSteers+
-		`AND r.state IN ('queued', 'delivered') ORDER BY r.urgency DESC, r.state DESC, r.message LIMIT $2`, a.ID, mostSteers)
+	for _, state := range []string{Queued, Delivered} {
+		if len(a.steerList) < a.Steers {
+			a.steerList = slices.AppendSeq(a.steerList, db.Each(tx, func(row db.Row) (s Steer) {
+				row.Scan(&s.ID, &s.Source, &s.Mode, &s.Hold, &s.Type, &s.State, &s.Rounds, &s.DueAt)
+				return s
+			}, `SELECT r.message, m.source, m.mode, m.hold, m.message_type, r.state, r.rounds, r.due_at `+fromSteers+
+				`AND r.state = $2 ORDER BY r.urgency DESC, r.message LIMIT $3`, a.ID, state, mostSteers))
+		}
+	}
+	slices.SortStableFunc(a.steerList, func(a, b Steer) int { return cmp.Compare(b.Urgency(), a.Urgency()) })
+	return a.steerList
 }
 
 // Postpone records that a steer has ended a wait. It is due again after 1 s, then 4, 16, 64 and 256.

@@ -188,7 +188,8 @@ func Announce(tx *db.Tx, a *Actor, body string, but int64) {
 
 func post(tx *db.Tx, from *Actor, m *Message, to []*Member) {
 	team := from.Team.ID
-	m.ID = MessageID(tx.Insert(`UPDATE teams SET last_message = last_message + 1 WHERE id = $1 RETURNING last_message`, team))
+	m.ID = MessageID(tx.Int(`SELECT last_message FROM teams WHERE id = $1`, team) + 1)
+	tx.Exec(`UPDATE teams SET last_message = $2 WHERE id = $1`, team, m.ID)
 	m.From, m.SentAt = from.Name, tx.Now
 	tx.Exec(`INSERT INTO messages (team_id, number, sender_id, sender, addressee, source, mode, hold, reply_to, replaces, sent_at, message_type, body)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -168,10 +169,12 @@ func (s *sqlite) begin(giveUp time.Time) error {
 		if !isBusy(err) || time.Now().After(giveUp) {
 			return err
 		}
-		waited := time.Since(start)
-		if waited > time.Millisecond {
+		// Most commits end sooner than the shortest sleep, which is a millisecond.
+		if waited := time.Since(start); waited < time.Millisecond {
+			runtime.Gosched()
+		} else {
 			s.wakeForVisibleCommits()
+			time.Sleep(min(waited/8, 2*time.Millisecond))
 		}
-		time.Sleep(min(50*time.Microsecond+waited/8, 2*time.Millisecond))
 	}
 }

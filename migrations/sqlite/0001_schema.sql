@@ -187,7 +187,7 @@ CREATE TABLE receipts (
 ) WITHOUT ROWID;
 CREATE INDEX receipts_by_message ON receipts (team_id, message);
 CREATE INDEX receipts_queued ON receipts (member_id, message) WHERE state = 'queued';
-CREATE INDEX receipts_of_steers ON receipts (member_id, state, urgency, message) WHERE urgency > 0;
+CREATE INDEX receipts_of_steers ON receipts (member_id, state, urgency DESC, message) WHERE urgency > 0;
 
 -- A deleted key keeps its row, so that its versions never repeat. The value comes last, so that a listing need not read it.
 CREATE TABLE entries (
@@ -369,8 +369,13 @@ END;
 CREATE TRIGGER message_sent AFTER INSERT ON receipts BEGIN
     UPDATE members SET unread = unread + (NEW.urgency = 0), queued = queued + 1, queued_bytes = queued_bytes + NEW.size,
         steers = steers + (NEW.urgency > 0), holds = holds + (NEW.urgency = 4) WHERE id = NEW.member_id;
-    INSERT INTO log_append SELECT team_id, sent_at, 'message.sent', sender_id, sender, sender_id > 0, NEW.member_id,
-        (SELECT name FROM members WHERE id = NEW.member_id), number, mode FROM messages WHERE team_id = NEW.team_id AND number = NEW.message;
+    -- An INSERT from a SELECT would build a temporary table, which a steer would wait for.
+    INSERT INTO log_append VALUES (NEW.team_id, (SELECT sent_at FROM messages WHERE team_id = NEW.team_id AND number = NEW.message), 'message.sent',
+        (SELECT sender_id FROM messages WHERE team_id = NEW.team_id AND number = NEW.message),
+        (SELECT sender FROM messages WHERE team_id = NEW.team_id AND number = NEW.message),
+        (SELECT sender_id > 0 FROM messages WHERE team_id = NEW.team_id AND number = NEW.message),
+        NEW.member_id, (SELECT name FROM members WHERE id = NEW.member_id), NEW.message,
+        (SELECT mode FROM messages WHERE team_id = NEW.team_id AND number = NEW.message));
 END;
 
 CREATE TRIGGER message_moved AFTER UPDATE OF state ON receipts WHEN NEW.state <> OLD.state BEGIN
@@ -378,7 +383,8 @@ CREATE TRIGGER message_moved AFTER UPDATE OF state ON receipts WHEN NEW.state <>
         queued_bytes = queued_bytes - (OLD.state = 'queued') * NEW.size,
         steers = steers - (NEW.state <> 'delivered' AND NEW.urgency > 0), holds = holds - (NEW.state <> 'delivered' AND NEW.urgency = 4)
     WHERE id = NEW.member_id;
-    INSERT INTO log_append SELECT NEW.team_id, now, 'message.' || NEW.state, id, name, 0, id, name, NEW.message, '' FROM members, clock WHERE id = NEW.member_id;
+    INSERT INTO log_append VALUES (NEW.team_id, (SELECT now FROM clock), 'message.' || NEW.state, NEW.member_id,
+        (SELECT name FROM members WHERE id = NEW.member_id), 0, NEW.member_id, (SELECT name FROM members WHERE id = NEW.member_id), NEW.message, '');
 END;
 
 CREATE TRIGGER key_created AFTER INSERT ON entries BEGIN
