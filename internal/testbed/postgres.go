@@ -57,21 +57,22 @@ func (c *Cluster) Crash(t testing.TB) {
 	require.NoError(t, c.process.end(syscall.SIGQUIT))
 }
 
-// FillDisk makes every write to a file fail in the cluster's open sessions. Restart it afterwards.
+// FillDisk makes every write to a file fail in the busiest sessions. The first that
+// cannot write its log ends them all, so the caller must look for the effect. Restart the cluster afterwards.
 func (c *Cluster) FillDisk(t testing.TB) {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), c.URL)
-	require.NoError(t, err)
+	if err != nil {
+		return
+	}
 	defer conn.Close(t.Context())
-	rows, _ := conn.Query(t.Context(), `SELECT pid::text FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()`)
-	sessions, err := pgx.CollectRows(rows, pgx.RowTo[string])
-	require.NoError(t, err)
-	for _, pid := range sessions {
+	rows, _ := conn.Query(t.Context(), `SELECT pid::text FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()
+		ORDER BY state_change DESC LIMIT 4`)
+	busiest, _ := pgx.CollectRows(rows, pgx.RowTo[string])
+	for _, pid := range busiest {
 		cmd := exec.Command(Need(t, "prlimit"), "--pid", pid, "--fsize=0:")
 		require.NoError(t, unprivileged(cmd, c.dir))
-		if cmd.Run() != nil { // The first session that cannot write its log takes the others with it.
-			return
-		}
+		_ = cmd.Run() // The session may have ended.
 	}
 }
 

@@ -75,11 +75,14 @@ func (r *rig) add(t *testing.T, config testbed.Config) *node {
 // linger lets a fault last.
 func (r *rig) linger() { time.Sleep(time.Duration(20+r.random.IntN(100)) * time.Millisecond) }
 
-// bite returns once what strike does has made a call fail.
+// bite strikes until a call fails.
 func (r *rig) bite(t *testing.T, strike func()) {
 	before := r.failedCalls.Load()
-	strike()
-	testbed.Until(t, "the fault makes a call fail", func() bool { return r.failedCalls.Load() > before })
+	testbed.Until(t, "the fault makes a call fail", func() bool {
+		strike()
+		r.linger()
+		return r.failedCalls.Load() > before
+	})
 }
 
 // fault breaks something and mends it.
@@ -146,6 +149,5 @@ func fillSQLiteDisk(t *testing.T, r *rig, n *node) {
 	wal, err := os.Stat(filepath.Join(n.DataDir, "teamboard.db-wal"))
 	require.NoError(t, err)
 	r.bite(t, func() { limit(r.random.Int64N(wal.Size()/2 + 1)) })
-	r.linger()
 	limit("unlimited")
 }
