@@ -22,6 +22,7 @@ func (p *Presence) Attendance(tx *db.Tx, t *Team) *Attendance {
 	for w := range db.Each(tx, func(row db.Row) *Wait {
 		var w Wait
 		row.Scan(&w.member, &w.Kind, &w.Awaited, &w.Since, &w.Until)
+		w.First = w.Since
 		return &w
 	}, `SELECT member_id, kind, awaited, began_at, expires_at FROM waits WHERE team_id = $1 AND ended_at = 0 AND node <> $2`, t.ID, p.store.Node) {
 		a.elsewhere[w.member] = append(a.elsewhere[w.member], w)

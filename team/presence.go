@@ -27,6 +27,8 @@ const (
 	mostParked = 256
 	// A wait that was shorter than this is left out of the timeline.
 	briefWait = time.Second
+	// renewalGap is how long a model may take to call again after a timeout.
+	renewalGap = time.Minute
 )
 
 // Wait is a parked wait.
@@ -35,6 +37,8 @@ type Wait struct {
 	Awaited string
 	Since   db.Time
 	Until   db.Time
+	// First is Since, or if this renews a wait that timed out on this server, that wait's First.
+	First db.Time
 
 	number, team, member int64
 	lag                  time.Duration
@@ -49,11 +53,12 @@ type Presence struct {
 	mu     sync.Mutex
 	last   int64
 	parked map[int64][]*Wait // by member
+	lapsed map[int64]Wait    // by member, if its last wait timed out
 }
 
 // NewPresence returns the presence of a server that has just started.
 func NewPresence(store *db.DB) *Presence {
-	p := &Presence{store: store, parked: map[int64][]*Wait{}}
+	p := &Presence{store: store, parked: map[int64][]*Wait{}, lapsed: map[int64]Wait{}}
 	p.Awake()
 	return p
 }
@@ -95,6 +100,12 @@ func (p *Presence) Park(tx *db.Tx, a *Actor, w *Wait) error {
 	p.last++
 	w.number, w.team, w.member, w.lag = p.last, a.Team.ID, a.ID, lag(a.Team)
 	p.parked[a.ID] = append(p.parked[a.ID], w)
+	if w.First = w.Since; w.Kind == OnCondition {
+		if last := p.lapsed[a.ID]; last.Awaited == w.Awaited && w.Since.Sub(last.Until) < renewalGap {
+			w.First = last.First
+		}
+		delete(p.lapsed, a.ID)
+	}
 	p.record(w, 0)
 	return nil
 }
@@ -127,7 +138,11 @@ func (p *Presence) End(w *Wait) {
 	if p.parked[w.member] = slices.DeleteFunc(p.parked[w.member], func(other *Wait) bool { return other == w }); len(p.parked[w.member]) == 0 {
 		delete(p.parked, w.member)
 	}
-	if now := db.Now(); w.Kind != InTool && now.Sub(w.Since) >= briefWait {
+	now := db.Now()
+	if w.Kind == OnCondition && now >= w.Until {
+		p.lapsed[w.member] = *w
+	}
+	if w.Kind != InTool && now.Sub(w.Since) >= briefWait {
 		p.record(w, now)
 	} else {
 		p.store.Defer(w.slot(), w.lag, `DELETE FROM waits WHERE node = $1 AND number = $2`, p.store.Node, w.number)

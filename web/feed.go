@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// highlights is the kind of feed that leaves out receipts.
+	// highlights is the kind of feed that leaves out receipts, progress and routine changes of status.
 	highlights = "highlights"
 	// feedReach is how much of the log one page of a filtered feed searches.
 	feedReach = 20_000
@@ -19,7 +19,7 @@ const (
 
 var feedKinds = map[string]string{
 	"":         `type NOT IN ('team.updated', 'token.revoked', 'path.freed')`,
-	highlights: `weight > 0 AND type <> 'team.updated'`,
+	highlights: `weight > 0 AND type <> 'team.updated' AND (type <> 'task.updated' OR weight = 2) AND (type <> 'member.status' OR detail NOT IN ('busy', 'idle'))`,
 	"keys":     `substr(type, 1, 3) = 'key'`,
 	"tasks":    `substr(type, 1, 3) = 'tas'`,
 	"members":  `substr(type, 1, 3) = 'mem'`,
@@ -54,7 +54,7 @@ func (v *visit) readFeed(tx *db.Tx, filter feedFilter, limit int) (f feed) {
 	}, `SELECT rev, at, type, author,
 		coalesce(CASE WHEN type = 'message.sent' THEN (SELECT addressee FROM messages m WHERE m.team_id = $1 AND m.number = log.number) END, name),
 		number, CASE WHEN substr(type, 1, 3) = 'tas'
-			THEN CASE WHEN weight = 2 OR detail = 'in_progress' THEN detail ELSE '' END || ' ' || coalesce((SELECT substr(subject, 1, 200) FROM tasks t WHERE t.team_id = $1 AND t.number = log.number), '') ELSE detail END
+			THEN CASE WHEN weight = 2 THEN detail ELSE '' END || ' ' || coalesce((SELECT substr(subject, 1, 200) FROM tasks t WHERE t.team_id = $1 AND t.number = log.number), '') ELSE detail END
 		FROM log WHERE team_id = $1 AND rev < $2 AND rev >= $3 AND (actor = $4 OR member_id = $4 OR $5)
 			AND (type <> 'message.sent' OR member_id = $4 OR NOT EXISTS (SELECT 1 FROM log later
 				WHERE later.team_id = $1 AND later.rev = log.rev + 1 AND later.type = log.type AND later.number = log.number)) AND `+
@@ -71,7 +71,7 @@ func (v *visit) readFeed(tx *db.Tx, filter feedFilter, limit int) (f feed) {
 	return f
 }
 
-var taskVerbs = map[string]string{task.InProgress: "worked on", task.Completed: "completed", task.Failed: "failed", task.Cancelled: "cancelled"}
+var taskVerbs = map[string]string{task.InProgress: "started", task.Completed: "completed", task.Failed: "failed", task.Cancelled: "cancelled"}
 
 func (v *visit) describe(c watch.Change) event {
 	e := event{Rev: c.Rev, At: c.At, Icon: c.Topic(), Who: person(c.By)}

@@ -9,7 +9,7 @@ const (
 	// All live pages together are rendered for one part in renderShare of the time.
 	renderShare = 12
 	// paceCredit lets a team that was quiet show a burst of changes at once.
-	paceCredit = 1500 * time.Millisecond
+	paceCredit = time.Second
 	// longestRest keeps one slow rendering, as in a database outage, from holding up the pages for long.
 	longestRest = 2 * time.Second
 )

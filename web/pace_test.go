@@ -13,7 +13,7 @@ func TestRenderingIsPromptAfterQuietAndBoundedUnderLoad(t *testing.T) {
 	start := time.Now()
 	now, renderings := start, 0
 	for ; now.Sub(start) < time.Minute; renderings++ {
-		if renderings < 10 {
+		if renderings < 8 {
 			require.Zero(t, p.delay(now))
 		}
 		now = now.Add(p.delay(now) + cost)

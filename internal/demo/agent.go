@@ -75,6 +75,7 @@ func (a *agent) do(tool string, arguments args) (result, error) {
 		r, err := a.call(tool, arguments)
 		switch {
 		case refused(err, "steer_pending", "team_paused"):
+			a.paused = a.paused || refused(err, "team_paused") // one that joins during a pause is not told of it
 			if err := a.attend(); err != nil {
 				return r, err
 			}
@@ -181,10 +182,10 @@ func (a *agent) interpret(m client.Message) (isOrder bool) {
 	return true
 }
 
-// takeNote gives up if a pause or a hold forbids the write: the status has the note too.
+// takeNote gives up if the write is refused: the status has the note too.
 func (a *agent) takeNote(m client.Message) error {
 	_, err := a.call("write_blackboard", args{"key": "decisions.md", "mode": "append", "value": fmt.Sprintf("- **%s** was told: %s", a.name, prose.Shorten(m.Body, 500))})
-	if refused(err, "steer_pending", "team_paused", "too_large") {
+	if refused(err, "steer_pending", "team_paused", "too_large", "forbidden") {
 		return nil
 	}
 	return err

@@ -83,7 +83,7 @@ var jobs = []job{
 	{subject: "Set the fallback policy", owner: "alan", after: []int{2}, outcome: "The policy is decided", steps: []step{
 		{note: "Weighing the fallbacks"},
 		{note: "Needs a decision on passwords", key: "security/policy.md", value: "# Fallback policy\n\nThe user decided: %s\n",
-			question: "Once a customer adds a passkey, should their password still work? Keeping it is kinder; turning it off is what stops phishing."},
+			question: "Once a customer adds a passkey, should their password still work? Only turning it off stops phishing."},
 		{note: "Applying the decision"},
 	}},
 	{subject: "Test it end to end", owner: "ken", after: []int{3, 4, 6, 7}, inputs: []string{"spec/api.md"}, outcome: "All 231 tests pass", steps: []step{

@@ -2,6 +2,7 @@ package dashboard_test
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -41,6 +42,25 @@ func TestAWaitIsShownAsItParksAndEndsOnAnyNode(t *testing.T) {
 		wait.HangUp()
 		b.lacks(".awaited")
 	})
+}
+
+func TestAWaitRenewedAfterATimeoutCountsFromTheFirstCall(t *testing.T) {
+	t.Parallel()
+	team := testbed.Shared(t, testbed.SQLite).NewTeam(t, "ada")
+	ada := team.Member("ada")
+	since := func() (shown, ofThisCall string) {
+		wait := ada.Park("safe_wait", args{"keys": "schema", "timeout": 280})
+		defer ada.AwaitPresence("active")
+		defer wait.HangUp()
+		page := team.User.Request("GET", home(team), "").Body
+		return regexp.MustCompile(`datetime="([^"]+)" data-style="since"`).FindStringSubmatch(page)[1],
+			team.User.Call("team_status", nil).Find("members", "name", "ada").Str("waiting_since")
+	}
+	ada.Call("safe_wait", args{"keys": "schema", "timeout": 0.5})
+	shown, ofThisCall := since()
+	require.Less(t, shown, ofThisCall)
+	shown, ofThisCall = since()
+	require.Equal(t, ofThisCall, shown, "the last wait did not time out")
 }
 
 func TestThePageRecoversFromARestart(t *testing.T) {
