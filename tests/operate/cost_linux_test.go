@@ -42,7 +42,7 @@ func BenchmarkCPUPerCall(b *testing.B) {
 	}{
 		{"write", func(b *testing.B, i int) { put(ada.In(b), key(i), value) }},
 		{"read", func(b *testing.B, i int) { ada.In(b).Call("read_blackboard", args{"key": key(i)}) }},
-		{"write and watch", func(b *testing.B, i int) {
+		{"write and watch", func(b *testing.B, _ int) {
 			watch := lead.In(b).Go("list_blackboard", args{"watch": true, "prefix": "w", "since": since})
 			put(ada.In(b), "w", value)
 			since = watch.Result().Str("cursor")

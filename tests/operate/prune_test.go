@@ -18,8 +18,8 @@ func onEachEngine(t *testing.T, test func(t *testing.T, s *testbed.Server)) {
 	testbed.EachEngine(t, func(t *testing.T, engine testbed.Engine) { test(t, testbed.Start(t, engine)) })
 }
 
-func keepOnly(t *testing.T, s *testbed.Server, history string) {
-	s.Args = []string{"--history", history}
+func keepOneSecond(t *testing.T, s *testbed.Server) {
+	s.Args = []string{"--history", "1s"}
 	s.Restart(t)
 }
 
@@ -111,7 +111,7 @@ func TestPruningKeepsEveryMessageThatIsOwed(t *testing.T) {
 			awaitPruned(t, s)
 			return team.User.Call("read_messages", args{"show": "team"}).Pluck("messages", "body")
 		}
-		keepOnly(t, s, "1s")
+		keepOneSecond(t, s)
 		require.ElementsMatch(t, []string{"read by one", "ignored", "order 2", "order 3", "order 4", "open", "queued"}, left())
 		require.Equal(t, []string{question}, team.User.Call("team_status", nil).Pluck("needs_user", "id"))
 		require.Equal(t, 1, ada.Call("team_status", nil).Int("unread"))
@@ -138,7 +138,7 @@ func TestPruningNeitherEndsNorRevivesAStall(t *testing.T) {
 		team.Lead.Call("set_status", args{"status": "idle"})
 		ada.Call("set_status", args{"status": "idle"})
 		testbed.Until(t, "the team stalls", func() bool { return stall() != "" })
-		keepOnly(t, s, "1s")
+		keepOneSecond(t, s)
 		awaitPruned(t, s)
 		require.NotEmpty(t, stall())
 		require.Len(t, team.Lead.Call("read_messages", nil).List("messages"), 1, "no second notice")
@@ -170,7 +170,7 @@ func TestPruningTakesWhatHasEndedAndLeavesWhatRuns(t *testing.T) {
 			UPDATE reservations SET expires_at = expires_at - `+eightDays+` WHERE path = 'frozen';
 			INSERT INTO leases SELECT id, team_id, name, CASE name WHEN 'ada' THEN 9000000000000 ELSE 1 END FROM members WHERE role = 'member'`)
 		require.Equal(t, 1, number(t, s, "SELECT count(*) FROM waits"))
-		keepOnly(t, s, "1s")
+		keepOneSecond(t, s)
 		parked := ada.Park("safe_wait", args{"keys": "go"})
 		testbed.Until(t, "only what runs is left", func() bool {
 			return query(t, s, `SELECT path FROM reservations ORDER BY 1; SELECT holder FROM leases; SELECT ended_at FROM waits`) == "frozen\nlong\nada\n0"
@@ -186,7 +186,7 @@ func TestPruningTakesWhatHasEndedAndLeavesWhatRuns(t *testing.T) {
 // On PostgreSQL two nodes prune at once. There it is the rows that stop growing: autovacuum frees their space.
 func TestDatabaseStopsGrowingUnderSteadyLoad(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, s *testbed.Server) {
-		keepOnly(t, s, "1s")
+		keepOneSecond(t, s)
 		other := s
 		if s.Engine == testbed.Postgres {
 			other = s.AddNode(t)
