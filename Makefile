@@ -37,7 +37,7 @@ test-agents: build
 lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
 	for system in windows darwin; do \
-		GOOS=$$system CGO_ENABLED=0 go vet $$(go list ./... | grep -v /cmd/) || exit; done
+		(export GOOS=$$system CGO_ENABLED=0; go vet $$(go list -e ./... | grep -v /cmd/)) || exit; done
 	shellcheck $(SCRIPTS)
 	npm ci --ignore-scripts --no-audit --no-fund --loglevel error && npm run --silent lint
 

@@ -125,7 +125,7 @@ func (s *Service) readBody(w http.ResponseWriter, r *http.Request, caller *Calle
 	}
 	queueing, stop := context.WithTimeout(r.Context(), queuePatience)
 	defer stop()
-	h = &hold{intake: s.intake, token: int64(caller.ID), size: size}
+	h = &hold{intake: s.intake, token: caller.ID, size: size}
 	if h.release = h.working.Take(queueing, h.token, size); h.release == nil {
 		return nil, nil, fault.New(fault.Unavailable, "Too many large requests are under way. Nothing changed. Try again, with fewer at once.")
 	}

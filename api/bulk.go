@@ -24,7 +24,7 @@ func (c *call) checkBulk(tx *db.Tx) error {
 	if c.Text || size < bulky || tx.Writable() || c.bulk != nil {
 		return nil
 	}
-	if c.bulk = c.encoding.TryTake(int64(c.Caller.ID), size); c.bulk == nil {
+	if c.bulk = c.encoding.TryTake(c.Caller.ID, size); c.bulk == nil {
 		return errMustQueue
 	}
 	return nil
@@ -32,7 +32,7 @@ func (c *call) checkBulk(tx *db.Tx) error {
 
 func (c *call) queueForBulk() error {
 	c.attempt = attempt{}
-	if c.bulk = c.encoding.Take(c.ctx, int64(c.Caller.ID), jsonPage); c.bulk == nil {
+	if c.bulk = c.encoding.Take(c.ctx, c.Caller.ID, jsonPage); c.bulk == nil {
 		return c.ctx.Err()
 	}
 	return nil

@@ -32,10 +32,10 @@ const (
 	headroom = 512 * mib
 )
 
-func startCapped(t *testing.T, more ...string) *testbed.Server {
+func startCapped(t *testing.T) *testbed.Server {
 	t.Helper()
 	// The cap counts the stacks of threads, whose number goes with that of the cores.
-	s := testbed.StartWith(t, testbed.Config{Args: more, Env: []string{"GOMAXPROCS=2"}})
+	s := testbed.StartWith(t, testbed.Config{Env: []string{"GOMAXPROCS=2"}})
 	most := uint64(memory(t, s, "VmData") + headroom)
 	require.NoError(t, unix.Prlimit(s.Process().Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: most, Max: most}, nil))
 	t.Cleanup(func() {

@@ -110,6 +110,27 @@ func TestTLSWithAPrivateAuthority(t *testing.T) {
 	require.Equal(t, "shutdown", wait.Result().Str("reason"))
 }
 
+// In a crowd the server takes a parked wait's connection away from net/http, and later hands it back.
+func TestACrowdOfWaitsOverTLS(t *testing.T) {
+	t.Parallel()
+	s := newAuthority(t).start(t)
+	s.HTTP.Transport.(*http.Transport).MaxIdleConnsPerHost = 2000
+	user := s.NewTeam(t).User
+	for _, key := range []string{"on new connections", "on the same ones"} {
+		var waits []*testbed.Pending
+		for range 13 {
+			for range 100 {
+				waits = append(waits, user.Go("safe_wait", args{"keys": key, "timeout": 280}))
+			}
+			testbed.Until(t, "they are parked", func() bool { return s.Metrics(t)["teamboard_waits_parked"] == float64(len(waits)) })
+		}
+		user.Call("write_blackboard", args{"key": key, "value": "v"})
+		for _, wait := range waits {
+			require.Equal(t, "condition", wait.Result().Str("reason"))
+		}
+	}
+}
+
 func TestCertificateIsRenewedWithoutARestart(t *testing.T) {
 	t.Parallel()
 	a := newAuthority(t)
