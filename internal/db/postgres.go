@@ -53,6 +53,10 @@ func OpenPostgres(ctx context.Context, url, directURL string) (*DB, error) {
 		if direct, err = parsePostgresURL(directURL); err != nil {
 			return nil, err
 		}
+		// The next transaction may get another session, which has none of this one's prepared statements.
+		if !strings.Contains(url, "default_query_exec_mode") {
+			config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+		}
 	}
 	d := newDB()
 	p := &postgres{db: d, session: direct.ConnConfig, poolSize: defaultPoolSize}

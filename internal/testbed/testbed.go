@@ -133,14 +133,15 @@ func Missing(t testing.TB, what string) {
 	t.Skip("missing program: " + what)
 }
 
-// find also looks where Debian keeps PostgreSQL's programs, which is off the PATH.
+// find also looks where Debian keeps PostgreSQL's programs and daemons, which is off the PATH.
 func find(program string) (string, bool) {
 	if path, err := exec.LookPath(program); err == nil {
 		return path, true
 	}
 	paths, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + program)
 	if len(paths) == 0 {
-		return "", false
+		path, err := exec.LookPath("/usr/sbin/" + program)
+		return path, err == nil
 	}
 	return paths[len(paths)-1], true
 }

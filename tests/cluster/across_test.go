@@ -16,7 +16,19 @@ import (
 // TestTwoNodesActAsOne begins each thing at one node and ends it at the other.
 func TestTwoNodesActAsOne(t *testing.T) {
 	t.Parallel()
-	nodes := newPair(t, "", nil)
+	actAsOne(t, newPair(t, "", nil))
+}
+
+func TestTwoNodesActAsOneBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	direct := testbed.NewDatabase(t)
+	a := testbed.StartWith(t, testbed.Config{DB: testbed.NewPgBouncer(t, direct), Args: []string{"--db-direct", direct}})
+	b := a.AddNode(t)
+	a.DB = direct // for the tests' own SQL
+	actAsOne(t, pairOf(t, a, b, nil))
+}
+
+func actAsOne(t *testing.T, nodes pair) {
 	for name, test := range map[string]func(*testing.T, pair){
 		"cursors": cursors, "what was shown": whatWasShown, "steers": steersAndReceipts, "redelivery": redelivery, "holds": holds,
 		"followups": followups, "presence": presence, "idempotency": idempotency, "claims": claims,
