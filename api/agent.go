@@ -131,7 +131,7 @@ var peek = definePlanned(about{
 })
 
 type deliveredArguments struct {
-	IDs []team.MessageID `json:"ids,required"`
+	IDs []team.MessageID `json:"ids" required:"true"`
 }
 
 var delivered = define(about{
@@ -147,8 +147,8 @@ var delivered = define(about{
 })
 
 type leaseArguments struct {
-	Member string  `json:"member,required"`
-	Holder string  `json:"holder,required" doc:"The runner's own random id."`
+	Member string  `json:"member" required:"true"`
+	Holder string  `json:"holder" required:"true" doc:"The runner's own random id."`
 	TTL    float64 `json:"ttl" doc:"Seconds, at most 3600; 0 frees the lease."`
 }
 

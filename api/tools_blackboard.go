@@ -23,8 +23,8 @@ const (
 )
 
 type writeKeyArguments struct {
-	Key      string    `json:"key,required" doc:"May hold /."`
-	Value    args.Text `json:"value,required" doc:"At most 1 MiB."`
+	Key      string    `json:"key" required:"true" doc:"May hold /."`
+	Value    args.Text `json:"value" required:"true" doc:"At most 1 MiB."`
 	Mode     string    `json:"mode" enum:"overwrite,append" doc:"append adds a line."`
 	Expected *int64    `json:"expected_version" doc:"Write only if the key is at this version; 0: only if absent."`
 }
@@ -53,7 +53,7 @@ func (c *call) put(tx *db.Tx, w blackboard.Write) (keyWritten, error) {
 }
 
 type deleteKeyArguments struct {
-	Key      string `json:"key,required"`
+	Key      string `json:"key" required:"true"`
 	Expected *int64 `json:"expected_version" doc:"Delete only if the key is at this version."`
 }
 
@@ -74,7 +74,7 @@ var _ = define(about{
 })
 
 type readKeyArguments struct {
-	Key     string `json:"key,required"`
+	Key     string `json:"key" required:"true"`
 	Offset  int    `json:"offset" doc:"First line, from 0."`
 	Limit   int    `json:"limit" doc:"Lines (default 200)."`
 	Context *int   `json:"context" doc:"A line number to centre on."`

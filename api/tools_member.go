@@ -67,7 +67,7 @@ type memberStatus struct {
 func (r memberStatus) write(p *page) { p.line("%s is now %s.", prose.Name(r.Member), r.Status) }
 
 type removeMemberArguments struct {
-	Name string `json:"member_name,required"`
+	Name string `json:"member_name" required:"true"`
 }
 
 var _ = define(about{

@@ -17,7 +17,7 @@ import (
 
 type sendArguments struct {
 	To       string         `json:"to" doc:"A member, lead, user, or for the lead *. A reply may leave it out."`
-	Body     args.Text      `json:"body,required"`
+	Body     args.Text      `json:"body" required:"true"`
 	Mode     string         `json:"mode" enum:"followup,steer" doc:"A followup (default) queues; a steer is urgent and ends the recipient's wait."`
 	Hold     bool           `json:"hold" for:"lead" doc:"A steer that stops the recipient's writes and tools until it acks."`
 	Replaces team.MessageID `json:"replaces" doc:"An earlier message of yours to withdraw."`
@@ -90,7 +90,7 @@ func (c *call) send(tx *db.Tx, m *team.Message) (messageSent, error) {
 }
 
 type ackArguments struct {
-	IDs []string `json:"ids,required"`
+	IDs []string `json:"ids" required:"true"`
 }
 
 var _ = define(about{

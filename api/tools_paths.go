@@ -17,7 +17,7 @@ import (
 const defaultReservation = 30 * time.Minute
 
 type reserveArguments struct {
-	Paths []string `json:"paths,required" doc:"Relative to the project. A folder covers what is under it."`
+	Paths []string `json:"paths" required:"true" doc:"Relative to the project. A folder covers what is under it."`
 	TTL   *float64 `json:"ttl" doc:"Seconds (default 1800). Reserving again renews."`
 	Note  string   `json:"note"`
 	watchArguments

@@ -8,7 +8,7 @@ import (
 )
 
 type purgeArguments struct {
-	Name string `json:"name,required" doc:"The team, as team_list names it."`
+	Name string `json:"name" required:"true" doc:"The team, as team_list names it."`
 }
 
 type teamPurged struct {

@@ -13,7 +13,7 @@ import (
 const placeFormat = "%d.%d.%d"
 
 type searchArguments struct {
-	Query  args.Text `json:"query,required" doc:"Words that must all occur. Case and accents are ignored."`
+	Query  args.Text `json:"query" required:"true" doc:"Words that must all occur. Case and accents are ignored."`
 	Prefix string    `json:"prefix"`
 	pageArguments
 }

@@ -68,7 +68,7 @@ var _ = define(about{
 })
 
 type batchArguments struct {
-	Tasks []task.BatchEntry `json:"tasks,required" doc:"At most 500. blocked_by and parent_id may be #N (a position, from 0) or another entry's id."`
+	Tasks []task.BatchEntry `json:"tasks" required:"true" doc:"At most 500. blocked_by and parent_id may be #N (a position, from 0) or another entry's id."`
 }
 
 type tasksCreated struct {
@@ -157,7 +157,7 @@ var _ = define(about{
 })
 
 type getTaskArguments struct {
-	ID       task.ID `json:"task_id,required"`
+	ID       task.ID `json:"task_id" required:"true"`
 	Children bool    `json:"include_children" doc:"Its subtasks too."`
 	Page     string  `json:"page" doc:"For the rest of a long one."`
 }

@@ -13,7 +13,7 @@ import (
 )
 
 type createTeamArguments struct {
-	Name    string         `json:"name,required"`
+	Name    string         `json:"name" required:"true"`
 	Members []team.Profile `json:"members" doc:"The members beside the lead."`
 	Prompt  string         `json:"prompt" doc:"The team's goal, shown in every briefing."`
 	Lead    string         `json:"lead" doc:"The lead's name (default lead)."`

@@ -78,7 +78,7 @@ func (t *thread) write(p *page) {
 }
 
 type getMessageArguments struct {
-	ID team.MessageID `json:"id,required"`
+	ID team.MessageID `json:"id" required:"true"`
 	watchArguments
 	Page string `json:"page" doc:"For the rest of a long one."`
 }
@@ -115,8 +115,8 @@ var _ = definePlanned(about{
 })
 
 type askArguments struct {
-	To   string    `json:"to,required" doc:"One member, lead or user."`
-	Body args.Text `json:"body,required"`
+	To   string    `json:"to" required:"true" doc:"One member, lead or user."`
+	Body args.Text `json:"body" required:"true"`
 	timeoutArgument
 }
 

@@ -103,7 +103,7 @@ var _ = definePlanned(about{
 })
 
 type revokeTokenArguments struct {
-	ID team.TokenID `json:"id,required"`
+	ID team.TokenID `json:"id" required:"true"`
 }
 
 var _ = definePlanned(about{

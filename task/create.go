@@ -18,7 +18,7 @@ const mostInBatch = 500
 
 // Draft describes a new task.
 type Draft struct {
-	Subject       string   `json:"subject,required"`
+	Subject       string   `json:"subject" required:"true"`
 	Description   string   `json:"description"`
 	Owner         string   `json:"owner" doc:"Leave out to let anyone claim it."`
 	BlockedBy     []string `json:"blocked_by" doc:"Tasks that must be completed first."`

@@ -14,7 +14,7 @@ import (
 
 // Change names what to change in a task.
 type Change struct {
-	ID              ID       `json:"task_id,required"`
+	ID              ID       `json:"task_id" required:"true"`
 	Status          string   `json:"status" enum:"pending,in_progress,completed,failed,cancelled"`
 	Owner           string   `json:"owner" doc:"A member, or nobody."`
 	Note            string   `json:"technical_note" doc:"The result, or what the next owner must know."`

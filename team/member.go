@@ -113,7 +113,7 @@ func Current(tx *db.Tx, team int64) []*Member {
 
 // Profile describes a new member.
 type Profile struct {
-	Name         string   `json:"name,required"`
+	Name         string   `json:"name" required:"true"`
 	Agent        string   `json:"agent" doc:"The runner profile that starts it, such as codex."`
 	Instructions string   `json:"instructions" doc:"Its standing orders, shown in its briefing."`
 	Skills       []string `json:"skills"`

@@ -1,7 +1,7 @@
 // Package args reads a tool's arguments as models send them, and describes them
 // as JSON Schema. Both come from one struct, whose fields have these tags:
 //
-//	json:"name[,required]"  doc:"for the model"  enum:"a,b"  for:"lead"
+//	json:"name"  required:"true"  doc:"for the model"  enum:"a,b"  for:"lead"
 package args
 
 import (
@@ -36,11 +36,11 @@ func For[T any]() *Spec { return specOf(reflect.TypeFor[T]()) }
 func specOf(t reflect.Type) *Spec {
 	var s Spec
 	for _, f := range reflect.VisibleFields(t) {
-		name, option, _ := strings.Cut(f.Tag.Get("json"), ",")
+		name := f.Tag.Get("json")
 		if name == "" {
 			continue
 		}
-		described := field{name: name, index: f.Index, typ: f.Type, required: option == "required", doc: f.Tag.Get("doc"), leadOnly: f.Tag.Get("for") == "lead"}
+		described := field{name: name, index: f.Index, typ: f.Type, required: f.Tag.Get("required") != "", doc: f.Tag.Get("doc"), leadOnly: f.Tag.Get("for") == "lead"}
 		if enum := f.Tag.Get("enum"); enum != "" {
 			described.enum = strings.Split(enum, ",")
 		}

@@ -13,7 +13,7 @@ import (
 
 // everyKind has a field of each kind that a tool can have.
 type everyKind struct {
-	Key     string   `json:"key,required"`
+	Key     string   `json:"key" required:"true"`
 	Value   Text     `json:"value"`
 	Mode    string   `json:"mode" enum:"overwrite,append"`
 	Watch   bool     `json:"watch"`
@@ -21,7 +21,7 @@ type everyKind struct {
 	Version *int64   `json:"expected_version"`
 	Keys    []string `json:"keys"`
 	Members []struct {
-		Name   string   `json:"name,required"`
+		Name   string   `json:"name" required:"true"`
 		Skills []string `json:"skills"`
 	} `json:"members"`
 }

@@ -50,6 +50,8 @@ const (
 type engine interface {
 	read(fn func(*Tx) error) error
 	write(team int64, lane lane, fn func(*Tx) error) error
+	// jot runs statements that may be repeated, with no team's lock and no sync.
+	jot(statements []*statement) error
 	// follow reports other processes' commits until ctx ends. It returns once it is listening.
 	follow(ctx context.Context, running *sync.WaitGroup) error
 	// tellOthers announces ids on the other servers, if there can be any.

@@ -85,12 +85,11 @@ func (d *DB) Flush() {
 		return cmp.Or(cmp.Compare(a.Table, b.Table), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Name, b.Name))
 	})
 	for batch := range slices.Chunk(slots, flushBatch) {
-		err := d.engine.write(NoTeam, lazy, func(tx *Tx) error {
-			for _, slot := range batch {
-				tx.Exec(taken[slot].query, taken[slot].args...)
-			}
-			return nil
-		})
+		statements := make([]*statement, len(batch))
+		for i, slot := range batch {
+			statements[i] = taken[slot]
+		}
+		err := d.engine.jot(statements)
 		q.mu.Lock()
 		if err != nil {
 			d.flushWithin(flushRetry)

@@ -27,6 +27,9 @@ func (tx *Tx) Terms(terms []int64) string {
 // HasTerms returns a condition on search_terms, and its argument $1: a row has
 // all of the terms, but not all of those in unless, if there are any.
 func (tx *Tx) HasTerms(terms, unless []int64) (condition, argument string) {
+	if tx.postgres { // the best plan for a rare word is the worst for a common one
+		tx.Int(`SELECT length(set_config('plan_cache_mode', 'force_custom_plan', true))`)
+	}
 	switch {
 	case tx.postgres && len(unless) == 0:
 		return "terms @> $1::BIGINT[]", tx.Terms(terms)

@@ -3,7 +3,6 @@ package db
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"regexp"
@@ -32,10 +31,15 @@ const (
 	lockNode      = 0x74620003
 )
 
+// settings keep a server that freezes from keeping a team's lock. And since each
+// query is written for an index, it is planned once, whatever the statistics say.
+const settings = "SET idle_in_transaction_session_timeout = '5s'; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"
+
 type postgres struct {
 	db          *DB
 	pool        *sql.DB
 	poolSize    int
+	settings    string          // to add to each BEGIN
 	session     *pgx.ConnConfig // for what needs a connection of its own
 	unannounced teamSet
 	turns       [lazy]turns
@@ -64,7 +68,17 @@ func OpenPostgres(ctx context.Context, url, directURL string) (*DB, error) {
 		p.poolSize = int(config.MaxConns)
 	}
 	p.unannounced.ready = make(chan struct{}, 1)
-	p.pool = stdlib.OpenDB(*config.ConnConfig)
+	// begin finds a dead connection anyway, so none is pinged first.
+	options := []stdlib.OptionOpenDB{stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false })}
+	if directURL == "" {
+		options = append(options, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+			_, err := conn.Exec(ctx, settings)
+			return err
+		}))
+	} else { // a pooler's sessions are not ours to set
+		p.settings = "; " + strings.ReplaceAll(settings, "SET", "SET LOCAL")
+	}
+	p.pool = stdlib.OpenDB(*config.ConnConfig, options...)
 	p.pool.SetMaxOpenConns(p.poolSize)
 	p.pool.SetMaxIdleConns(p.poolSize)
 	d.engine, d.shared = p, true
@@ -132,32 +146,25 @@ func (p *postgres) migrate(ctx context.Context) error {
 func (p *postgres) close() error { return p.pool.Close() }
 
 func (p *postgres) read(fn func(*Tx) error) error {
-	return p.transact(&Tx{}, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", fn)
+	return p.transact(&Tx{}, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"+p.settings, fn)
 }
 
 // write locks the team's row first. That gives each team the serial order that
 // SQLite has, so its log is numbered in commit order.
 func (p *postgres) write(team int64, lane lane, fn func(*Tx) error) error {
-	// A server that freezes must not keep the lock.
-	begin := "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'; "
-	switch {
-	case lane == lazy:
-		begin += "SET LOCAL synchronous_commit = off"
-	case team == NoTeam:
-		begin += "SELECT pg_advisory_xact_lock(" + strconv.Itoa(lockNoTeam) + ", 0)"
-	default:
-		begin += "SELECT FROM teams WHERE id = " + strconv.FormatInt(team, 10) + " FOR NO KEY UPDATE"
+	lock := "SELECT FROM teams WHERE id = " + strconv.FormatInt(team, 10) + " FOR NO KEY UPDATE"
+	if team == NoTeam {
+		lock = "SELECT pg_advisory_xact_lock(" + strconv.Itoa(lockNoTeam) + ", 0)"
 	}
-	if lane != lazy {
-		release, err := p.turns[lane].take(team)
-		if err != nil {
-			return err
-		}
-		defer release()
+	begin := "BEGIN ISOLATION LEVEL READ COMMITTED" + p.settings + "; " + lock
+	release, err := p.turns[lane].take(team)
+	if err != nil {
+		return err
 	}
+	defer release()
 	tx := &Tx{}
 	tx.startWriting(team)
-	err := p.transact(tx, begin, func(tx *Tx) error {
+	err = p.transact(tx, begin, func(tx *Tx) error {
 		err := fn(tx)
 		if err == nil && tx.wakeAll { // leaves no trace in a log for a sweep to find, so it goes with the commit
 			tx.Exec(`SELECT pg_notify($1, $2)`, channel, noteAll)
@@ -173,56 +180,47 @@ func (p *postgres) write(team int64, lane lane, fn func(*Tx) error) error {
 	return err
 }
 
-func (p *postgres) transact(tx *Tx, begin string, fn func(*Tx) error) (err error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	unanswered := time.AfterFunc(statementPatience, cancel)
-	defer unanswered.Stop()
-	tx.ctx, tx.postgres = ctx, true
-	tx.prepare = func(query string) string {
-		unanswered.Reset(statementPatience)
-		return query
-	}
-	if tx.conn, err = p.begin(ctx, begin); err != nil {
-		return explainPostgres(err)
-	}
-	defer tx.conn.Close()
-	if err := tx.run(fn, explainPostgres); err != nil {
-		if _, failed := tx.conn.ExecContext(ctx, "ROLLBACK"); failed != nil {
-			discard(tx.conn)
+// jot sends the statements together, which makes them one transaction and one round trip.
+func (p *postgres) jot(statements []*statement) error {
+	_, err := p.connect(func(link *link) error {
+		batch := &pgx.Batch{}
+		batch.Queue(`SELECT set_config('synchronous_commit', 'off', true)`)
+		for _, s := range statements {
+			batch.Queue(s.query, s.args...)
+		}
+		err := link.Raw(func(conn any) error { return conn.(*stdlib.Conn).Conn().SendBatch(context.Background(), batch).Close() })
+		if err == nil {
+			link.release()
 		}
 		return err
+	})
+	return err
+}
+
+func (p *postgres) transact(tx *Tx, begin string, fn func(*Tx) error) error {
+	link, err := p.connect(func(link *link) error { return link.exec(begin) })
+	if err != nil {
+		return explainPostgres(err)
 	}
-	if _, err := tx.conn.ExecContext(ctx, "COMMIT"); err != nil {
-		discard(tx.conn)
-		if tx.err = err; tx.wrote {
-			lost := fault.New(fault.Unavailable, "The database went away during the commit, so the write may have happened. Repeat it with the same idempotency_key, or check first.")
-			lost.Cause = err
-			return lost.With("outcome", "unknown")
-		}
+	tx.conn, tx.postgres = link.Conn, true
+	tx.prepare = func(query string) string {
+		link.extend()
+		return query
+	}
+	if err = tx.run(fn, explainPostgres); !tx.writable {
+		go link.end("ROLLBACK") //nolint:errcheck // the answer need not wait for this
+		return err
+	} else if err != nil {
+		_ = link.end("ROLLBACK")
+		return err
+	}
+	if tx.err = link.end("COMMIT"); tx.err != nil && tx.wrote {
+		lost := fault.New(fault.Unavailable, "The database went away during the commit, so the write may have happened. Repeat it with the same idempotency_key, or check first.")
+		lost.Cause = tx.err
+		return lost.With("outcome", "unknown")
 	}
 	return nil
 }
-
-// begin gets past the dead connections that a restart of PostgreSQL leaves in the pool.
-func (p *postgres) begin(ctx context.Context, statement string) (*sql.Conn, error) {
-	for tries := 0; ; tries++ {
-		conn, err := p.pool.Conn(ctx)
-		if err != nil {
-			return nil, &fault.Error{Code: fault.Unavailable, Message: outOfReach, Cause: err}
-		}
-		if _, err = conn.ExecContext(ctx, statement); err == nil {
-			return conn, nil
-		}
-		discard(conn)
-		if tries == p.poolSize || ctx.Err() != nil {
-			return nil, err
-		}
-	}
-}
-
-// discard closes a connection instead of returning it to the pool.
-func discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
 
 const outOfReach = "The database is out of reach. Try again in a moment."
 

@@ -69,6 +69,6 @@ func look(ctx context.Context, pool *sql.DB, fn func(*Tx) error) error {
 		return err
 	}
 	defer conn.Close()
-	tx := &Tx{conn: conn, ctx: ctx, prepare: rewriteForSQLite}
+	tx := &Tx{conn: conn, prepare: rewriteForSQLite}
 	return tx.run(fn, func(err error) error { return err })
 }

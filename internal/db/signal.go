@@ -10,10 +10,7 @@ func (d *DB) OnSignal(name string, fn func()) (stop func()) {
 // Signal reaches whoever waits for name, which is a short word, on this server or another.
 func (d *DB) Signal(name string) {
 	if !d.hearSignal(name) && d.shared {
-		_ = d.engine.write(NoTeam, lazy, func(tx *Tx) error {
-			tx.Exec(`SELECT pg_notify($1, $2)`, channel, noteSignal+" "+name)
-			return nil
-		})
+		_ = d.engine.jot([]*statement{{`SELECT pg_notify($1, $2)`, []any{channel, noteSignal + " " + name}}})
 	}
 }
 

@@ -108,7 +108,7 @@ func (s *sqlite) read(fn func(*Tx) error) error {
 
 // sqliteTx has no deadline: the driver would start a goroutine per statement to watch it.
 func sqliteTx(conn *sql.Conn) *Tx {
-	return &Tx{conn: conn, ctx: context.Background(), prepare: rewriteForSQLite}
+	return &Tx{conn: conn, prepare: rewriteForSQLite}
 }
 
 // control runs BEGIN and its kin as a query, since the driver does not cache an Exec without arguments.

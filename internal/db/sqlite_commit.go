@@ -72,6 +72,15 @@ func (s *sqlite) write(team int64, lane lane, fn func(*Tx) error) error {
 	return j.err
 }
 
+func (s *sqlite) jot(statements []*statement) error {
+	return s.write(NoTeam, lazy, func(tx *Tx) error {
+		for _, each := range statements {
+			tx.Exec(each.query, each.args...)
+		}
+		return nil
+	})
+}
+
 func (q *commitQueue) isActive() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -22,7 +22,6 @@ type Tx struct {
 	Now Time
 
 	conn     *sql.Conn
-	ctx      context.Context
 	prepare  func(query string) string // called before each statement
 	changed  []int64                   // whom the commit announces, if it wrote
 	onCommit []func()
@@ -65,7 +64,7 @@ func (tx *Tx) Exec(query string, args ...any) int64 {
 		return 0
 	}
 	tx.wrote = true
-	result, err := tx.conn.ExecContext(tx.ctx, tx.prepare(query), args...)
+	result, err := tx.conn.ExecContext(context.Background(), tx.prepare(query), args...)
 	if tx.fail(query, err) {
 		return 0
 	}
@@ -108,7 +107,7 @@ func (tx *Tx) Row(query string, args ...any) Row {
 	if tx.err != nil {
 		return Row{}
 	}
-	return Row{tx, query, tx.conn.QueryRowContext(tx.ctx, tx.prepare(query), args...)}
+	return Row{tx, query, tx.conn.QueryRowContext(context.Background(), tx.prepare(query), args...)}
 }
 
 // Each yields what scan makes of each row of a query. The loop's body must not
@@ -118,7 +117,7 @@ func Each[T any](tx *Tx, scan func(Row) T, query string, args ...any) iter.Seq[T
 		if tx.err != nil {
 			return
 		}
-		rows, err := tx.conn.QueryContext(tx.ctx, tx.prepare(query), args...)
+		rows, err := tx.conn.QueryContext(context.Background(), tx.prepare(query), args...)
 		if tx.fail(query, err) {
 			return
 		}
