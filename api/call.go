@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/teamboard/teamboard/internal/args"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
-	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/safewait"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
@@ -69,13 +66,6 @@ type attempt struct {
 	result    result
 	text      string
 }
-
-// errMustWrite asks for the same again in a transaction that may write. So a
-// read takes the lock only when it has found something to take.
-var errMustWrite = errors.New("must write")
-
-// keepWrites refuses a call but commits what it wrote.
-type keepWrites struct{ error }
 
 // Call runs a tool and returns its result as JSON or as text. If ctx ends
 // first, a wait or a read uses nothing up.
@@ -143,216 +133,6 @@ func (c *call) settle(err error) error {
 	}
 	c.count(err)
 	return err
-}
-
-// enter finds who is calling, takes its acks, and checks that it may call the tool.
-func (c *call) enter(object args.Object) error {
-	if err := c.decoder.Fill(commonSpec, object, &c.common); err != nil {
-		return err
-	}
-	kind := c.Caller.Kind
-	if c.common.As != "" && (kind == team.KindOperator || kind == team.KindViewer) {
-		return team.ErrNoAs(c.Caller.Token)
-	}
-	if !slices.Contains(c.tool.teamless, kind) {
-		// A misspelt team or as must be named, not reported as missing.
-		if err := c.join(c.common.Team); err != nil {
-			return cmp.Or(c.decoder.Unknown(object, c.tool.specs()...), c.checkAudience(c.Caller.mayLead()), err)
-		}
-	}
-	if err := c.ack(c.common.Ack); err != nil {
-		return err
-	}
-	return c.checkAudience(c.actor == nil && c.Caller.mayLead() || c.actor != nil && c.actor.Leads())
-}
-
-func (c *call) checkAudience(lead bool) error {
-	if !c.tool.admits(c.Caller.Kind, lead) {
-		return c.tool.errForbidden(c.Caller.Kind)
-	}
-	return nil
-}
-
-// join makes the call one in a team.
-func (c *call) join(teamName string) (err error) {
-	if c.actor, err = c.Actor(c.Caller, teamName, c.common.As); err == nil {
-		c.team = c.actor.Team.ID
-		c.store.CatchUp(c.team)
-	}
-	return err
-}
-
-// ack has a transaction of its own, since it counts even if the call is refused.
-func (c *call) ack(ids []string) error {
-	if len(ids) == 0 {
-		return nil
-	}
-	if c.actor == nil || c.actor.ID == 0 {
-		c.decoder.Warnings = append(c.decoder.Warnings, "ack was ignored: this call has no inbox.")
-		return nil
-	}
-	err := c.transact(c.store.WriteUrgent, func(tx *db.Tx) error {
-		c.consume(tx, ids)
-		return nil
-	})
-	c.decoder.Warnings = append(c.decoder.Warnings, c.warnings...)
-	c.warnings = nil
-	return err
-}
-
-func (c *call) consume(tx *db.Tx, ids []string) {
-	for _, text := range ids {
-		var id team.MessageID
-		if id.UnmarshalText([]byte(text)) != nil {
-			c.warn("%s was not acked: a message id looks like m12.", prose.Name(prose.Shorten(text, 40)))
-		} else {
-			c.warnings = append(c.warnings, team.Ack(tx, c.actor, id)...)
-		}
-	}
-}
-
-func (c *call) warn(format string, values ...any) {
-	c.warnings = append(c.warnings, fmt.Sprintf(format, values...))
-}
-
-func (c *call) decode(object args.Object, arguments any) error {
-	if err := c.decoder.Unknown(object, c.tool.specs()...); err != nil {
-		return err
-	}
-	if err := c.decoder.Fill(c.tool.arguments, object, arguments); err != nil {
-		return fault.In(c.tool.name, err)
-	}
-	if c.effect == reads {
-		return nil
-	}
-	return c.replay.prepare(c, object, arguments)
-}
-
-// actsAsMember is false for the operator, a viewer and an observer, none of whom is steered or goes offline.
-func (c *call) actsAsMember() bool { return c.actor != nil && c.actor.IsMember() && !c.Observe }
-
-// execute carries out a plan.
-func execute[R result](c *call, p plan[R]) error {
-	finish := func(tx *db.Tx) error {
-		c.openInbox(tx)
-		r, err := once(c, tx, p.answer)
-		if err != nil {
-			return err
-		}
-		return c.conclude(tx, r)
-	}
-	if p.wait != nil {
-		return c.park(p.wait, finish)
-	}
-	err := c.transact(c.writer(), finish)
-	if err == nil {
-		c.handOver()
-	}
-	return err
-}
-
-// writeFunc is one of the store's ways to write.
-type writeFunc func(team int64, fn func(*db.Tx) error) error
-
-// writer returns nil for a call that only reads.
-func (c *call) writer() writeFunc {
-	switch c.effect {
-	case speaks:
-		return c.store.WriteUrgent
-	case writes:
-		return c.store.Write
-	}
-	return nil
-}
-
-var errOffline = errors.New("offline")
-
-// transact runs fn for a caller that is still let in: with write, or else on a snapshot.
-func (c *call) transact(write writeFunc, fn func(*db.Tx) error) error {
-	var kept error
-	try := func(tx *db.Tx) error {
-		c.attempt = attempt{}
-		err := c.admit(tx)
-		if err == nil {
-			err = fn(tx)
-		}
-		if keep, ok := err.(keepWrites); ok { //nolint:errorlint // never wrapped
-			kept, err = keep.error, nil
-		}
-		return err
-	}
-	for {
-		var err error
-		if write == nil {
-			err = c.store.Read(try)
-		} else {
-			err = write(c.team, try)
-		}
-		switch {
-		case errors.Is(err, errMustWrite):
-			write = c.store.WriteUrgent
-		case errors.Is(err, errMustQueue):
-			if err := c.queueForBulk(); err != nil {
-				return err
-			}
-		case errors.Is(err, errOffline):
-			err = c.store.WriteUrgent(c.team, func(tx *db.Tx) error {
-				c.actor.ComeBack(tx)
-				return nil
-			})
-			if err != nil {
-				return err
-			}
-		default:
-			return cmp.Or(err, kept)
-		}
-	}
-}
-
-// admit reads the caller's present state. It also counts as a sign of life.
-func (c *call) admit(tx *db.Tx) error {
-	a := c.actor
-	if a == nil {
-		err := c.Caller.Check(tx)
-		c.admitted = err == nil
-		return err
-	}
-	err := a.Refresh(tx)
-	if a.Status == team.Removed && c.sub != nil && (c.admitted || err == nil) {
-		return nil // the wait ends with "closed"
-	}
-	if err != nil {
-		return err
-	}
-	c.admitted = true
-	if a.Status == team.Removed {
-		return fault.New(fault.NotFound, "%s was removed from this team. Stop work.", prose.Name(a.Name))
-	}
-	if c.actsAsMember() {
-		if c.presence.Seen(a); a.Offline && a.Team.ClosedAt == 0 {
-			return errOffline
-		}
-	}
-	return nil
-}
-
-// acts reports whether the call is to write: a wait that ends for anything but its condition takes nothing.
-func (c *call) acts() bool {
-	return c.effect != reads && (c.reason == "" || c.reason == safewait.ReasonCondition)
-}
-
-// checkBound refuses a write that the team's state forbids.
-func (c *call) checkBound() error {
-	if c.actor == nil || c.effect == reads {
-		return nil
-	}
-	if err := c.actor.CheckOpen(); err != nil && !c.tool.whenClosed {
-		return err
-	}
-	if c.effect == writes && (!c.Observe || !c.tool.whenClosed) {
-		return c.actor.CheckFree()
-	}
-	return nil
 }
 
 // refuse completes an error. A revoked token is told so, whatever else is wrong.
