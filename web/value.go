@@ -68,9 +68,10 @@ func formatJSON(value string) (template.HTML, bool) {
 			continue
 		}
 		for _, c := range token {
-			if c == ']' || c == '}' {
+			switch c {
+			case ']', '}':
 				depth--
-			} else if c == '[' || c == '{' {
+			case '[', '{':
 				if depth++; depth > deepestJSON {
 					return "", false
 				}

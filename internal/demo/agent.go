@@ -22,7 +22,7 @@ var errOver = errors.New("over")
 // unlessOver drops an error that only says that an agent's part has ended.
 func unlessOver(ctx context.Context, err error) error {
 	if ctx.Err() != nil || errors.Is(err, errOver) || refused(err, "unauthenticated", "team_closed") {
-		return nil
+		return nil //nolint:nilerr // once ctx has ended, every call fails
 	}
 	return err
 }
