@@ -229,6 +229,7 @@ func explainPostgres(err error) error {
 	if cause, ok := errors.AsType[*pgconn.PgError](err); ok {
 		switch cause.Code[:2] {
 		case "08", "25", "40", "53", "55", "57", "58": // connection, standby, deadlock, resources, lock, shutdown, disk
+		case "XX": // its own failures, among them a disk quota or a limit on file size
 		default:
 			return err
 		}
