@@ -16,7 +16,7 @@ import (
 // TestTwoNodesActAsOne begins each thing at one node and ends it at the other.
 func TestTwoNodesActAsOne(t *testing.T) {
 	t.Parallel()
-	actAsOne(t, newPair(t, "", nil))
+	actAsOne(t, newPair(t, ""))
 }
 
 func TestTwoNodesActAsOneBehindPgBouncer(t *testing.T) {
@@ -217,7 +217,7 @@ func (p pair) toldOnce(source string) {
 func TestWatcherThatChangesNodeSeesEachWriteOnce(t *testing.T) {
 	t.Parallel()
 	const writers, each = 8, 250
-	p := newPair(t, "", nil)
+	p := newPair(t, "")
 	nodes := []*testbed.Server{p.a, p.b, p.a.AddNode(t)}
 	since := cursor(p.User)
 	var writing sync.WaitGroup

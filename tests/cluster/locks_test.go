@@ -10,7 +10,7 @@ import (
 
 func TestLateCommitIsNotSkipped(t *testing.T) {
 	t.Parallel()
-	p := newPair(t, "", nil)
+	p := newPair(t, "")
 	other, late := p.a.NewTeam(t), connect(t, p.a.DB)
 	since := cursor(p.ada)
 	late.run("BEGIN")

@@ -35,10 +35,10 @@ type pair struct {
 }
 
 // newPair starts the nodes on a database, or with "" on a new one.
-func newPair(t *testing.T, database string, settings args) pair {
+func newPair(t *testing.T, database string) pair {
 	t.Helper()
 	a := testbed.StartWith(t, testbed.Config{Engine: testbed.Postgres, DB: database})
-	return pairOf(t, a, a.AddNode(t), settings)
+	return pairOf(t, a, a.AddNode(t), nil)
 }
 
 func pairOf(t *testing.T, a, b *testbed.Server, settings args) pair {
@@ -47,8 +47,8 @@ func pairOf(t *testing.T, a, b *testbed.Server, settings args) pair {
 	return pair{team, t, a, b, team.Member("ada"), team.Member("bob")}
 }
 
-func write(caller testbed.Caller, key string) obj {
-	return caller.Call("write_blackboard", args{"key": key, "value": "v"})
+func write(caller testbed.Caller, key string) {
+	caller.Call("write_blackboard", args{"key": key, "value": "v"})
 }
 
 func steer(from testbed.Caller, to string) string {

@@ -12,7 +12,7 @@ import (
 
 func TestNodeKilledMidWatchLosesNothing(t *testing.T) {
 	t.Parallel()
-	p := newPair(t, "", nil)
+	p := newPair(t, "")
 	ada, bob := p.ada.On(p.b), p.bob.On(p.b)
 	since := cursor(p.ada)
 	write(p.User, "acknowledged")
@@ -42,7 +42,7 @@ func TestCommitThatNobodyAnnouncedIsFound(t *testing.T) {
 func TestCutListenerLosesNothing(t *testing.T) {
 	t.Parallel()
 	admin := testbed.NewDatabase(t)
-	p := newPair(t, "", nil)
+	p := newPair(t, "")
 	foreign, gate := connect(t, p.a.DB), connect(t, admin)
 	allowConnections := func(allow string) {
 		gate.run(`ALTER DATABASE ` + foreign.Config().Database + ` ALLOW_CONNECTIONS ` + allow)
@@ -69,7 +69,7 @@ func TestCutListenerLosesNothing(t *testing.T) {
 
 func TestNodeTakenForDeadShowsItsWaitsAgain(t *testing.T) {
 	t.Parallel()
-	p := newPair(t, "", nil)
+	p := newPair(t, "")
 	sleep(p.ada)
 	p.ada.On(p.b).AwaitPresence("waiting")
 	// Another node does this if it looks while this one has no listener.
@@ -80,7 +80,7 @@ func TestNodeTakenForDeadShowsItsWaitsAgain(t *testing.T) {
 func TestPostgresRestartLosesNothing(t *testing.T) {
 	t.Parallel()
 	postgres := testbed.NewCluster(t)
-	p := newPair(t, postgres.NewDatabase(t), nil)
+	p := newPair(t, postgres.NewDatabase(t))
 	ready := func(node *testbed.Server) int {
 		return node.Caller(t, "").Request(http.MethodGet, "/readyz", "").Status
 	}

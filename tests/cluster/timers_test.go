@@ -9,7 +9,7 @@ import (
 
 func TestTimerWorkHappensOnce(t *testing.T) {
 	t.Parallel()
-	nodes := newPair(t, "", nil)
+	nodes := newPair(t, "")
 	nodes.a.AddNode(t)
 
 	t.Run("offline", func(t *testing.T) {
@@ -54,7 +54,7 @@ func TestTimerWorkHappensOnce(t *testing.T) {
 
 func TestAnotherNodeKeepsADeadNodesDeadlines(t *testing.T) {
 	t.Parallel()
-	p := newPair(t, "", nil)
+	p := newPair(t, "")
 	p.bob.Call("set_status", args{"status": "done"})
 	sleep(p.ada)
 	p.ada.On(p.b).AwaitPresence("waiting")
