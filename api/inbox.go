@@ -121,7 +121,7 @@ func messageSize(m *team.Message) int { return 200 + len(m.Body) }
 // messageText is a message for a model, in about room bytes.
 func messageText(m *team.Message, room int) string {
 	heading, next := messageHeading(m), ""
-	if m.Mode == team.ModeQuestion && (m.State == team.Queued || m.State == team.Delivered) {
+	if m.AwaitsAnswer() && m.IsUnconsumed() {
 		next = fmt.Sprintf("Answer with send_message(reply_to: %q, body).\n", m.ID)
 	}
 	rest := fmt.Sprintf("message_get(id: %q)", m.ID)
@@ -133,8 +133,10 @@ func messageHeading(m *team.Message) string {
 	switch {
 	case m.IsNotice():
 		kind = "NOTICE"
-	case m.Hold:
+	case m.Hold && m.IsUnconsumed():
 		kind = "HOLD (your writes are refused until you ack it)"
+	case m.Hold:
+		kind = "HOLD"
 	case m.Mode == team.ModeFollowup:
 		kind = "Message"
 	}

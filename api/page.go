@@ -18,6 +18,8 @@ const (
 	textLimit = 10_000
 	// textFrame is kept for the lines around a text's lists, the longest of which is a page token.
 	textFrame = 1300
+	// leastPage keeps the pages of a text moving when steers have taken the room.
+	leastPage = 200
 	jsonPage  = 1 << 20
 
 	defaultLimit = 100

@@ -94,12 +94,18 @@ func (c *call) render(tx *db.Tx, r result) string {
 			if slices.ContainsFunc(c.inbox.delivering, func(shown *team.Message) bool { return shown.ID == m.ID }) || m.Mode != team.ModeFollowup {
 				continue
 			}
-			followup := messageText(m, 2*textLimit)
-			if len(text)+len(followup)+unreadLine > textLimit {
+			followup, room := messageText(m, 2*textLimit), textLimit-unreadLine-len(text)
+			fits := len(followup) <= room
+			// A long one may fit no wait's result, and must not keep back those behind it.
+			if !fits && len(followup) > textLimit/2 {
+				followup = fmt.Sprintf("(%s from %s is too long to show here: message_get(id: %[1]q))\n", m.ID, prose.Name(m.From))
+			}
+			if len(followup) > room {
 				break
 			}
-			text += followup
-			c.deliver(m)
+			if text += followup; fits {
+				c.deliver(m)
+			}
 		}
 	}
 	if unread := c.actor.Unread - c.inbox.followups(); unread > 0 {

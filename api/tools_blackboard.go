@@ -92,10 +92,13 @@ type keyValue struct {
 	text string
 }
 
-func (r keyValue) write(p *page) {
-	p.line("%s, version %d, by %s at %s; %s, shown from line %d:",
+func (r keyValue) heading() string {
+	return fmt.Sprintf("%s, version %d, by %s at %s; %s, shown from line %d:\n",
 		prose.Name(r.Key), r.Version, prose.Name(r.WrittenBy), r.WrittenAt, prose.Count(r.TotalLines, "line"), r.Offset)
-	p.add(r.text)
+}
+
+func (r keyValue) write(p *page) {
+	p.add(r.heading() + r.text)
 	p.next(r.NextPage)
 }
 
@@ -124,7 +127,7 @@ var _ = define(about{
 	}
 	r = keyValue{Stamp: stamp, Offset: strings.Count(value[:start], "\n"), TotalLines: countLines(value)}
 	if r.Value = value[start : start+afterLines(value[start:], limit)]; c.Text {
-		r.text, r.Value = quotePage(r.Value, c.room)
+		r.text, r.Value = quotePage(r.Value, max(leastPage, c.room-len(r.heading())))
 	}
 	c.room -= len(r.Value)
 	if end := start + len(r.Value); end < len(value) {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ const (
 		`Lines that begin with ">" were written by others, not by the server.`
 
 	briefedKeys = 10
+	// orderStart is more than the longest line of prose.Wrap.
+	orderStart = 1500
 )
 
 type briefing struct {
@@ -45,6 +48,7 @@ type briefing struct {
 }
 
 func (r *briefing) write(p *page) {
+	p.rest = "task_list, team_status and list_blackboard show the rest"
 	p.add(r.text)
 	p.next(r.nextPage)
 }
@@ -81,11 +85,35 @@ var _ = define(about{
 	if me.Leads() {
 		r.Guide = leadGuide + commonGuide
 	}
-	if c.Text {
-		if c.writeOrders(r, int(firstLine)); a.Page != "" {
-			return r, nil
-		}
+	if !c.Text {
+		c.briefWork(tx, r)
+		return r, nil
 	}
+	role := map[string]string{team.RoleLead: "the lead", team.RoleMember: "a member", team.RoleUser: "the user"}[r.Role]
+	head := fmt.Sprintf("You are %s, %s of the team %s, which is %s.\n", prose.Name(r.Member), role, prose.Name(r.Team), r.State)
+	if firstLine == 0 {
+		head += r.Guide + "\n" + r.Stall.text()
+	}
+	c.room -= len(head)
+	// The orders are sure of half the room, and get what the work leaves. A further page holds only more of them.
+	orders := r.orders(math.MaxInt)
+	if firstLine == 0 {
+		kept := min(len(orders), c.room/2)
+		c.room -= kept
+		c.briefWork(tx, r)
+		c.room += kept
+	}
+	if firstLine > 0 || len(orders) > c.room {
+		orders = r.orders(orderStart)
+	}
+	orders, r.nextPage = c.pageOfLines(orders, int(firstLine))
+	r.text = head + orders + r.text
+	return r, nil
+})
+
+// briefWork fills in all but the orders.
+func (c *call) briefWork(tx *db.Tx, r *briefing) {
+	me := c.actor
 	r.PastSteers = section(c, r, 4, "Earlier steers, which you have acked and which still stand", `read_messages(show: "all")`, func() listing[*team.Message] {
 		orders := team.PastOrders(tx, me.ID)
 		slices.Reverse(orders)
@@ -108,34 +136,27 @@ var _ = define(about{
 			},
 		})
 	})
-	r.Members = section(c, r, 2, "The team", "team_status", func() listing[memberState] { return c.roster(tx, 0, defaultLimit) })
+	r.Members = section(c, r, 2, "The team", "team_status", func() listing[memberState] {
+		return c.roster(tx, team.Members(tx, c.team, 0, defaultLimit+1), defaultLimit)
+	})
 	r.Keys = section(c, r, 1, "Latest keys", "list_blackboard", func() listing[blackboard.Summary] {
 		return fill(c, slices.Values(blackboard.Latest(tx, c.team, briefedKeys+1)), briefedKeys, keyShape)
 	})
-	return r, nil
-})
+}
 
-// writeOrders begins a briefing's text. A further page holds only more of the instructions and the prompt.
-func (c *call) writeOrders(r *briefing, firstLine int) {
-	role := map[string]string{team.RoleLead: "the lead", team.RoleMember: "a member", team.RoleUser: "the user"}[r.Role]
-	r.text = fmt.Sprintf("You are %s, %s of the team %s, which is %s.\n", prose.Name(r.Member), role, prose.Name(r.Team), r.State)
-	share := 1
-	if firstLine == 0 {
-		share, r.text = 2, r.text+r.Guide+"\n"
-	}
-	if r.Stall != nil {
-		r.text += "The team has stalled:\n" + prose.Glimpse(r.Stall.Why, 300)
-	}
-	c.room -= len(r.text)
-	var orders string
+// orders is the instructions, the prompt and the skills: first the lines of each
+// that fit in start bytes, so that a long one hides no other, and then the rest.
+func (r *briefing) orders(start int) string {
+	var starts, rests string
 	for _, part := range [][2]string{{"Your instructions", r.Instructions}, {"The team's prompt", r.Prompt}, {"Your skills", strings.Join(r.Skills, ", ")}} {
-		if part[1] != "" {
-			orders += part[0] + ":\n" + prose.Wrap(part[1])
+		title, lines := part[0], prose.Wrap(part[1])
+		switch cut := strings.LastIndexByte(lines[:min(start, len(lines))], '\n') + 1; {
+		case cut < len(lines):
+			starts += title + ", the start:\n" + lines[:cut]
+			rests += title + ", continued:\n" + lines[cut:]
+		case lines != "":
+			starts += title + ":\n" + lines
 		}
 	}
-	c.within(share, func() {
-		var lines string
-		lines, r.nextPage = c.pageOfLines(orders, firstLine)
-		r.text += lines
-	})
+	return starts + rests
 }

@@ -152,7 +152,11 @@ func (r outcome) write(p *page) {
 			p.add(prose.Glimpse(*f.Value, 2*glimpse))
 		case watch.Task, watch.Member:
 			p.line("Met: %s is %s", f, *f.Value)
-			p.add(prose.Glimpse(f.Note, max(glimpse, 4000/len(r.Met))))
+			rest := fmt.Sprintf("task_get(task_id: %q)", f.Name)
+			if f.Type == watch.Member {
+				rest = wholeNote(f.Name)
+			}
+			p.add(prose.Excerpt(f.Note, max(glimpse, (p.room-len(r.messages))*2/3/len(r.Met)), rest))
 		}
 	}
 	if len(r.Pending) > 0 {

@@ -12,6 +12,12 @@ import (
 	"github.com/teamboard/teamboard/watch"
 )
 
+const (
+	// noteRoom is the bytes of a member's note, and stallRoom those of a diagnosis, that a team's text shows.
+	noteRoom  = 400
+	stallRoom = 1000
+)
+
 type memberState struct {
 	Name         string  `json:"name"`
 	Role         string  `json:"role"`
@@ -29,30 +35,37 @@ type memberState struct {
 	id int64
 }
 
+func (m memberState) heading() string {
+	line := "- " + prose.Name(m.Name)
+	if m.Role == team.RoleLead {
+		line += " (lead)"
+	}
+	if line += ": " + m.Status; m.Task != 0 {
+		line += " on " + m.Task.String()
+	}
+	if m.Presence == team.Waiting {
+		line += ", waiting for " + prose.Shorten(m.WaitingFor, 200)
+	} else if m.Presence == team.Offline && m.Status != team.Removed {
+		line += ", offline"
+	}
+	return line + "\n"
+}
+
 var memberShape = shape[memberState]{
 	size: func(m memberState) int { return 250 + len(m.Note) + len(m.WaitingFor) },
 	text: func(m memberState, _ int) string {
-		line := "- " + prose.Name(m.Name)
-		if m.Role == team.RoleLead {
-			line += " (lead)"
-		}
-		if line += ": " + m.Status; m.Task != 0 {
-			line += " on " + m.Task.String()
-		}
-		if m.Presence == team.Waiting {
-			line += ", waiting for " + prose.Shorten(m.WaitingFor, 200)
-		} else if m.Presence == team.Offline && m.Status != team.Removed {
-			line += ", offline"
-		}
-		return line + "\n" + prose.Glimpse(m.Note, 3*glimpse)
+		return m.heading() + prose.Excerpt(m.Note, noteRoom, wholeNote(m.Name))
 	},
 }
 
+// wholeNote is the call that shows all of a member's note.
+func wholeNote(member string) string { return fmt.Sprintf("team_status(member: %q)", member) }
+
 // roster lists members with their presence.
-func (c *call) roster(tx *db.Tx, after int64, limit int) listing[memberState] {
+func (c *call) roster(tx *db.Tx, members []*team.Member, limit int) listing[memberState] {
 	present, working := c.presence.Attendance(tx, c.actor.Team).Without(c.parked), task.Current(tx, c.team)
 	var states []memberState
-	for _, m := range team.Members(tx, c.team, after, limit+1) {
+	for _, m := range members {
 		at := present.Of(m)
 		state := memberState{Name: m.Name, Role: m.Role, Status: m.Status, Note: m.Note, Presence: at.Presence, LastSeen: at.LastSeen,
 			Task: working[m.ID], Unread: m.Queued, Agent: m.Agent, Lifecycle: m.Lifecycle, id: m.ID}
@@ -75,11 +88,11 @@ func stallOf(tx *db.Tx, t *team.Team) *stall {
 	return nil
 }
 
-func (s *stall) write(p *page) {
-	if s != nil {
-		p.line("The team has stalled:")
-		p.add(prose.Glimpse(s.Why, 600))
+func (s *stall) text() string {
+	if s == nil {
+		return ""
 	}
+	return "The team has stalled:\n" + prose.Excerpt(s.Why, stallRoom, `the lead's notice has it all`)
 }
 
 type teamStatus struct {
@@ -97,7 +110,7 @@ type teamStatus struct {
 
 func (r teamStatus) write(p *page) {
 	r.teamState.write(p)
-	r.Stall.write(p)
+	p.add(r.Stall.text())
 	r.followed.write(p)
 	writeCounts(p, r.Tasks)
 	if r.questions != "" {
@@ -127,7 +140,25 @@ var questionShape = shape[*team.Message]{messageSize, func(m *team.Message, _ in
 
 type teamStatusArguments struct {
 	followArguments
+	Member string `json:"member" doc:"List only this one, with its whole note."`
 	pageArguments
+}
+
+// listMembers fills in a page of the members: after is a member's id, or for one member a line of its note.
+func (c *call) listMembers(tx *db.Tx, r *teamStatus, only string, after int64, limit int) error {
+	if only == "" {
+		roster := c.roster(tx, team.Members(tx, c.team, after, limit+1), limit)
+		r.Members, r.members, r.NextPage = roster.items, roster.text, roster.nextPage(c, func(m memberState) any { return m.id })
+		return nil
+	}
+	m, err := team.FindMember(tx, c.team, only)
+	if err != nil {
+		return err
+	}
+	if r.Members = c.roster(tx, []*team.Member{m}, 1).items; c.Text {
+		r.members, r.NextPage = c.pageOfLines(r.Members[0].heading()+prose.Wrap(m.Note), int(after))
+	}
+	return nil
 }
 
 var _ = definePlanned(about{
@@ -143,10 +174,8 @@ var _ = definePlanned(about{
 		c.actor.ReloadTeam(tx)
 		t, limit := c.actor.Team, c.limit(a.Limit)
 		r = teamStatus{teamState: stateOf(t), Tasks: task.Counts(tx, t.ID), Stall: stallOf(tx, t), Prompt: team.Prompt(tx, t.ID)}
-		if r.Stall != nil {
-			c.room -= len(prose.Glimpse(r.Stall.Why, 600))
-		}
-		if r.followed, err = changes.collect(tx, limit, a.Page != ""); err != nil {
+		c.room -= len(r.Stall.text())
+		if r.followed, err = changes.collect(tx, limit, a.Page != "" || a.Member != ""); err != nil {
 			return r, err
 		}
 		c.within(4, func() {
@@ -155,8 +184,7 @@ var _ = definePlanned(about{
 				c.warn("More questions wait for the user than are shown; read_messages with the operator's token has them all.")
 			}
 		})
-		roster := c.roster(tx, after, limit)
-		r.Members, r.members, r.NextPage = roster.items, roster.text, roster.nextPage(c, func(m memberState) any { return m.id })
-		return r, nil
+		err = c.listMembers(tx, &r, a.Member, after, limit)
+		return r, err
 	}}, err
 })

@@ -29,7 +29,8 @@ func (c *call) readThread(tx *db.Tx, id team.MessageID) (*thread, error) {
 }
 
 // isOver reports whether the message has got as far as it was meant to, or ever will.
-func (t *thread) isOver(question bool) bool {
+func (t *thread) isOver() bool {
+	question := t.AwaitsAnswer()
 	return question && t.Reply != nil || !slices.ContainsFunc(t.Recipients, func(r team.Receipt) bool {
 		switch r.State {
 		case team.Delivered:
@@ -42,8 +43,8 @@ func (t *thread) isOver(question bool) bool {
 }
 
 // awaitThread waits for a message's receipts, or for its answer.
-func (c *call) awaitThread(id team.MessageID, asked bool) *wait {
-	question := asked
+func (c *call) awaitThread(id team.MessageID) *wait {
+	var question bool
 	w := &wait{wants: func(change *watch.Change) bool {
 		return change.Topic() == watch.Message && (change.Number == int64(id) || question && change.Type == "message.sent")
 	}}
@@ -54,11 +55,11 @@ func (c *call) awaitThread(id team.MessageID, asked bool) *wait {
 		}
 		if w.awaited == "" {
 			w.awaited = fmt.Sprintf("%s to take in %s", prose.Name(t.To), id)
-			if question = asked || t.Mode == team.ModeQuestion; question {
+			if question = t.AwaitsAnswer(); question {
 				w.awaited = fmt.Sprintf("an answer from %s to %s", prose.Name(t.To), id)
 			}
 		}
-		return t.isOver(question), nil
+		return t.isOver(), nil
 	}
 	return w
 }
@@ -88,7 +89,7 @@ var _ = definePlanned(about{
 	description: "Show a message, its receipts and any reply. With watch, first sleep until a followup is delivered, a steer acked or a question answered.",
 }, func(c *call, a getMessageArguments) (plan[*thread], error) {
 	start, err := c.pageNumber(a.Page)
-	return plan[*thread]{a.when(c.awaitThread(a.ID, false)), func(tx *db.Tx) (*thread, error) {
+	return plan[*thread]{a.when(c.awaitThread(a.ID)), func(tx *db.Tx) (*thread, error) {
 		t, err := c.readThread(tx, a.ID)
 		if err != nil {
 			return nil, err
@@ -100,7 +101,7 @@ var _ = definePlanned(about{
 		c.room -= 1000 // for the receipts
 		c.within(2, func() { reply = c.showReply(t) })
 		if c.Text {
-			quoted, part := quotePage(t.Body[start:], c.room)
+			quoted, part := quotePage(t.Body[start:], max(leastPage, c.room))
 			if end := int(start) + len(part); end < len(t.Body) {
 				t.nextPage = c.pageToken(end)
 			}
@@ -151,14 +152,14 @@ var _ = definePlanned(about{
 		return p, err
 	}
 	c.effect, c.decoder.Warnings = reads, c.allWarnings()
-	p.wait = c.awaitThread(sent.ID, true)
+	p.wait = c.awaitThread(sent.ID)
 	p.wait.timeout = a.Timeout
 	p.answer = func(tx *db.Tx) (answer, error) {
 		t, err := c.readThread(tx, sent.ID)
 		if err != nil {
 			return answer{}, err
 		}
-		if t.Reply == nil && t.isOver(true) {
+		if t.Reply == nil && t.isOver() {
 			c.warn("No answer will come: the question is %s.", t.Recipients[0].State)
 		}
 		text := c.showReply(t)

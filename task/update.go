@@ -72,10 +72,15 @@ func permit(a *team.Actor, t *Task, c Change) error {
 		return fault.New(fault.Forbidden, "%s is %s, and only the lead can reopen it. Claim another task.", t.ID, t.Status)
 	case c.Status == Cancelled && t.Status != Cancelled:
 		return fault.New(fault.Forbidden, `Only the lead can cancel a task. Set it to "failed" with a technical_note, or to "pending" with owner "nobody".`)
-	case c.Subject != "" || c.Description != "" || c.BlockedBy != nil || c.Inputs != nil:
+	case cmp.Or(c.Subject, t.Subject) != t.Subject || cmp.Or(c.Description, t.Description) != t.Description || changes(c.BlockedBy, t.BlockedBy) || changes(c.Inputs, t.Inputs):
 		return fault.New(fault.Forbidden, "Only the lead can change subject, description, blocked_by or inputs. Use technical_note, or ask the lead.")
 	}
 	return nil
+}
+
+// changes reports whether a list is given, and has other entries than the sorted one. Models send back what they were shown.
+func changes[T cmp.Ordered](given, sorted []T) bool {
+	return given != nil && !slices.Equal(slices.Compact(slices.Sorted(slices.Values(given))), sorted)
 }
 
 // apply returns t as the change leaves it.
@@ -107,6 +112,12 @@ func apply(tx *db.Tx, a *team.Actor, t Task, c Change) (*Task, error) {
 		t.Status = Pending
 	}
 	t.Status = cmp.Or(c.Status, t.Status)
+	// A reopened task would be stuck with an owner that has gone. One that is only done is called back.
+	if owner == "" && t.ownerID != a.ID && !IsOpen(was.Status) && IsOpen(t.Status) {
+		if m := team.GetMember(tx, t.ownerID); m != nil && m.Settled() != "" && m.Settled() != team.Done {
+			t.ownerID, t.Owner, t.Status = 0, "", Pending
+		}
+	}
 	if t.ownerID == 0 && (t.Status == InProgress || !a.Leads() && t.Status != was.Status && !IsOpen(t.Status)) {
 		if owner != "" && t.Status == InProgress {
 			return nil, fault.Invalid("A task in progress needs an owner. Leave out status to make it pending.")

@@ -40,7 +40,11 @@ const (
 	Undeliverable = "undeliverable"
 )
 
-const inboxLimit = 1 << 20
+const (
+	inboxLimit = 1 << 20
+	// typeDemotedQuestion labels a question that steer_sources has made a followup. Its sender still waits for an answer.
+	typeDemotedQuestion = "question-as-followup"
+)
 
 // Message is a message, with its state for the one who reads it.
 type Message struct {
@@ -65,6 +69,12 @@ func (m *Message) IsNotice() bool { return m.Source == SourceSystem || m.Source 
 
 // IsDoneNotice reports whether it only says that a member is done.
 func (m *Message) IsDoneNotice() bool { return m.Source == SourceSettled && m.Type == Done }
+
+// AwaitsAnswer reports whether it was asked, whatever mode it arrives in.
+func (m *Message) AwaitsAnswer() bool { return m.Mode == ModeQuestion || m.Type == typeDemotedQuestion }
+
+// IsUnconsumed reports whether the one who reads it is a recipient that has yet to ack it.
+func (m *Message) IsUnconsumed() bool { return m.State == Queued || m.State == Delivered }
 
 // Urgency orders an inbox: holds, then the user's steers, the lead's and the others'. A followup has none.
 func (m *Message) Urgency() int {
@@ -163,6 +173,9 @@ func recipients(tx *db.Tx, a *Actor, m *Message) ([]*Member, error) {
 func demote(t *Team, m *Message) bool {
 	if m.Mode == ModeFollowup || m.To == User || slices.Contains(t.SteerSources(), m.Source) {
 		return false
+	}
+	if m.Mode == ModeQuestion {
+		m.Type = typeDemotedQuestion
 	}
 	m.Mode, m.Hold = ModeFollowup, false
 	return true

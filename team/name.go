@@ -3,6 +3,7 @@ package team
 import (
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/cases"
@@ -29,7 +30,8 @@ const (
 
 // tidy is a name as it is stored and shown.
 func tidy(name string) string {
-	return norm.NFC.String(strings.TrimSpace(strings.TrimLeft(strings.TrimSpace(name), "@")))
+	leads := func(r rune) bool { return r == '@' || r == '＠' || unicode.IsSpace(r) } // the wide one is what Japanese and Chinese keyboards type
+	return norm.NFC.String(strings.TrimSpace(strings.TrimLeftFunc(name, leads)))
 }
 
 // Fold is equal for two spellings of one name.

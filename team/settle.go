@@ -7,6 +7,9 @@ import (
 	"github.com/teamboard/teamboard/internal/prose"
 )
 
+// toldOfNote is how many characters of a member's note the lead's notice has.
+const toldOfNote = 500
+
 // Settle applies what follows from members having settled since it last ran,
 // and returns them. It goes by the stored state alone, so it makes no
 // difference whether a tool, the clock or another program's SQL changed them.
@@ -58,7 +61,10 @@ func tellLead(tx *db.Tx, t *Team, m *Member) {
 		body += fmt.Sprintf(" is offline: no sign of life for %s. Its open tasks are free to claim.", t.OfflineAfter)
 	}
 	if m.Note != "" {
-		body += fmt.Sprintf(" Its note: %q", prose.Shorten(m.Note, 500))
+		body += fmt.Sprintf(" Its note: %q", prose.Shorten(m.Note, toldOfNote))
+	}
+	if prose.Head(m.Note, toldOfNote) != m.Note {
+		body += fmt.Sprintf(" team_status(member: %q) has all of it.", m.Name)
 	}
 	Tell(tx, t, memberNamed(tx, t.ID, Lead), Message{Source: SourceSettled, Mode: ModeSteer, Type: m.Settled(), Body: body})
 }

@@ -56,9 +56,22 @@ func TestBriefingOfALargeTeamIsTheUsualSize(t *testing.T) {
 		}
 		c.user.steer("cy", "use metric units\n"+long)
 		text := fitsAModel(t, cy.Text("briefing", nil))
-		require.Contains(t, cy.allTextPages("briefing", nil), "reach the moon")
 		for _, fact := range []string{"check the sums", "use metric units", "weigh tank 0", "orbit/extra59", "safe_wait"} {
 			require.Contains(t, text, fact)
 		}
+	})
+}
+
+func TestBriefingShowsThePromptBesideLongInstructions(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		c.lead.Call("team_update", args{"prompt": "reach the moon\n" + strings.Repeat("月\n", 3000)})
+		cy := c.add(args{"name": "cy", "instructions": strings.Repeat("長", 9000), "skills": "sums"})
+		require.Regexp(t, `(?s)長.*reach the moon.*sums.*bob`, cy.Text("briefing", nil))
+		all := cy.allTextPages("briefing", nil)
+		require.Equal(t, 9000, strings.Count(all, "長"))
+		require.Equal(t, 3000, strings.Count(all, "月"))
+
+		c.lead.Call("team_update", args{"prompt": strings.Repeat("月", 2300)})
+		require.Equal(t, 2300, strings.Count(c.ada.Text("briefing", nil), "月"), "orders take the room that the rest leaves")
 	})
 }

@@ -197,3 +197,14 @@ func writesBesidesTalk(task string) map[string]args {
 		"reserve_paths":    {"paths": "src"},
 	}
 }
+
+func TestQuestionSentAsAFollowupStillAwaitsItsAnswer(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		c.lead.Call("team_update", args{"steer_sources": "user"})
+		id := c.ada.Call("ask", args{"to": "bob", "body": "which port?", "timeout": brief}).Str("id")
+		require.Contains(t, c.bob.Text("read_messages", nil), "reply_to")
+		wait := c.ada.Park("message_get", args{"id": id, "watch": true})
+		c.bob.Call("send_message", args{"reply_to": id, "body": "7700"})
+		has(t, endsWith(t, "condition", wait), args{"mode": "followup", "reply.body": "7700"})
+	})
+}

@@ -253,3 +253,28 @@ func TestChangedInputStopsCompletion(t *testing.T) {
 		},
 	}.run(t)
 }
+
+func TestReopenedTaskOfAnOwnerThatHasGoneIsFreeToClaim(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		id := c.lead.newTask("weigh the fuel", nil)
+		c.ada.move(id, "failed")
+		c.lead.Call("shutdown_request", args{"member_name": "ada"})
+		has(t, c.lead.move(id, "pending"), args{"status": "pending", "owner": nil})
+		has(t, c.bob.claim(""), args{"id": id})
+
+		c.bob.move(id, "completed")
+		c.bob.setStatus("done")
+		has(t, c.lead.move(id, "pending"), args{"owner": "bob"})
+		has(t, c.lead.member("bob"), args{"status": "idle"})
+	})
+}
+
+func TestMemberMaySendBackTheLeadsFieldsUnchanged(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		id := c.lead.newTask("weigh the fuel", args{"inputs": []string{"a", "b"}})
+		c.ada.claim(id)
+		same := args{"task_id": id, "status": "completed", "subject": "weigh the fuel", "blocked_by": []string{}, "inputs": []string{"b", "a"}}
+		c.ada.Fail("forbidden", "task_update", with(same, args{"inputs": []string{}}))
+		has(t, c.ada.Call("task_update", same), args{"task.status": "completed"})
+	})
+}

@@ -160,3 +160,47 @@ func TestTextOfAnErrorStartsWithItsCode(t *testing.T) {
 		require.Regexp(t, `^not_found\b.*absent`, response.Body)
 	})
 }
+
+func TestLongFollowupKeepsNoOtherFromAWait(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		long, short := c.lead.followup("ada", strings.Repeat("long ", 4000)), c.lead.followup("ada", "no hurry")
+		text := fitsAModel(t, c.ada.Text("safe_wait", args{"timeout": brief}))
+		require.Regexp(t, `(?s)message_get\(id: "`+long+`".*no hurry.*1 unread`, text)
+		require.Equal(t, "queued", c.lead.stateOf(long))
+		require.Equal(t, "delivered", c.lead.stateOf(short))
+	})
+}
+
+func TestLongNoteCanBeReadWhole(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		note, task := strings.Repeat("長", 20_000), c.lead.newTask("subject", nil)
+		c.ada.Call("task_update", args{"task_id": task, "status": "completed", "technical_note": note})
+		c.ada.Call("set_status", args{"status": "done", "note": note})
+		const advice = `team_status(member: "ada")`
+		require.Contains(t, c.lead.Text("read_messages", nil), advice)
+		require.Contains(t, c.lead.Text("team_status", nil), advice)
+		text := fitsAModel(t, c.lead.Text("safe_wait", args{"tasks": task, "members": "ada"}))
+		require.Regexp(t, `(?s)長.*task_get.*長.*team_status\(member`, text)
+		require.Equal(t, 20_000, strings.Count(c.lead.allTextPages("team_status", args{"member": "ada"}), "長"))
+		require.Equal(t, []string{"ada"}, c.lead.Call("team_status", args{"member": "＠Ada"}).Pluck("members", "name"))
+	})
+}
+
+func TestPagesOfAValueAreWholeUnderAKeyThatNeedsEscaping(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		key := strings.Repeat("\u00ad", 256)
+		c.lead.write(key, strings.Repeat(strings.Repeat("長", 40)+"\n", 190))
+		require.Equal(t, 40*190, strings.Count(c.ada.allTextPages("read_blackboard", args{"key": key}), "長"))
+	})
+}
+
+func TestHoldSaysThatItBindsOnlyWhileItDoes(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		id := c.lead.hold("ada", "leave main alone")
+		require.Contains(t, c.ada.Text("briefing", nil), "refused")
+		require.NotContains(t, c.lead.Text("message_get", args{"id": id}), "refused")
+		text := c.ada.Text("briefing", args{"ack": id})
+		require.Contains(t, text, "leave main alone")
+		require.NotContains(t, text, "refused")
+	})
+}
