@@ -186,7 +186,7 @@ func toolsFor(caller *Caller) []*tool {
 
 // schema leaves out the common arguments that the token has no use for: the list sits in every prompt.
 func (t *tool) schema(caller *Caller) *jsonschema.Schema {
-	inTeam := t.who != creators && t.who != operators && !(t.who == anyone && t.teamless != nil)
+	inTeam := t.who != creators && t.who != operators && (t.who != anyone || t.teamless == nil)
 	useful := map[string]bool{
 		"team":            inTeam && caller.Team == 0,
 		"as":              inTeam && caller.Kind == team.KindHarness,

@@ -116,7 +116,7 @@ func (s *sqlite) commit(first *job) (batch []*job, err error) {
 	// The first job needs no savepoint: there is nothing before it to keep.
 	if q.run(first); first.err != nil {
 		_ = control(q.conn, "ROLLBACK") // fails only if SQLite has rolled back already
-		return batch, nil
+		return batch, nil               //nolint:nilerr // the job's error is its own, not the batch's
 	}
 	for err == nil && !q.unsynced && time.Now().Before(end) {
 		j := q.next(false)

@@ -78,10 +78,7 @@ func newDashboard(ctx context.Context, board *system.Board) (dashboard, error) {
 
 func (d dashboard) timeLoads(ctx context.Context, t *trial, length time.Duration) error {
 	return repeat(length, func() error {
-		millis, err := timed(func() error {
-			_, err := d.load(ctx)
-			return err
-		})
+		millis, err := timed(func() error { return d.load(ctx) })
 		t.add(pageLoad, millis)
 		return err
 	})
@@ -178,7 +175,7 @@ func (d dashboard) openPages(ctx context.Context, n int) (closePages func() erro
 // follow asks of the server what an open page asks, until ctx ends, and passes
 // on the HTML of each update, as JSON writes it.
 func (d dashboard) follow(ctx context.Context, show func(html string)) error {
-	if _, err := d.load(ctx); err != nil {
+	if err := d.load(ctx); err != nil {
 		return err
 	}
 	events, err := d.get(ctx, "text/event-stream")
@@ -196,17 +193,17 @@ func (d dashboard) follow(ctx context.Context, show func(html string)) error {
 	return cmp.Or(ctx.Err(), lines.Err(), io.ErrUnexpectedEOF)
 }
 
-func (d dashboard) load(ctx context.Context) (string, error) {
+func (d dashboard) load(ctx context.Context) error {
 	body, err := d.get(ctx, "text/html")
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer body.Close()
 	html, err := io.ReadAll(body)
 	if err == nil && !strings.Contains(string(html), system.AgentName(1)) {
-		return "", fmt.Errorf("the page does not name the team's members: %.300s", html)
+		return fmt.Errorf("the page does not name the team's members: %.300s", html)
 	}
-	return string(html), err
+	return err
 }
 
 func (d dashboard) get(ctx context.Context, accept string) (io.ReadCloser, error) {
