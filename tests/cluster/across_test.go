@@ -111,7 +111,9 @@ func followups(t *testing.T, p pair) {
 
 func presence(t *testing.T, p pair) {
 	adaAt := func(node *testbed.Server) obj {
-		return p.User.On(node).Call("team_status", nil).Find("members", "name", "ada")
+		ada := p.User.On(node).Call("team_status", nil).Find("members", "name", "ada")
+		delete(ada, "last_seen") // stored lazily, so another node's may be older
+		return ada
 	}
 	parked := p.ada.Park("safe_wait", args{"keys": "plan"})
 	p.ada.On(p.b).AwaitPresence("waiting")
