@@ -181,9 +181,10 @@ func TestTokenInEnvironmentWins(t *testing.T) {
 	eachCLI(t, func(t *testing.T, c *cli) {
 		r, _ := joined(t, c)
 		other := testbed.Start(t, testbed.SQLite).NewTeam(t)
-		eve := other.Add(args{"name": "eve", "instructions": "Test the lexer, axolotl."})
+		eve := other.Add(args{"name": "eve"})
 		agent := r.start(c, append(envOf(eve), "TEAMBOARD_RUNNER=1", "GITHUB_SHA=0")...) // in CI, Gemini CLI passes on less
-		agent.next().has("Test the lexer, axolotl.").lacks(instructions).call("write_blackboard", args{"key": "k", "value": "v"})
+		r.during(agent.next().lacks(instructions), func() { send(other.Lead, "eve", "steer", "Test the lexer, axolotl.") })
+		agent.next().has("Test the lexer, axolotl.").call("write_blackboard", args{"key": "k", "value": "v"})
 		agent.next().say("Done.")
 		agent.wait()
 		require.Equal(t, "eve", other.User.Call("read_blackboard", args{"key": "k"}).Str("written_by"))
