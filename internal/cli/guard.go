@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -23,12 +22,12 @@ var steerSources = []string{
 
 // guardFlags are the flags that run and proxy share.
 type guardFlags struct {
-	grace   period
+	grace   durationFlag
 	sources []string
 }
 
 func (f *guardFlags) add(cmd *cobra.Command, sources ...string) {
-	f.grace = period(safewait.DefaultGrace)
+	f.grace = durationFlag(safewait.DefaultGrace)
 	cmd.Flags().Var(&f.grace, "grace", "stop nothing that is younger than this")
 	cmd.Flags().StringSliceVar(&f.sources, "sources", sources, "whose steers interrupt: any of "+strings.Join(steerSources, ", "))
 	cmd.Flags().SetInterspersed(false) // what follows the program's name is the program's
@@ -76,28 +75,3 @@ func trimmed(list []string) (items []string) {
 	}
 	return items
 }
-
-// period is a duration flag that also takes a bare number of seconds.
-type period time.Duration
-
-func (p *period) Set(text string) error {
-	text = strings.TrimSpace(text)
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil {
-		text = strconv.FormatFloat(seconds, 'f', -1, 64) + "s"
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 {
-		return errors.New("write a duration such as 250ms, 5s or 2m")
-	}
-	*p = period(d)
-	return nil
-}
-
-func (p *period) String() string {
-	if *p == 0 {
-		return "0" // which the help page knows as no default
-	}
-	return time.Duration(*p).String()
-}
-
-func (*period) Type() string { return "duration" }

@@ -21,7 +21,7 @@ answered or acknowledged.`,
 	}, readInbox)
 	cmd.Flags().Bool("all", false, "show all messages, sent and received, newest first")
 	cmd.Flags().Bool("wait", false, "sleep until there is a new message")
-	cmd.Flags().Var(new(secondsFlag), "timeout", "give up on --wait after this long (default: never)")
+	cmd.Flags().Var(new(durationFlag), "timeout", "give up on --wait after this long (default: never)")
 	cmd.MarkFlagsMutuallyExclusive("all", "wait")
 	register(groupPeople, cmd)
 

@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -40,9 +37,14 @@ func (p *person) flagArgs(names ...string) toolArgs {
 		if !flag.Changed {
 			continue
 		}
-		var value any = flag.Value.String() // the server reads "30" and "true"
-		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			value = list.GetSlice()
+		var value any
+		switch given := flag.Value.(type) {
+		case pflag.SliceValue:
+			value = given.GetSlice()
+		case *durationFlag:
+			value = time.Duration(*given).Seconds()
+		default:
+			value = given.String() // the server reads "30" and "true"
 		}
 		args[strings.ReplaceAll(name, "-", "_")] = value
 	}
@@ -50,24 +52,6 @@ func (p *person) flagArgs(names ...string) toolArgs {
 }
 
 func (p *person) flagIsOn(name string) bool { return p.cmd.Flag(name).Value.String() == "true" }
-
-// secondsFlag takes a duration as the tools do (90, 0.5) or with a unit (90s, 5m).
-type secondsFlag float64
-
-func (s *secondsFlag) Type() string   { return "duration" }
-func (s *secondsFlag) String() string { return strconv.FormatFloat(float64(*s), 'f', -1, 64) }
-
-func (s *secondsFlag) Set(text string) error {
-	seconds, err := strconv.ParseFloat(text, 64)
-	if d, unitErr := time.ParseDuration(text); unitErr == nil {
-		seconds, err = d.Seconds(), nil
-	}
-	if err != nil || seconds < 0 || math.IsNaN(seconds) || math.IsInf(seconds, 0) {
-		return errors.New("give seconds (90) or a duration (90s, 5m, 1h)")
-	}
-	*s = secondsFlag(seconds)
-	return nil
-}
 
 // textOrStdin joins words into a text. With none, or just "-", it reads stdin.
 func (p *person) textOrStdin(words []string) (string, error) {

@@ -27,7 +27,7 @@ const checkInLimit = 250 * time.Millisecond
 func init() {
 	var (
 		flags     guardFlags
-		killAfter period
+		killAfter durationFlag
 	)
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND [ARG...]",

@@ -50,7 +50,7 @@ timeout, and 69 if it was replaced, or a recipient or the team is gone.`,
 	flags.Bool("hold", false, "refuse the member's writes and tools until it acknowledges the steer")
 	flags.String("replaces", "", "the id of your earlier message that this withdraws")
 	flags.Bool("wait", false, "show the steer's progress until it is consumed")
-	flags.Var(new(secondsFlag), "timeout", "give up on --wait after this long (default: never)")
+	flags.Var(new(durationFlag), "timeout", "give up on --wait after this long (default: never)")
 	register(groupPeople, cmd)
 }
 

@@ -36,8 +36,8 @@ func addTeamSettings(cmd *cobra.Command) {
 	flags.String("prompt", "", "what the team is to do; every member's briefing has it")
 	flags.String("write-policy", "", "who may write the blackboard: open or lead_only")
 	flags.Int("max-members", 0, "the most members that the team may have")
-	flags.Var(new(secondsFlag), "offline-after", "how long a member may be silent before it counts as offline")
-	flags.Var(new(secondsFlag), "stall-after", "how long nobody may work before the lead hears of a stall")
+	flags.Var(new(durationFlag), "offline-after", "how long a member may be silent before it counts as offline")
+	flags.Var(new(durationFlag), "stall-after", "how long nobody may work before the lead hears of a stall")
 	flags.StringSlice("steer-sources", nil, "who may steer: user, lead, agent-message, subagent-settled, system")
 	completeFlag(cmd, "write-policy", completeChoices("open", "lead_only"))
 }

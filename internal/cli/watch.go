@@ -28,7 +28,7 @@ is closed.`,
 	flags.Bool("status", false, "watch members and tasks instead of keys")
 	flags.StringSlice("task", nil, "also wake on any change to these tasks")
 	flags.String("since", "", "start after this cursor, from an earlier --json result")
-	flags.Var(new(secondsFlag), "timeout", "give up after this long without a change (default: never)")
+	flags.Var(new(durationFlag), "timeout", "give up after this long without a change (default: never)")
 	flags.BoolP("follow", "f", false, "go on after each change")
 	register(groupPeople, cmd)
 }

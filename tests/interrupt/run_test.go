@@ -202,7 +202,7 @@ func TestRunExitsAsTimeoutDoes(t *testing.T) {
 		{[]string{plain}, "exit status 126", "permission denied"},
 		{[]string{dir}, "exit status 126", "is a directory"},
 		{nil, "exit status 125", "name a command"},
-		{[]string{"--grace", "soon", "true"}, "exit status 125", "such as 250ms"},
+		{[]string{"--grace", "soon", "true"}, "exit status 125", "a duration (250ms"},
 		{[]string{"--sources", "boss", "true"}, "exit status 125", "choose from user, lead"},
 	} {
 		p := prepare(t, testbed.Environ(), append([]string{"run"}, tc.args...)...).start()
