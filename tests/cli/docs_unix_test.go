@@ -88,6 +88,26 @@ func TestTheReadmeRunsAsWritten(t *testing.T) {
 	require.NotContains(t, out, `"error"`)
 }
 
+func TestTheManualsAgentOutlastsAPause(t *testing.T) {
+	team := newTeam(t, "ada")
+	testbed.Need(t, "curl")
+	testbed.Need(t, "jq")
+	script := codeBlocks(t, "docs/agents-http.md", "bash")[0]
+	agent := as(t, team.Member("ada")).startCommand(exec.CommandContext(t.Context(), testbed.Need(t, "bash"), "-c", script))
+	user := as(t, team.User)
+
+	user.ok("pause")
+	agent.prints("409")
+	user.ok("resume")
+	user.ok("call", "task_create", "subject=hello")
+	user.ok("call", "safe_wait", "tasks=t1")
+	require.Equal(t, "HELLO", user.ok("get", "results/t1"))
+
+	team.Member("ada").AwaitPresence("waiting")
+	user.ok("team", "close", team.Name)
+	agent.exits(0)
+}
+
 func TestTheManualsSQLRunsAsWritten(t *testing.T) {
 	t.Parallel()
 	team := testbed.Start(t, testbed.SQLite).NewTeamWith(t, testbed.Args{"name": "apollo"}, "ada")
