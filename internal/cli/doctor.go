@@ -24,7 +24,7 @@ That happens in a team named doctor-…, which is closed afterwards, and purged 
 the operator's token is at hand.
 
 It says how to fix what fails, and then exits 1.`,
-		Args:      cobra.MaximumNArgs(1),
+		Args:      takesArgs(0, 1),
 		ValidArgs: harness.Names(),
 		RunE:      runDoctor,
 	}

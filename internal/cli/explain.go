@@ -12,10 +12,11 @@ import (
 )
 
 // The server's errors speak of tools. These are the commands that do the same.
+// Only the first that matches is shown, so those that act come before those that list.
 var commandHints = [][2]string{
 	{"team_create", "`teamboard team create NAME` makes a team"},
-	{"team_list", "`teamboard team list` shows the teams"},
 	{"team_delete", "`teamboard team close NAME` closes a team"},
+	{"team_list", "`teamboard team list` shows the teams"},
 	{"team_status", "`teamboard status` shows the members"},
 	{"list_blackboard", "`teamboard ls` shows the keys"},
 	{"task_list", "`teamboard tasks` shows the tasks"},

@@ -20,7 +20,7 @@ server's /mcp over HTTP. Progress and cancellation pass through, and the bridge
 outlasts a restart of the server. --team and --as fill in for a tool call that
 gives none.`,
 		Example: `  {"mcpServers": {"teamboard": {"command": "teamboard", "args": ["mcp"]}}}`,
-		Args:    cobra.NoArgs,
+		Args:    takesArgs(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, err := agentClient(cmd)
 			if err != nil {

@@ -62,7 +62,7 @@ func personCommand(cmd *cobra.Command, run func(p *person, args []string) error)
 	cmd.Flags().Bool("json", false, "print JSON, for programs")
 	cmd.SetUsageTemplate(personUsage)
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\n`%s --help` lists the flags. Put -- before text that starts with a dash", err, cmd.CommandPath())
+		return fmt.Errorf("%w. Put -- before text that starts with a dash", explainFlagError(cmd, err))
 	})
 	completeConnection(cmd)
 	if cmd.ValidArgsFunction == nil {

@@ -27,12 +27,37 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	cmd.SetFlagErrorFunc(explainFlagError)
 	cmd.AddGroup(
 		&cobra.Group{ID: groupPeople, Title: "Work with a team:"},
 		&cobra.Group{ID: groupAgents, Title: "Connect agents:"},
 		&cobra.Group{ID: groupOperate, Title: "Run the server:"},
 	)
 	return cmd
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\n`%s --help` lists the flags", err, cmd.CommandPath())
+}
+
+// commandFamily is a parent that, unlike cobra's default, fails on a mistyped subcommand.
+func commandFamily(name, short string) *cobra.Command {
+	return &cobra.Command{Use: name + " COMMAND", Short: short, RunE: helpOrUnknownCommand}
+}
+
+func helpOrUnknownCommand(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("unknown command %q: `%s --help` lists the commands", args[0], cmd.CommandPath())
+	}
+	return cmd.Help()
+}
+
+// addCompletion adds cobra's command, which for an unknown shell would print its help for that shell to run.
+func addCompletion() {
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Args, completion.RunE = cobra.ArbitraryArgs, helpOrUnknownCommand
+	}
 }
 
 // register adds a command. Each command's file calls it from init.
@@ -48,6 +73,7 @@ func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) 
 
 // Main runs one command and returns the process's exit status.
 func Main(args []string) int {
+	addCompletion()
 	root.SetArgs(args)
 	err := root.Execute()
 	if err == nil {

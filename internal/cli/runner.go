@@ -33,7 +33,7 @@ sees. Its agents stop when it does.`,
 		Example: `  teamboard runner
   teamboard runner --team apollo --dir ~/src/apollo --max-agents 8
   teamboard runner --check`,
-		Args: cobra.NoArgs,
+		Args: takesArgs(0, 0),
 		RunE: runRunner,
 	}
 	addClientFlags(cmd)

@@ -84,7 +84,7 @@ func (s *setup) run(cmd *cobra.Command, args []string) (err error) {
 	s.out = cmd.OutOrStdout()
 	plan, err := s.harness.Plan(s.dir, s.Options)
 	if err != nil {
-		return fmt.Errorf("%s. Nothing was changed: fix that file and run this again", terminal.Line(err.Error()))
+		return fmt.Errorf("%s. Nothing was changed: put that right and run this again", terminal.Line(err.Error()))
 	}
 	if s.print {
 		s.show(plan)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -64,8 +65,13 @@ func showStatus(p *person, words []string) error {
 		p.show("\nNeeds you:\n")
 		showMessages(p, status.NeedsUser)
 	}
+	if !p.json && slices.ContainsFunc(status.Members, memberStatus.noteIsCut) {
+		p.note("`teamboard call team_status member=NAME --text` shows a whole note.")
+	}
 	return nil
 }
+
+func (m memberStatus) noteIsCut() bool { return cell(m.Note) != terminal.Line(m.Note) }
 
 func (m memberStatus) row() []string {
 	name, presence, unread := m.Name, m.Presence, ""

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"strings"
 
@@ -13,20 +12,6 @@ func init() {
 	cmd := commandFamily("team", "Create, list, change, close and purge teams")
 	cmd.AddCommand(teamCreateCommand(), teamListCommand(), teamAddCommand(), teamRemoveCommand(), teamUpdateCommand(), teamCloseCommand(), teamPurgeCommand())
 	register(groupPeople, cmd)
-}
-
-// commandFamily is a parent that, unlike cobra's default, fails on a mistyped subcommand.
-func commandFamily(name, short string) *cobra.Command {
-	return &cobra.Command{
-		Use:   name + " COMMAND",
-		Short: short,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return fmt.Errorf("unknown command %q: `%s --help` lists the commands", args[0], cmd.CommandPath())
-			}
-			return cmd.Help()
-		},
-	}
 }
 
 var teamSettings = []string{"prompt", "write-policy", "max-members", "offline-after", "stall-after", "steer-sources"}
@@ -50,7 +35,11 @@ func showMemberTokens(p *person, members ...memberToken) {
 		rows = append(rows, []string{member.Name, member.Role, member.Token})
 	}
 	p.table(rows, "")
-	if !p.json {
+	switch {
+	case p.json:
+	case p.cmd.Flag("agent").Value.String() != "":
+		p.note("`teamboard runner` starts each member that has an agent, with a token of its own. `teamboard status` shows whether it has.")
+	default:
 		p.note("Give each agent its token as TEAMBOARD_TOKEN. A token is shown only once; `teamboard token create --member NAME` makes another.")
 	}
 }

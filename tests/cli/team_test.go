@@ -81,6 +81,24 @@ func TestStatusShowsWhoWaitsForWhatAndTheStall(t *testing.T) {
 	require.Regexp(t, `\nStalled: .*ada waits for key schema`, status)
 }
 
+func TestStatusSaysHowToReadANoteThatItCut(t *testing.T) {
+	team := newTeam(t, "ada")
+	user := as(t, team.User)
+	note := strings.Repeat("A test failed. ", 40) + "Rerun it."
+	team.Member("ada").Call("set_status", testbed.Args{"status": "failed", "note": note})
+
+	status := user.start("status")
+	require.NotContains(t, status.exits(0), note)
+	require.Contains(t, status.stderr.String(), "teamboard call team_status member=NAME --text")
+	require.Contains(t, user.ok("call", "team_status", "member=ada", "--text"), note)
+}
+
+func TestAMemberWithAnAgentIsLeftToTheRunner(t *testing.T) {
+	added := as(t, newTeam(t).User).start("team", "add", "ada", "--agent", "codex")
+	added.exits(0)
+	require.Contains(t, added.stderr.String(), "`teamboard runner` starts")
+}
+
 func TestCallAndTasks(t *testing.T) {
 	team := newTeam(t, "ada")
 	lead, ada := as(t, team.Lead), as(t, team.Member("ada"))
