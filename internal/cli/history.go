@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"github.com/teamboard/teamboard/internal/history"
 )
 
 const forever = 100 * 365 * 24 * time.Hour
@@ -15,7 +17,7 @@ const forever = 100 * 365 * 24 * time.Hour
 type historyFlag time.Duration
 
 func addHistoryFlag(flags *pflag.FlagSet, keep *time.Duration) {
-	*keep = 168 * time.Hour
+	*keep = history.DefaultKeep
 	flags.Var((*historyFlag)(keep), "history", "how long to keep changes, earlier versions and finished messages: such as 12h or 30d, or forever")
 }
 

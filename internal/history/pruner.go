@@ -5,6 +5,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -16,6 +17,8 @@ import (
 )
 
 const (
+	// DefaultKeep is how long history is kept unless the operator says otherwise.
+	DefaultKeep = 7 * 24 * time.Hour
 	// ReplayWindow is how long an idempotency key holds.
 	ReplayWindow = 24 * time.Hour
 
@@ -39,9 +42,9 @@ type Pruner struct {
 	running sync.WaitGroup
 }
 
-// NewPruner returns a pruner that will keep this much history.
+// NewPruner returns a pruner that will keep this much history, or for zero [DefaultKeep].
 func NewPruner(store *db.DB, keep time.Duration) *Pruner {
-	return &Pruner{store: store, keep: keep, changed: make(chan struct{}, 1), hurried: make(chan struct{}, 1), stop: func() {}}
+	return &Pruner{store: store, keep: cmp.Or(keep, DefaultKeep), changed: make(chan struct{}, 1), hurried: make(chan struct{}, 1), stop: func() {}}
 }
 
 // Start prunes in the background until Stop.

@@ -42,7 +42,7 @@ type Config struct {
 	DataDir       string
 	DB            string // a PostgreSQL URL, or "" for SQLite
 	DBDirect      string
-	History       time.Duration // how long it is kept
+	History       time.Duration // how long it is kept, or 0 for the default
 	OperatorToken string        // or "" for the data folder's
 	TLSCert       string
 	TLSKey        string
