@@ -26,8 +26,12 @@ func init() {
 
 The operator's token is in operator.token in the data folder. TEAMBOARD_OPERATOR_TOKEN
 replaces it, and servers that share a PostgreSQL database need it.`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+		// An argument is likely a URL with a password, so it is not quoted back.
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, words []string) (err error) {
+			if len(words) > 0 {
+				return errors.New("serve takes only flags: give a PostgreSQL URL with --db, a data folder with --data and an address with --listen")
+			}
 			if err := flagsFromEnv(cmd); err != nil {
 				return err
 			}

@@ -60,6 +60,9 @@ func Run(ctx context.Context, cfg Config) error {
 	if cfg.DB != "" && cfg.OperatorToken == "" {
 		return errors.New("servers on one PostgreSQL database share the operator's token, so set TEAMBOARD_OPERATOR_TOKEN to the same long secret for each (make one with `openssl rand -hex 24`)")
 	}
+	if cfg.DB == "" && cfg.DBDirect != "" {
+		return errors.New("--db-direct goes with --db, which leads to the pooler. With no pooler, give the URL as --db")
+	}
 	tuneCollector()
 	listener, err := listen(cfg)
 	if err != nil {

@@ -104,7 +104,12 @@ func TestServeExplainsABadSetting(t *testing.T) {
 		"--log-format=xml": "text or json",
 		"--rate-limit=-1":  "writes a second",
 		"--tls-cert=c.pem": "both --tls-cert and --tls-key",
+
+		"postgres://me:s3cret@/db":             "URL with --db",
+		"--db-direct=postgres://me:s3cret@/db": "goes with --db",
 	} {
-		require.Contains(t, fails(t, testbed.Command(t, "serve", "--listen", "127.0.0.1:0", "--data", t.TempDir(), setting)), want)
+		out := fails(t, testbed.Command(t, "serve", "--listen", "127.0.0.1:0", "--data", t.TempDir(), setting))
+		require.Contains(t, out, want)
+		require.NotContains(t, out, "s3cret")
 	}
 }
