@@ -21,6 +21,9 @@ func LockDataDir(dir string) (unlock func(), err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder. Name another with --data: %w", err)
 	}
+	if isShared(dir) {
+		return nil, fmt.Errorf("%s is shared with other users, and a data folder is made private. Name a folder of its own with --data, such as %s", dir, filepath.Join(dir, "teamboard"))
+	}
 	// Whoever can read the folder has the operator's power.
 	if err := os.Chmod(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder private. Name one that you own with --data: %w", err)
@@ -34,6 +37,22 @@ func LockDataDir(dir string) (unlock func(), err error) {
 		return nil, fmt.Errorf("%w on the data folder %s. Stop it, or name another folder with --data", ErrRunning, dir)
 	}
 	return func() { _ = lock.Unlock() }, nil
+}
+
+// isShared recognises a folder like /tmp, which root could close to everyone
+// else. A fresh tmpfs has the same mode, but holds nothing, or a restored database.
+func isShared(dir string) bool {
+	info, err := os.Stat(dir)
+	if err != nil || info.Mode()&fs.ModeSticky == 0 {
+		return false
+	}
+	entries, _ := os.ReadDir(dir)
+	return len(entries) > 0 && !hasDatabase(dir)
+}
+
+func hasDatabase(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, DatabaseFile))
+	return err == nil
 }
 
 // operatorToken reads the data folder's token, or on the first start makes it.
