@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -32,7 +33,6 @@ if they are there, and put FILE in place as teamboard.db.
 ` + usePgDump + ".",
 		Args: takesArgs(1, 1),
 		RunE: func(cmd *cobra.Command, words []string) error {
-			// A data folder may still hold the database from before a migration.
 			if strings.TrimSpace(os.Getenv("TEAMBOARD_DB")) != "" {
 				return errors.New("TEAMBOARD_DB is set, and this command backs up SQLite. " + usePgDump)
 			}
@@ -45,7 +45,7 @@ if they are there, and put FILE in place as teamboard.db.
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			path, err := existingDatabase(dir)
-			if err != nil {
+			if err := cmp.Or(err, server.CheckCurrent(dir)); err != nil {
 				return fmt.Errorf("%w. %s", err, usePgDump)
 			}
 			if err := db.BackUp(ctx, path, words[0]); err != nil {

@@ -58,6 +58,7 @@ Stop the server first. The password may be in PGPASSWORD or ~/.pgpass instead of
 			if err != nil {
 				return err
 			}
+			server.MarkSuperseded(dir)
 			var rows int64
 			for _, n := range copied {
 				rows += n

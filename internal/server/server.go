@@ -115,10 +115,15 @@ func Run(ctx context.Context, cfg Config) error {
 }
 
 func openStore(ctx context.Context, cfg Config) (*db.DB, error) {
-	if cfg.DB != "" {
-		return db.OpenPostgres(ctx, cfg.DB, cfg.DBDirect)
+	if cfg.DB == "" {
+		fallBack(cfg.DataDir)
+		return db.OpenSQLite(ctx, filepath.Join(cfg.DataDir, DatabaseFile))
 	}
-	return db.OpenSQLite(ctx, filepath.Join(cfg.DataDir, DatabaseFile))
+	store, err := db.OpenPostgres(ctx, cfg.DB, cfg.DBDirect)
+	if err == nil {
+		MarkSuperseded(cfg.DataDir)
+	}
+	return store, err
 }
 
 // closeStore does not wait long for a database that is locked or out of reach: all that was acknowledged is safe.

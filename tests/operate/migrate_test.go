@@ -4,7 +4,9 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -98,4 +100,21 @@ func TestMigrateRefusesABadTargetAndNeverPrintsItsPassword(t *testing.T) {
 	} {
 		require.NotContains(t, refuses(t, why, nil, slices.Concat([]string{"migrate", "--data", s.DataDir}, words)...), "s3cret")
 	}
+}
+
+func TestBackupRefusesTheDatabaseThatPostgresTookOverFrom(t *testing.T) {
+	t.Parallel()
+	target, s := testbed.NewDatabase(t), testbed.Start(t, testbed.SQLite)
+	backup := []string{"backup", "--data", s.DataDir, filepath.Join(t.TempDir(), "nightly.db")}
+	s.Stop(t)
+	succeeds(t, nil, "migrate", "--data", s.DataDir, "--to", target)
+	refuses(t, "moved to PostgreSQL.*pg_dump", nil, backup...)
+
+	s.Restart(t)
+	testbed.Until(t, "falling back is logged", func() bool { return strings.Contains(s.Log(), "before the move to PostgreSQL") })
+	succeeds(t, nil, backup...)
+
+	s.Stop(t)
+	testbed.StartWith(t, testbed.Config{DB: target, DataDir: s.DataDir, OperatorToken: s.OperatorToken})
+	refuses(t, "moved to PostgreSQL", nil, backup...)
 }
