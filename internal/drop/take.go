@@ -44,6 +44,10 @@ func (f *folder) take(file *file) error {
 		return nil
 	}
 	version := fingerprint{team.Hash(name), f.identity, team.Hash(fmt.Sprint(value, unfit)), file.info.ModTime().UnixNano()}
+	if unfit != nil {
+		// Remembered apart, or a file that was unreadable for a while would afterwards pass for a new one.
+		version.path = team.Hash(name + "\x00unfit")
+	}
 	var known bool
 	var t *team.Team
 	err := f.store.Read(func(tx *db.Tx) (err error) {
