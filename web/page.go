@@ -29,6 +29,11 @@ type page struct {
 
 var problemPage = &page{template: "problem"}
 
+// missingPage answers a mistyped address, which would otherwise get the API's JSON.
+var missingPage = &page{load: func(*visit, *db.Tx) (any, error) {
+	return nil, fault.New(fault.NotFound, "This team has no such page.")
+}}
+
 // execute renders "document", or "app", which is the part of it that a stream keeps up to date.
 func (p *page) execute(part string, v *visit) ([]byte, error) {
 	p.parse.Do(func() {

@@ -54,6 +54,7 @@ func (d *Dashboard) Routes(r chi.Router) {
 		"/teams/{team}/tasks":            tasksPage,
 		"/teams/{team}/tasks/{id}":       taskPage,
 		"/teams/{team}/":                 overviewPage,
+		"/teams/{team}/*":                missingPage,
 	} {
 		r.Get(path, d.servePage(p))
 	}

@@ -231,7 +231,7 @@ func TestABadAddressGetsAPageThatSaysSo(t *testing.T) {
 	testbed.EachEngine(t, func(t *testing.T, engine testbed.Engine) {
 		team := testbed.Shared(t, engine).NewTeam(t, "ada")
 		for view, want := range map[string]int{
-			"x": 404, "/members/eve": 404, "/members/user": 404, "/messages/m9": 404, "/messages/x": 404, "/tasks/t99999999999": 404, "/blackboard?key=k": 404,
+			"x": 404, "/task": 404, "/members/eve": 404, "/members/user": 404, "/messages/m9": 404, "/messages/x": 404, "/tasks/t99999999999": 404, "/blackboard?key=k": 404,
 			"/blackboard?key=%00": 400, "/blackboard?at=%ff": 400, "/members/%00": 400, "/": 200, "?skip=99999999999999999999": 200,
 			"/timeline?window=x&kind=x&before=-1&skip=7": 200, "/tasks?after=9223372036854775807&status=x": 200,
 		} {
