@@ -95,6 +95,8 @@ func (s *summary) Health() string {
 		return team.Waiting
 	case !slices.ContainsFunc(s.Members, func(m *member) bool { return m.State() != team.Starting }):
 		return team.Starting
+	case len(s.Troubled) > 0 && !slices.ContainsFunc(s.Members, func(m *member) bool { return m.Settled() == "" }):
+		return s.Troubled[0].State()
 	}
 	return team.Idle
 }

@@ -114,7 +114,7 @@ func TestAnUpdateEatsNoDraftSelectionOrScrollPosition(t *testing.T) {
 	require.Equal(t, []any{"composer-body", "half a steer", 2.0, 6.0, "m2", true, "half an answer"}, b.eval(`const e = document.activeElement;
 		[e.id, e.value, e.selectionStart, e.selectionEnd, $("#composer-to").value, $("#as-hold").checked, $("#attention textarea").value]`))
 
-	b.eval(`document.activeElement.blur(); window.note = [...document.querySelectorAll(".doing p")].find((p) => p.innerText.startsWith("select"));
+	b.eval(`document.activeElement.blur(); window.note = [...document.querySelectorAll(".doing p")].find((p) => p.textContent.startsWith("select"));
 		note.scrollIntoView({block: "center"}); getSelection().selectAllChildren(note); window.top0 = note.getBoundingClientRect().top`)
 	team.Member("m20").Call("set_status", args{"status": "busy", "note": "other words"})
 	team.Member("m3").Call("send_message", args{"to": "user", "body": "this pushes the list down"})
@@ -124,4 +124,27 @@ func TestAnUpdateEatsNoDraftSelectionOrScrollPosition(t *testing.T) {
 	require.InDelta(t, 0, b.eval(`note.getBoundingClientRect().top - top0`), 1)
 	b.eval(`getSelection().removeAllRanges(); true`)
 	b.shows("#roster", "other words")
+}
+
+func TestAFocusedLinkStillLeadsToTheSameThingAfterAnUpdate(t *testing.T) {
+	t.Parallel()
+	team := testbed.Shared(t, testbed.SQLite).NewTeam(t, "ada")
+	ada := team.Member("ada")
+	write := func(key string) { ada.Call("write_blackboard", args{"key": key, "value": "shared"}) }
+	write("x")
+	write("y")
+	write("z")
+	team.Lead.Call("task_create_batch", args{"tasks": []args{{"subject": "One"}, {"subject": "Two"}, {"subject": "Three"}}})
+	b := signedIn(t, team.User, "/")
+	keepsFocus := func(path, link string, change func(), sign string) {
+		b.open(home(team) + path)
+		href := b.eval(`$(%s).focus(); document.activeElement.href`, link)
+		change()
+		b.shows(sign)
+		require.Equal(t, href, b.eval(`document.activeElement.href`), link)
+	}
+	keepsFocus("/tasks", `.task[href$="t2"]`, func() { ada.Call("task_claim", nil) }, "#column-in_progress .task")
+	keepsFocus("/blackboard", `#tree [href$="=y"]`, func() { write("a") }, `#tree [href$="=a"]`)
+	keepsFocus("/blackboard", `.recent[href$="=y"]`, func() { write("b") }, `.recent[href$="=b"]`)
+	keepsFocus("/blackboard?q=shared", `.match[href*="=y"]`, func() { write("c"); write("zz") }, `.match[href*="=zz"]`)
 }

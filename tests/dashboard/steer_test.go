@@ -65,6 +65,27 @@ func TestAHoldToAllIsCountedAndCanBeReplaced(t *testing.T) {
 	b.shows("#sent-m3", "Followup", "bob", "No hurry")
 }
 
+func TestAReplacedAnswerStillAnswersItsQuestion(t *testing.T) {
+	t.Parallel()
+	team := testbed.Shared(t, testbed.SQLite).NewTeam(t, "ada")
+	ada := team.Member("ada")
+	asked := ada.Call("ask", args{"to": "user", "body": "Three or four?", "timeout": 0.001}).Str("id")
+	team.User.Call("send_message", args{"reply_to": asked, "body": "Three"})
+	b := signedIn(t, team.User, home(team))
+	b.click("#sent-m2 summary")
+	b.eval(`$("#sent-m2-replacement").select(); true`)
+	b.write("#sent-m2-replacement", "Four")
+	b.click("#sent-m2-replace button")
+	b.shows(`#sent-m2[data-state="replaced"]`)
+	require.Equal(t, "Four", ada.Call("message_get", args{"id": asked}).Str("reply.body"))
+}
+
+func TestATeamWithNobodyLeftIsOfflineAndNotIdle(t *testing.T) {
+	t.Parallel()
+	team := testbed.Shared(t, testbed.SQLite).NewTeamWith(t, args{"offline_after": 0.3, "stall_after": 3600}, "ada")
+	signedIn(t, team.User, home(team)).shows("#health", "Offline")
+}
+
 func TestWhatNeedsTheUserComesFirstAndCanBeAnswered(t *testing.T) {
 	t.Parallel()
 	team := testbed.Shared(t, testbed.SQLite).NewTeamWith(t, args{"stall_after": 0.2}, "ada", "bob")
@@ -117,8 +138,9 @@ func TestMembersAreAddedAndRemovedAndTheTeamPausedAndClosed(t *testing.T) {
 	b.click("#pause button")
 	b.shows("#health", "Paused")
 	adam.Fail("team_paused", "write_blackboard", args{"key": "k", "value": "v"})
-	b.click("#resume button")
-	b.shows("#pause")
+	b.shows("#pause", "Resume")
+	b.do(chromedp.KeyEvent(kb.Enter)) // the button has kept the focus
+	b.shows("#pause", "Pause")
 	adam.Call("write_blackboard", args{"key": "k", "value": "v"})
 
 	b.follow(`#roster a[href$="/Adam"]`)
