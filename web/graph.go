@@ -15,8 +15,8 @@ const (
 	mostEdges = 600
 
 	// In pixels.
-	nodeWidth, nodeHeight = 204, 62
-	columnGap, rowGap     = 52, 20
+	nodeWidth, nodeHeight = 196, 62
+	columnGap, rowGap     = 46, 20
 )
 
 // graph is tasks in columns, each to the right of those that block it.

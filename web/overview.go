@@ -1,6 +1,8 @@
 package web
 
 import (
+	"slices"
+
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/team"
 )
@@ -11,6 +13,8 @@ const (
 	mostUrgent = 3
 	// A larger team has its lanes only on the timeline's own page.
 	mostOverviewLanes = 12
+	// shortName is how many bytes of a name fit the usual column.
+	shortName = 11
 )
 
 type overview struct {
@@ -56,4 +60,9 @@ var overviewPage = &page{template: "overview", tab: "overview", load: func(v *vi
 // Calm reports whether nothing needs attention.
 func (o overview) Calm() bool {
 	return len(o.Inbox)+len(o.Troubled)+len(o.Unconsumed) == 0
+}
+
+// LongNames reports whether the members need a wider column to be told apart.
+func (o overview) LongNames() bool {
+	return slices.ContainsFunc(o.Members, func(m *member) bool { return len(m.Name) > shortName })
 }

@@ -138,3 +138,13 @@ func TestTheTimelineHasSpansAndMarksAndTheFeedFilters(t *testing.T) {
 	b.until(`location.search.includes("member=ada") && $("#events").children.length === 1`)
 	b.shows("#events", "ada wrote by-ada")
 }
+
+func TestMembersWhoseNamesDifferOnlyAtTheEndCanBeToldApart(t *testing.T) {
+	t.Parallel()
+	team := testbed.Shared(t, testbed.SQLite).NewTeam(t, "backend-worker-01", "backend-worker-02")
+	b := signedIn(t, team.User, home(team))
+	for _, width := range []int64{1280, 375} {
+		b.do(chromedp.EmulateViewport(width, 740))
+		require.Empty(t, b.eval(`[...document.querySelectorAll(".name bdi, .lane > a")].filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.outerHTML)`), width)
+	}
+}
