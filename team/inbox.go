@@ -144,7 +144,7 @@ func Deliver(tx *db.Tx, member int64, m *Message) {
 	if state == Consumed {
 		consumedAt = tx.Now
 	}
-	changed := tx.Exec(`UPDATE receipts SET state = $3, delivered_at = $4, consumed_at = $5 WHERE member_id = $1 AND message = $2 AND state = 'queued'`,
+	changed := tx.Affected(`UPDATE receipts SET state = $3, delivered_at = $4, consumed_at = $5 WHERE member_id = $1 AND message = $2 AND state = 'queued'`,
 		member, m.ID, state, tx.Now, consumedAt)
 	if changed > 0 {
 		m.timeSteer(tx, metrics.SteerDelivered)

@@ -214,5 +214,5 @@ func post(tx *db.Tx, from *Actor, m *Message, to []*Member) {
 }
 
 func replace(tx *db.Tx, team int64, id MessageID) (recipients int64) {
-	return tx.Exec(`UPDATE receipts SET state = 'replaced' WHERE team_id = $1 AND message = $2 AND state IN ('queued', 'delivered')`, team, id)
+	return tx.Affected(`UPDATE receipts SET state = 'replaced' WHERE team_id = $1 AND message = $2 AND state IN ('queued', 'delivered')`, team, id)
 }

@@ -59,7 +59,7 @@ func (d *Dashboard) redeem(tx *db.Tx, g grant, secret string) (team.Token, bool)
 }
 
 func (d *Dashboard) withdraw(tx *db.Tx, secret string) (found bool) {
-	return tx.Exec(`DELETE FROM sessions WHERE hash = $1`, d.hash(secret)) > 0
+	return tx.Affected(`DELETE FROM sessions WHERE hash = $1`, d.hash(secret)) > 0
 }
 
 // authenticate returns who sent a request: the holder of its bearer token, or else of its session.

@@ -28,7 +28,7 @@ func (tx *Tx) Terms(terms []int64) string {
 // all of the terms, but not all of those in unless, if there are any.
 func (tx *Tx) HasTerms(terms, unless []int64) (condition, argument string) {
 	if tx.postgres { // the best plan for a rare word is the worst for a common one
-		tx.Int(`SELECT length(set_config('plan_cache_mode', 'force_custom_plan', true))`)
+		_ = tx.session.exec(`SET LOCAL plan_cache_mode = force_custom_plan`, nil)
 	}
 	switch {
 	case tx.postgres && len(unless) == 0:

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,15 +30,16 @@ const (
 	lockNode      = 0x74620003
 )
 
-// settings keep a server that freezes from keeping a team's lock. And since each
-// query is written for an index, it is planned once, whatever the statistics say.
-const settings = "SET idle_in_transaction_session_timeout = '5s'; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off"
+// settings keep a server that freezes from keeping a team's lock. And since each query is written
+// for an index, it is planned once, whatever the statistics say. With $1 they end with the transaction.
+const settings = `SELECT set_config('idle_in_transaction_session_timeout', '5s', $1), set_config('plan_cache_mode', 'force_generic_plan', $1),
+	set_config('enable_seqscan', 'off', $1), set_config('jit', 'off', $1)`
 
 type postgres struct {
 	db          *DB
 	pool        *sql.DB
 	poolSize    int
-	settings    string          // to add to each BEGIN
+	settings    []*statement    // to follow each BEGIN
 	session     *pgx.ConnConfig // for what needs a connection of its own
 	unannounced teamSet
 	turns       [lazy]turns
@@ -68,15 +68,15 @@ func OpenPostgres(ctx context.Context, url, directURL string) (*DB, error) {
 		p.poolSize = int(config.MaxConns)
 	}
 	p.unannounced.ready = make(chan struct{}, 1)
-	// begin finds a dead connection anyway, so none is pinged first.
+	// connect finds a dead connection anyway, so none is pinged first.
 	options := []stdlib.OptionOpenDB{stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false })}
 	if directURL == "" {
 		options = append(options, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-			_, err := conn.Exec(ctx, settings)
+			_, err := conn.Exec(ctx, settings, false)
 			return err
 		}))
 	} else { // a pooler's sessions are not ours to set
-		p.settings = "; " + strings.ReplaceAll(settings, "SET", "SET LOCAL")
+		p.settings = []*statement{{settings, []any{true}}}
 	}
 	p.pool = stdlib.OpenDB(*config.ConnConfig, options...)
 	p.pool.SetMaxOpenConns(p.poolSize)
@@ -146,17 +146,12 @@ func (p *postgres) migrate(ctx context.Context) error {
 func (p *postgres) close() error { return p.pool.Close() }
 
 func (p *postgres) read(fn func(*Tx) error) error {
-	return p.transact(&Tx{}, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"+p.settings, fn)
+	return p.transact(&Tx{}, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", fn)
 }
 
 // write locks the team's row first. That gives each team the serial order that
 // SQLite has, so its log is numbered in commit order.
 func (p *postgres) write(team int64, lane lane, fn func(*Tx) error) error {
-	lock := "SELECT FROM teams WHERE id = " + strconv.FormatInt(team, 10) + " FOR NO KEY UPDATE"
-	if team == NoTeam {
-		lock = "SELECT pg_advisory_xact_lock(" + strconv.Itoa(lockNoTeam) + ", 0)"
-	}
-	begin := "BEGIN ISOLATION LEVEL READ COMMITTED" + p.settings + "; " + lock
 	release, err := p.turns[lane].take(team)
 	if err != nil {
 		return err
@@ -164,7 +159,12 @@ func (p *postgres) write(team int64, lane lane, fn func(*Tx) error) error {
 	defer release()
 	tx := &Tx{}
 	tx.startWriting(team)
-	err = p.transact(tx, begin, func(tx *Tx) error {
+	err = p.transact(tx, "BEGIN ISOLATION LEVEL READ COMMITTED", func(tx *Tx) error {
+		if team == NoTeam {
+			_ = tx.session.exec(`SELECT pg_advisory_xact_lock($1, 0)`, []any{lockNoTeam})
+		} else {
+			_ = tx.session.exec(`SELECT FROM teams WHERE id = $1 FOR NO KEY UPDATE`, []any{team})
+		}
 		err := fn(tx)
 		if err == nil && tx.wakeAll { // leaves no trace in a log for a sweep to find, so it goes with the commit
 			tx.Exec(`SELECT pg_notify($1, $2)`, channel, noteAll)
@@ -182,44 +182,29 @@ func (p *postgres) write(team int64, lane lane, fn func(*Tx) error) error {
 
 // jot sends the statements together, which makes them one transaction and one round trip.
 func (p *postgres) jot(statements []*statement) error {
-	_, err := p.connect(func(link *link) error {
-		batch := &pgx.Batch{}
-		batch.Queue(`SELECT set_config('synchronous_commit', 'off', true)`)
-		for _, s := range statements {
-			batch.Queue(s.query, s.args...)
-		}
-		err := link.Raw(func(conn any) error { return conn.(*stdlib.Conn).Conn().SendBatch(context.Background(), batch).Close() })
-		if err == nil {
-			link.release()
-		}
-		return err
-	})
+	unsynced := &statement{query: `SELECT set_config('synchronous_commit', 'off', true)`}
+	l, err := p.connect(func(l *link) error { return l.send(batchOf(append([]*statement{unsynced}, statements...)...)).Close() })
+	if err == nil {
+		l.release()
+	}
 	return err
 }
 
 func (p *postgres) transact(tx *Tx, begin string, fn func(*Tx) error) error {
-	link, err := p.connect(func(link *link) error { return link.exec(begin) })
-	if err != nil {
-		return explainPostgres(err)
+	session := &pipeline{postgres: p, tx: tx, held: append([]*statement{{query: begin}}, p.settings...)}
+	tx.session, tx.postgres = session, true
+	err := tx.run(fn, explainPostgres)
+	if err == nil {
+		err = session.commit()
 	}
-	tx.conn, tx.postgres = link.Conn, true
-	tx.prepare = func(query string) string {
-		link.extend()
-		return query
+	switch {
+	case session.link == nil:
+	case tx.writable:
+		session.link.release()
+	default: // the answer need not wait for the end of a snapshot
+		go session.link.release()
 	}
-	if err = tx.run(fn, explainPostgres); !tx.writable {
-		go link.end("ROLLBACK") //nolint:errcheck // the answer need not wait for this
-		return err
-	} else if err != nil {
-		_ = link.end("ROLLBACK")
-		return err
-	}
-	if tx.err = link.end("COMMIT"); tx.err != nil && tx.wrote {
-		lost := fault.New(fault.Unavailable, "The database went away during the commit, so the write may have happened. Repeat it with the same idempotency_key, or check first.")
-		lost.Cause = tx.err
-		return lost.With("outcome", "unknown")
-	}
-	return nil
+	return err
 }
 
 const outOfReach = "The database is out of reach. Try again in a moment."

@@ -4,19 +4,20 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"net"
+	"errors"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/teamboard/teamboard/internal/fault"
 )
 
-// link is a connection out of the pool. A deadline on its socket bounds each
-// statement: a context would cost a goroutine for each.
+// link is a connection out of the pool.
 type link struct {
-	*sql.Conn
-	socket net.Conn
+	pooled *sql.Conn
+	conn   *pgx.Conn // pooled's own, which can send several statements at once
 }
 
 // connect returns a link on which first has succeeded. It gets past the dead
@@ -25,49 +26,55 @@ func (p *postgres) connect(first func(*link) error) (*link, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), statementPatience)
 	defer cancel()
 	for tries := 0; ; tries++ {
-		conn, err := p.pool.Conn(ctx)
+		pooled, err := p.pool.Conn(ctx)
 		if err != nil {
 			return nil, &fault.Error{Code: fault.Unavailable, Message: outOfReach, Cause: err}
 		}
-		l := &link{Conn: conn}
-		_ = conn.Raw(func(raw any) error {
-			l.socket = raw.(*stdlib.Conn).Conn().PgConn().Conn()
+		l := &link{pooled: pooled}
+		_ = pooled.Raw(func(raw any) error {
+			l.conn = raw.(*stdlib.Conn).Conn()
 			return nil
 		})
-		l.extend()
 		if err = first(l); err == nil {
 			return l, nil
 		}
-		l.discard()
-		if tries == p.poolSize || ctx.Err() != nil {
+		refusal, refused := errors.AsType[*pgconn.PgError](err)
+		if l.discard(); refused && refusal.SeverityUnlocalized == "ERROR" || tries == p.poolSize || ctx.Err() != nil {
 			return nil, err
 		}
 	}
 }
 
-func (l *link) extend() { _ = l.socket.SetDeadline(time.Now().Add(statementPatience)) }
-
-func (l *link) exec(statement string) error {
-	_, err := l.ExecContext(context.Background(), statement)
-	return err
+// send makes one round trip. A deadline on the socket bounds it: a context would cost a goroutine.
+func (l *link) send(batch *pgx.Batch) pgx.BatchResults {
+	l.limit(time.Now().Add(statementPatience))
+	return l.conn.SendBatch(context.Background(), batch)
 }
 
-// end ends the transaction and gives up the link.
-func (l *link) end(statement string) error {
-	l.extend()
-	err := l.exec(statement)
-	if err != nil {
-		l.discard()
-	} else {
-		l.release()
-	}
-	return err
-}
+func (l *link) limit(deadline time.Time) { _ = l.conn.PgConn().Conn().SetDeadline(deadline) }
 
+func (l *link) isUsable() bool { return !l.conn.IsClosed() && !l.conn.PgConn().IsBusy() }
+
+// inTransaction reports whether a transaction is surely still open, and so not committed.
+func (l *link) inTransaction() bool { return l.isUsable() && l.conn.PgConn().TxStatus() != 'I' }
+
+// release rolls back what is open, and gives up the link.
 func (l *link) release() {
-	_ = l.socket.SetDeadline(time.Time{})
-	_ = l.Close()
+	if !l.isUsable() || l.inTransaction() && l.send(batchOf(&statement{query: "ROLLBACK"})).Close() != nil {
+		l.discard()
+		return
+	}
+	l.limit(time.Time{})
+	_ = l.pooled.Close()
 }
 
 // discard closes the connection instead of returning it to the pool.
-func (l *link) discard() { _ = l.Raw(func(any) error { return driver.ErrBadConn }) }
+func (l *link) discard() { _ = l.pooled.Raw(func(any) error { return driver.ErrBadConn }) }
+
+func batchOf(statements ...*statement) *pgx.Batch {
+	batch := &pgx.Batch{}
+	for _, s := range statements {
+		batch.Queue(s.query, s.args...)
+	}
+	return batch
+}

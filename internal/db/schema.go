@@ -69,6 +69,5 @@ func look(ctx context.Context, pool *sql.DB, fn func(*Tx) error) error {
 		return err
 	}
 	defer conn.Close()
-	tx := &Tx{conn: conn, prepare: rewriteForSQLite}
-	return tx.run(fn, func(err error) error { return err })
+	return sqliteTx(conn).run(fn, func(err error) error { return err })
 }

@@ -106,9 +106,26 @@ func (s *sqlite) read(fn func(*Tx) error) error {
 	return sqliteTx(conn).run(fn, explainSQLite)
 }
 
-// sqliteTx has no deadline: the driver would start a goroutine per statement to watch it.
-func sqliteTx(conn *sql.Conn) *Tx {
-	return &Tx{conn: conn, prepare: rewriteForSQLite}
+func sqliteTx(conn *sql.Conn) *Tx { return &Tx{session: sqliteSession{conn}} }
+
+// sqliteSession has no deadline: the driver would start a goroutine per statement to watch it.
+type sqliteSession struct{ conn *sql.Conn }
+
+func (s sqliteSession) exec(query string, args []any) error {
+	_, err := s.affect(query, args)
+	return err
+}
+
+func (s sqliteSession) affect(query string, args []any) (int64, error) {
+	result, err := s.conn.ExecContext(context.Background(), rewriteForSQLite(query), args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (s sqliteSession) query(query string, args []any) (rows, error) {
+	return s.conn.QueryContext(context.Background(), rewriteForSQLite(query), args...) //nolint:rowserrcheck,sqlclosecheck // Row does both
 }
 
 // control runs BEGIN and its kin as a query, since the driver does not cache an Exec without arguments.

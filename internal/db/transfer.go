@@ -112,7 +112,7 @@ func copyTable(ctx context.Context, from *Tx, to pgx.Tx, table Table) (copied in
 	if _, err := to.Exec(ctx, alter+` DISABLE TRIGGER USER`); err != nil {
 		return 0, err
 	}
-	rows, err := from.conn.QueryContext(ctx, `SELECT `+strings.Join(table.Columns, ", ")+` FROM `+table.Name)
+	rows, err := from.session.query(`SELECT `+strings.Join(table.Columns, ", ")+` FROM `+table.Name, nil)
 	if err != nil {
 		return 0, err
 	}

@@ -1,9 +1,8 @@
 package db
 
 import (
-	"context"
+	"cmp"
 	"database/sql"
-	"errors"
 	"fmt"
 	"iter"
 	"runtime/debug"
@@ -21,15 +20,29 @@ type Tx struct {
 	// Now is when the transaction began.
 	Now Time
 
-	conn     *sql.Conn
-	prepare  func(query string) string // called before each statement
-	changed  []int64                   // whom the commit announces, if it wrote
+	session  session
+	changed  []int64 // whom the commit announces, if it wrote
 	onCommit []func()
 	postgres bool
 	writable bool
 	wrote    bool
 	wakeAll  bool
 	err      error
+}
+
+// session is how an engine runs a transaction's statements.
+type session interface {
+	// exec may put off the statement, and so its error, until the next that gives an answer.
+	exec(query string, args []any) error
+	affect(query string, args []any) (int64, error)
+	query(query string, args []any) (rows, error)
+}
+
+type rows interface {
+	Next() bool
+	Scan(columns ...any) error
+	Err() error
+	Close() error
 }
 
 // Writable reports whether the transaction may write.
@@ -58,17 +71,21 @@ func (tx *Tx) WakeNobody() { tx.changed = nil }
 // ListChanged makes the commit announce a change to the list of teams, and to this one.
 func (tx *Tx) ListChanged(team int64) { tx.changed = []int64{TeamList, team} }
 
-// Exec runs a statement that writes, and returns how many rows it changed.
-func (tx *Tx) Exec(query string, args ...any) int64 {
+// Exec runs a statement that writes.
+func (tx *Tx) Exec(query string, args ...any) {
+	if tx.err == nil {
+		tx.wrote = true
+		tx.fail(query, tx.session.exec(query, args))
+	}
+}
+
+// Affected is Exec for a caller that needs to know how many rows changed.
+func (tx *Tx) Affected(query string, args ...any) int64 {
 	if tx.err != nil {
 		return 0
 	}
 	tx.wrote = true
-	result, err := tx.conn.ExecContext(context.Background(), tx.prepare(query), args...)
-	if tx.fail(query, err) {
-		return 0
-	}
-	changed, err := result.RowsAffected()
+	changed, err := tx.session.affect(query, args)
 	tx.fail(query, err)
 	return changed
 }
@@ -90,44 +107,50 @@ func (tx *Tx) Int(query string, args ...any) int64 {
 type Row struct {
 	tx    *Tx
 	query string
-	from  interface{ Scan(...any) error }
+	rows  rows
+	alone bool // Scan moves to it, and closes rows
 }
 
 // Scan copies the row's columns and reports whether there was a row.
 func (r Row) Scan(columns ...any) bool {
-	if r.from == nil {
+	switch {
+	case r.rows == nil:
 		return false
+	case !r.alone:
+		return !r.tx.fail(r.query, r.rows.Scan(columns...))
 	}
-	err := r.from.Scan(columns...)
-	return !errors.Is(err, sql.ErrNoRows) && !r.tx.fail(r.query, err)
+	found := r.rows.Next() && !r.tx.fail(r.query, r.rows.Scan(columns...))
+	return r.close() && found
 }
+
+func (r Row) close() bool { return !r.tx.fail(r.query, cmp.Or(r.rows.Err(), r.rows.Close())) }
 
 // Row returns the first row of a query. It must be scanned.
 func (tx *Tx) Row(query string, args ...any) Row {
 	if tx.err != nil {
 		return Row{}
 	}
-	return Row{tx, query, tx.conn.QueryRowContext(context.Background(), tx.prepare(query), args...)}
+	rows, err := tx.session.query(query, args)
+	if tx.fail(query, err) {
+		return Row{}
+	}
+	return Row{tx, query, rows, true}
 }
 
 // Each yields what scan makes of each row of a query. The loop's body must not
 // use tx: PostgreSQL runs one statement at a time.
 func Each[T any](tx *Tx, scan func(Row) T, query string, args ...any) iter.Seq[T] {
 	return func(yield func(T) bool) {
-		if tx.err != nil {
+		row := tx.Row(query, args...)
+		if row.alone = false; row.rows == nil {
 			return
 		}
-		rows, err := tx.conn.QueryContext(context.Background(), tx.prepare(query), args...)
-		if tx.fail(query, err) {
-			return
-		}
-		defer rows.Close()
-		for rows.Next() {
-			if item := scan(Row{tx, query, rows}); tx.err != nil || !yield(item) {
+		defer row.close()
+		for row.rows.Next() {
+			if item := scan(row); tx.err != nil || !yield(item) {
 				return
 			}
 		}
-		tx.fail(query, rows.Err())
 	}
 }
 

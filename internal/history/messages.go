@@ -24,7 +24,7 @@ func pruneMessages(tx *db.Tx, teamID int64, expired []*watch.Change, cutoff db.T
 	for _, message := range slices.Compact(named) {
 		// Finished receipts count towards none of a member's counters.
 		if tx.Int(selectNeeded, teamID, message, cutoff, team.StandingOrders-1) == 0 &&
-			tx.Exec(`DELETE FROM receipts WHERE team_id = $1 AND message = $2`, teamID, message) > 0 {
+			tx.Affected(`DELETE FROM receipts WHERE team_id = $1 AND message = $2`, teamID, message) > 0 {
 			tx.Exec(deleteMessage, teamID, message)
 		}
 	}
