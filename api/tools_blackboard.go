@@ -45,10 +45,7 @@ var writeKey = define(about{
 })
 
 func (c *call) put(tx *db.Tx, w blackboard.Write) (keyWritten, error) {
-	version, err := blackboard.Put(tx, c.actor, w)
-	if err == nil {
-		task.TellStale(tx, c.actor.Team)
-	}
+	version, err := blackboard.Put(tx, c.actor, w, task.TellStale)
 	return keyWritten{w.Key, version}, err
 }
 

@@ -45,10 +45,13 @@ type Write struct {
 type slot struct {
 	id, version, size int64
 	live              bool
+	isInput           bool // of some task
 }
 
 func findSlot(tx *db.Tx, teamID int64, key string) (s slot) {
-	tx.Row(`SELECT id, version, size, NOT deleted FROM entries WHERE team_id = $1 AND key = $2`, teamID, key).Scan(&s.id, &s.version, &s.size, &s.live)
+	tx.Row(`SELECT coalesce(id, 0), coalesce(version, 0), coalesce(size, 0), coalesce(NOT deleted, FALSE),
+			EXISTS (SELECT 1 FROM inputs /* INDEXED BY inputs_by_key */ WHERE team_id = $1 AND key = $2)
+		FROM (SELECT 1) one LEFT JOIN entries ON team_id = $1 AND key = $2`, teamID, key).Scan(&s.id, &s.version, &s.size, &s.live, &s.isInput)
 	return s
 }
 
@@ -73,8 +76,8 @@ func (s slot) check(key string, expected *int64) error {
 	return err.With("current_version", s.current())
 }
 
-// Put sets a key and returns its new version.
-func Put(tx *db.Tx, a *team.Actor, w Write) (int64, error) {
+// Put sets a key and returns its new version. If the key is a task's input, it then calls inputChanged.
+func Put(tx *db.Tx, a *team.Actor, w Write, inputChanged func(*db.Tx, *team.Team)) (int64, error) {
 	if err := cmp.Or(CheckKey(w.Key), a.CheckPolicy()); err != nil {
 		return 0, err
 	}
@@ -96,6 +99,9 @@ func Put(tx *db.Tx, a *team.Actor, w Write) (int64, error) {
 	default:
 		tx.Exec(`UPDATE entries SET version = version + 1, deleted = FALSE, actor = $2, written_by = $3, written_at = $4,
 			value = CASE WHEN $6 THEN value || $5 ELSE $5 END WHERE id = $1`, s.id, a.ID, a.Name, tx.Now, w.Value, appending)
+	}
+	if s.isInput {
+		inputChanged(tx, a.Team)
 	}
 	return s.version + 1, nil
 }

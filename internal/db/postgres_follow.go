@@ -26,8 +26,10 @@ const (
 	// sweepEvery bounds how long a server that died between commit and notify goes unnoticed.
 	sweepEvery     = 5 * time.Second
 	reconnectAfter = 200 * time.Millisecond
-	// notifyRest lets commits gather between notifications when there are many.
-	notifyRest = time.Millisecond
+	// A notification costs nearly as much as a write, so commits gather between
+	// two: the more teams the last one had, the longer.
+	restPerTeam = time.Millisecond
+	longestRest = 5 * time.Millisecond
 )
 
 // teamSet gathers teams for a goroutine that handles them in batches.
@@ -95,8 +97,9 @@ func (n *teamSet) serve(ctx context.Context, handle func(teams []int64) error) {
 		case <-n.ready:
 		case <-ctx.Done():
 		}
-		rest := notifyRest
-		if teams := n.take(); handle(teams) != nil {
+		teams := n.take()
+		rest := min(time.Duration(len(teams))*restPerTeam, longestRest)
+		if handle(teams) != nil {
 			n.add(teams...)
 			rest = reconnectAfter
 		}
@@ -115,7 +118,7 @@ func (p *postgres) notify(teams []int64) error {
 		for _, team := range batch {
 			note = strconv.AppendInt(append(note, ' '), team, 10)
 		}
-		_, err := p.pool.ExecContext(ctx, `SELECT pg_notify($1, $2), set_config('synchronous_commit', 'off', true)`, channel, string(note))
+		_, err := p.pool.ExecContext(ctx, `SELECT pg_notify($1, $2)`, channel, string(note))
 		if err != nil {
 			return err
 		}

@@ -100,8 +100,7 @@ func (f *folder) put(tx *db.Tx, t *team.Team, parts []string, value string, unfi
 	if err := cmp.Or(unfit, a.CheckFree()); err != nil {
 		return m, err
 	}
-	_, err = blackboard.Put(tx, a, blackboard.Write{Key: parts[2], Value: value})
-	task.TellStale(tx, t)
+	_, err = blackboard.Put(tx, a, blackboard.Write{Key: parts[2], Value: value}, task.TellStale)
 	return m, err
 }
 
