@@ -19,6 +19,9 @@ type Attendance struct {
 // Attendance reads the team's presence.
 func (p *Presence) Attendance(tx *db.Tx, t *Team) *Attendance {
 	a := &Attendance{presence: p, team: t, now: tx.Now, elsewhere: map[int64][]*Wait{}}
+	if !p.store.IsShared() {
+		return a
+	}
 	for w := range db.Each(tx, func(row db.Row) *Wait {
 		var w Wait
 		row.Scan(&w.member, &w.Kind, &w.Awaited, &w.Since, &w.Until)

@@ -90,8 +90,11 @@ func (p *Presence) seen(team, member int64, within time.Duration) {
 
 // Park records a member's wait, unless it has too many. End must follow.
 func (p *Presence) Park(tx *db.Tx, a *Actor, w *Wait) error {
-	elsewhere := tx.Int(`SELECT count(*) FROM waits WHERE team_id = $1 AND ended_at = 0 AND member_id = $2 AND node <> $3 AND expires_at > $4`,
-		a.Team.ID, a.ID, p.store.Node, tx.Now)
+	var elsewhere int64
+	if p.store.IsShared() {
+		elsewhere = tx.Int(`SELECT count(*) FROM waits WHERE team_id = $1 AND ended_at = 0 AND member_id = $2 AND node <> $3 AND expires_at > $4`,
+			a.Team.ID, a.ID, p.store.Node, tx.Now)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.parked[a.ID])+int(elsewhere) >= mostParked {

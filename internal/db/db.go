@@ -108,6 +108,9 @@ func (d *DB) Close() error {
 	return d.engine.close()
 }
 
+// IsShared reports whether other servers may use the database too.
+func (d *DB) IsShared() bool { return d.shared }
+
 // Read runs fn on one snapshot.
 func (d *DB) Read(fn func(*Tx) error) error { return d.engine.read(fn) }
 
