@@ -124,6 +124,7 @@ func Send(tx *db.Tx, a *Actor, m *Message) (to []*Member, warnings []string, err
 		if original.senderID != a.ID {
 			return nil, nil, fault.New(fault.Forbidden, "%s is not yours to replace. Send a new message instead.", m.Replaces)
 		}
+		m.ReplyTo = cmp.Or(m.ReplyTo, original.ReplyTo) // or correcting an answer would leave its question open
 		if m.To = cmp.Or(m.To, original.To); replace(tx, a.Team.ID, m.Replaces) == 0 {
 			warnings = append(warnings, fmt.Sprintf("%s was already consumed or replaced, so this message follows it instead.", m.Replaces))
 		}

@@ -114,6 +114,12 @@ func TestAsk(t *testing.T) {
 			require.Equal(t, "consumed", c.ada.stateOf(question.Str("id")))
 			require.Equal(t, "delivered", c.bob.stateOf(reply.Str("id")))
 		},
+		"takes the message that replaces an answer": func(t *testing.T, c crew) {
+			id := c.ada.Call("ask", args{"to": "bob", "body": "which port?", "timeout": brief}).Str("id")
+			wrong := c.bob.Call("send_message", args{"body": "7070", "reply_to": id}).Str("id")
+			c.bob.Call("send_message", args{"body": "7700", "replaces": wrong})
+			has(t, c.ada.Call("message_get", args{"id": id}), args{"reply.body": "7700"})
+		},
 		"goes on in message_get after a timeout": func(t *testing.T, c crew) {
 			id := hasReason(t, "timeout", c.ada.Call("ask", args{"to": "bob", "body": "which port?", "timeout": brief})).Str("id")
 			wait := c.ada.Park("message_get", args{"id": id, "watch": true})
