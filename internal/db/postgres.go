@@ -101,6 +101,9 @@ func cannotUse(config *pgx.ConnConfig, flag string, cause error) error {
 	if _, unreached := errors.AsType[*pgconn.ConnectError](cause); unreached {
 		advice = ". Check the URL in " + flag + ", the password and that it is running"
 	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](cause); ok && advice == "" && refusal.Code == "42501" { // insufficient_privilege
+		advice = ". Make that user its owner: ALTER DATABASE … OWNER TO …"
+	}
 	return fmt.Errorf("cannot use the PostgreSQL database %q at %s:%d as %q%s: %w", config.Database, config.Host, config.Port, config.User, advice, cause)
 }
 

@@ -91,6 +91,8 @@ func TestWrongURLNeverPrintsThePassword(t *testing.T) {
 	} {
 		check(want, "--db", database)
 	}
+	connect(t, good).run("CREATE ROLE guest LOGIN PASSWORD 'hunter2'")
+	check("Make that user its owner", "--db", "postgres://guest:hunter2@"+rest)
 	check("--db-direct", "--db", good, "--db-direct", "postgres://postgres:hunter2@"+rest)
 	postgres.Stop(t)
 	check("that it is running", "--db", good)
