@@ -1,4 +1,4 @@
-.PHONY: docs fixture build run demo test test-agents soak fuzz lint bench dist surface
+.PHONY: docs fixture build run demo test test-agents soak fuzz lint vet-other-systems bench dist surface
 
 MODULES = $(dir $(wildcard go.mod */go.mod))
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
@@ -36,10 +36,13 @@ test-agents: build
 
 lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
-	for system in windows darwin; do \
-		(export GOOS=$$system CGO_ENABLED=0; go vet $$(go list -e ./... | grep -v /cmd/)) || exit; done
 	shellcheck $(SCRIPTS)
 	npm ci --ignore-scripts --no-audit --no-fund --loglevel error && npm run --silent lint
+
+# Not in CI: compiling everything twice more takes minutes.
+vet-other-systems:
+	for system in windows darwin; do \
+		(export GOOS=$$system CGO_ENABLED=0; go vet $$(go list -e ./... | grep -v /cmd/)) || exit; done
 
 # Rewrites the pages that are generated from the code.
 docs:
