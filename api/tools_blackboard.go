@@ -65,9 +65,7 @@ var _ = define(about{
 	name: "delete_blackboard", who: leads, effect: writes, destructive: true,
 	description: "Delete a key from the blackboard.",
 }, func(c *call, tx *db.Tx, a deleteKeyArguments) (keyDeleted, error) {
-	err := blackboard.Delete(tx, c.actor, a.Key, a.Expected)
-	task.TellStale(tx, c.actor.Team)
-	return keyDeleted{a.Key, true}, err
+	return keyDeleted{a.Key, true}, blackboard.Delete(tx, c.actor, a.Key, a.Expected, task.TellStale)
 })
 
 type readKeyArguments struct {

@@ -106,8 +106,8 @@ func Put(tx *db.Tx, a *team.Actor, w Write, inputChanged func(*db.Tx, *team.Team
 	return s.version + 1, nil
 }
 
-// Delete removes a key. Its versions stay readable.
-func Delete(tx *db.Tx, a *team.Actor, key string, expected *int64) error {
+// Delete removes a key, and calls inputChanged as Put does. Its versions stay readable.
+func Delete(tx *db.Tx, a *team.Actor, key string, expected *int64, inputChanged func(*db.Tx, *team.Team)) error {
 	if err := CheckKey(key); err != nil {
 		return err
 	}
@@ -119,6 +119,9 @@ func Delete(tx *db.Tx, a *team.Actor, key string, expected *int64) error {
 		return err
 	}
 	tx.Exec(`UPDATE entries SET deleted = TRUE, value = '', actor = $2, written_by = $3, written_at = $4 WHERE id = $1`, s.id, a.ID, a.Name, tx.Now)
+	if s.isInput {
+		inputChanged(tx, a.Team)
+	}
 	return nil
 }
 
