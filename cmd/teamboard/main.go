@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/teamboard/teamboard/internal/cli"
+	"github.com/teamboard/teamboard/cmd/teamboard/internal/cli"
 )
 
 func main() {

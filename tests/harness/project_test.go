@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/teamboard/teamboard/internal/configfile"
+	"github.com/teamboard/teamboard/internal/agent/configfile"
 	"github.com/teamboard/teamboard/internal/testbed"
 )
 

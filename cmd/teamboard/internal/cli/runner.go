@@ -15,8 +15,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/teamboard/teamboard/internal/runner"
-	"github.com/teamboard/teamboard/internal/runner/guard"
+	"github.com/teamboard/teamboard/internal/agent/runner"
+	"github.com/teamboard/teamboard/internal/agent/runner/guard"
 )
 
 func init() {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/api/client"
-	"github.com/teamboard/teamboard/internal/runner/guard"
+	"github.com/teamboard/teamboard/internal/agent/runner/guard"
 )
 
 // The prompt starts with the runner's own words, so that a CLI never takes a

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/teamboard/teamboard/internal/harness"
-	"github.com/teamboard/teamboard/internal/hook"
+	"github.com/teamboard/teamboard/internal/agent/harness"
+	"github.com/teamboard/teamboard/internal/agent/hook"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/teamboard/teamboard/internal/demo"
+	"github.com/teamboard/teamboard/cmd/teamboard/internal/demo"
 )
 
 func init() {

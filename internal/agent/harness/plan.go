@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/teamboard/teamboard/internal/configfile"
+	"github.com/teamboard/teamboard/internal/agent/configfile"
 )
 
 // Options say what a project's files should be.

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/teamboard/teamboard/api/client"
-	"github.com/teamboard/teamboard/internal/runner/guard"
+	"github.com/teamboard/teamboard/internal/agent/runner/guard"
 )
 
 type runner struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/teamboard/teamboard/internal/export"
+	"github.com/teamboard/teamboard/cmd/teamboard/internal/export"
 	"github.com/teamboard/teamboard/internal/prose"
 )
 

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/teamboard/teamboard/internal/command"
+	"github.com/teamboard/teamboard/internal/agent/command"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/teamboard/teamboard/internal/configfile"
+	"github.com/teamboard/teamboard/internal/agent/configfile"
 )
 
 // Installed is what a project's files say about teamboard.

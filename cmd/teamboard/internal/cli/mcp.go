@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/teamboard/teamboard/internal/proxy"
+	"github.com/teamboard/teamboard/internal/agent/proxy"
 )
 
 func init() {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/teamboard/teamboard/internal/harness"
-	"github.com/teamboard/teamboard/internal/proxy"
+	"github.com/teamboard/teamboard/internal/agent/harness"
+	"github.com/teamboard/teamboard/internal/agent/proxy"
 	"github.com/teamboard/teamboard/safewait"
 )
 

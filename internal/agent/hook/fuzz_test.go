@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/teamboard/teamboard/internal/harness"
+	"github.com/teamboard/teamboard/internal/agent/harness"
 )
 
 func FuzzEvent(f *testing.F) {

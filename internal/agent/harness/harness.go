@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/teamboard/teamboard/internal/configfile"
+	"github.com/teamboard/teamboard/internal/agent/configfile"
 )
 
 type table = configfile.Table

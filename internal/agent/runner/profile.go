@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/teamboard/teamboard/internal/harness"
+	"github.com/teamboard/teamboard/internal/agent/harness"
 )
 
 // Profile says how to start one kind of agent. Nothing that comes from the

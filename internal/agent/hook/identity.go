@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/teamboard/teamboard/api/client"
-	"github.com/teamboard/teamboard/internal/harness"
+	"github.com/teamboard/teamboard/internal/agent/harness"
 )
 
 // errNobody ends an event in silence: the agent is on no team, or it is unclear who it is.

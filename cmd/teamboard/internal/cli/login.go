@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/client"
-	"github.com/teamboard/teamboard/internal/harness"
+	"github.com/teamboard/teamboard/internal/agent/harness"
 )
 
 // harnessClient connects for an agent of h that works in dir. A token in a flag or

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/client"
-	"github.com/teamboard/teamboard/internal/command"
+	"github.com/teamboard/teamboard/internal/agent/command"
 	"github.com/teamboard/teamboard/internal/terminal"
 	"github.com/teamboard/teamboard/safewait"
 )

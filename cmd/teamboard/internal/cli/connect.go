@@ -13,8 +13,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/internal/agent/harness"
 	"github.com/teamboard/teamboard/internal/endpoint"
-	"github.com/teamboard/teamboard/internal/harness"
 )
 
 // errNoToken is in the chain of agentClient's and personClient's error when there is no token to use.
