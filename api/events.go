@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"net/http"
@@ -36,7 +37,7 @@ func (s *Service) stream(w http.ResponseWriter, r *http.Request, teamID int64, r
 	_, err := safewait.Loop(r.Context(), 0, sub.Wake, func(bool) (safewait.Reason, time.Time, error) {
 		var out bytes.Buffer
 		var more, over bool
-		err := s.store.Read(func(tx *db.Tx) (err error) {
+		err := s.store.Read(context.TODO(), func(tx *db.Tx) (err error) {
 			more, over, err = read(tx, &out)
 			return err
 		})

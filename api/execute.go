@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
 	"github.com/teamboard/teamboard/internal/db"
@@ -39,7 +40,7 @@ func execute[R result](c *call, p plan[R]) error {
 }
 
 // writeFunc is one of the store's ways to write.
-type writeFunc func(team int64, fn func(*db.Tx) error) error
+type writeFunc func(ctx context.Context, team int64, fn func(*db.Tx) error) error
 
 // writer returns nil for a call that only reads.
 func (c *call) writer() writeFunc {
@@ -71,9 +72,9 @@ func (c *call) transact(write writeFunc, fn func(*db.Tx) error) error {
 	for {
 		var err error
 		if write == nil {
-			err = c.store.Read(try)
+			err = c.store.Read(context.TODO(), try)
 		} else {
-			err = write(c.team, try)
+			err = write(context.TODO(), c.team, try)
 		}
 		switch {
 		case errors.Is(err, errMustWrite):
@@ -83,7 +84,7 @@ func (c *call) transact(write writeFunc, fn func(*db.Tx) error) error {
 				return err
 			}
 		case errors.Is(err, errOffline):
-			err = c.store.WriteUrgent(c.team, func(tx *db.Tx) error {
+			err = c.store.WriteUrgent(context.TODO(), c.team, func(tx *db.Tx) error {
 				c.actor.ComeBack(tx)
 				return nil
 			})

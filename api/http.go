@@ -143,7 +143,7 @@ func sendJSON(w http.ResponseWriter, status int, value any) error {
 }
 
 func (s *Service) serveReady(w http.ResponseWriter, r *http.Request) {
-	err := s.store.Read(func(tx *db.Tx) error {
+	err := s.store.Read(context.TODO(), func(tx *db.Tx) error {
 		if tx.Int(`SELECT 1 FROM teams LIMIT 1`); s.stopping.Load() {
 			return fault.New(fault.Unavailable, "The server is stopping.")
 		}

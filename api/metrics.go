@@ -101,7 +101,7 @@ func (s *Service) takeReadings(caller *Caller) ([]metrics.Reading, error) {
 	var size int64
 	done := make(chan error, 1)
 	go func() {
-		done <- s.store.Read(func(tx *db.Tx) error {
+		done <- s.store.Read(context.TODO(), func(tx *db.Tx) error {
 			census, size = team.TakeCensus(tx), tx.DatabaseBytes()
 			return caller.Check(tx)
 		})

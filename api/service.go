@@ -3,6 +3,7 @@
 package api
 
 import (
+	"context"
 	"crypto/subtle"
 	"sync"
 	"sync/atomic"
@@ -97,7 +98,7 @@ func (s *Service) identify(secret string) (*Caller, error) {
 		return caller, nil
 	}
 	caller = &Caller{}
-	err := s.store.Read(func(tx *db.Tx) (err error) {
+	err := s.store.Read(context.TODO(), func(tx *db.Tx) (err error) {
 		if caller.Token, err = team.Lookup(tx, hash); err == nil && caller.Kind == team.KindMember {
 			caller.member, err = team.Resolve(tx, caller.Token, "", "")
 		}
@@ -119,7 +120,7 @@ func (s *Service) verify(caller *Caller) error {
 	if caller.Kind == team.KindOperator {
 		return nil
 	}
-	return s.store.Read(caller.Check)
+	return s.store.Read(context.TODO(), caller.Check)
 }
 
 // Actor returns who the caller is in the team that a call's team and as name.
@@ -130,7 +131,7 @@ func (s *Service) Actor(caller *Caller, teamName, as string) (actor *team.Actor,
 		actor.Team = &ownTeam
 		return &actor, nil
 	}
-	err = s.store.Read(func(tx *db.Tx) error {
+	err = s.store.Read(context.TODO(), func(tx *db.Tx) error {
 		actor, err = team.Resolve(tx, caller.Token, teamName, as)
 		return err
 	})

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -111,7 +112,7 @@ var _ = definePlanned(about{
 	description: "Revoke a token. Its parked waits and streams end.",
 }, func(c *call, a revokeTokenArguments) (plan[done], error) {
 	var token team.Token
-	err := c.store.Read(func(tx *db.Tx) error {
+	err := c.store.Read(context.TODO(), func(tx *db.Tx) error {
 		var found bool
 		if token, found = team.GetToken(tx, a.ID); !found || c.actor != nil && (token.Team != c.team || token.Member == 0) {
 			return fault.New(fault.NotFound, "You have no token %s. token_list shows the ids.", a.ID)

@@ -48,7 +48,7 @@ func CatchUp(ctx context.Context, store *db.DB, team int64) error {
 	for goal := int64(0); ; {
 		var from, to position
 		var docs []*document
-		err := store.Read(func(tx *db.Tx) error {
+		err := store.Read(context.TODO(), func(tx *db.Tx) error {
 			if from = readPosition(tx, team); goal == 0 {
 				goal = watch.Head(tx, team).Rev
 			}
@@ -61,7 +61,7 @@ func CatchUp(ctx context.Context, store *db.DB, team int64) error {
 		for _, d := range docs {
 			d.analyse(team)
 		}
-		err = store.Write(team, func(tx *db.Tx) error {
+		err = store.Write(context.TODO(), team, func(tx *db.Tx) error {
 			if readPosition(tx, team) == from { // or another search has taken this step
 				replaceDocuments(tx, team, docs)
 				tx.Exec(`INSERT INTO search_positions (team_id, rev, walking, last_key) VALUES ($1, $2, $3, $4)

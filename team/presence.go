@@ -1,6 +1,7 @@
 package team
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -173,7 +174,7 @@ func (p *Presence) EndOrphans(running []int64) (found bool, err error) {
 	type orphan struct{ node, number, team, member int64 }
 	var orphans []orphan
 	var stored map[int64]bool
-	err = p.store.Read(func(tx *db.Tx) error {
+	err = p.store.Read(context.TODO(), func(tx *db.Tx) error {
 		stored = db.Map[int64, bool](tx, `SELECT number, TRUE FROM waits /* INDEXED BY waits_parked */ WHERE node = $1 AND ended_at = 0`, p.store.Node)
 		for _, node := range db.Column[int64](tx, `SELECT DISTINCT node FROM waits /* INDEXED BY waits_parked */ WHERE ended_at = 0`) {
 			if !slices.Contains(running, node) {
@@ -196,7 +197,7 @@ func (p *Presence) EndOrphans(running []int64) (found bool, err error) {
 		p.seen(o.team, o.member, time.Second)
 	}
 	p.store.Flush()
-	return true, p.store.Write(db.NoTeam, func(tx *db.Tx) error {
+	return true, p.store.Write(context.TODO(), db.NoTeam, func(tx *db.Tx) error {
 		for _, o := range orphans {
 			tx.Exec(`UPDATE waits SET ended_at = CASE WHEN expires_at < $3 THEN expires_at ELSE $3 END WHERE node = $1 AND number = $2 AND ended_at = 0`, o.node, o.number, tx.Now)
 			p.store.Hint(o.team)

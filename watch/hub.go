@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"context"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -171,7 +172,7 @@ func (h *Hub) tail(f *feed) {
 		}
 		f.mu.Unlock()
 		var changes []*Change
-		err := h.store.Read(func(tx *db.Tx) error {
+		err := h.store.Read(context.TODO(), func(tx *db.Tx) error {
 			changes = After(tx, f.team, from, tailLimit)
 			return nil
 		})

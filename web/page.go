@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"html/template"
 	"log/slog"
 	"net/http"
@@ -51,7 +52,7 @@ func (p *page) fill(v *visit) error {
 			return err
 		}
 	}
-	return v.store.Read(func(tx *db.Tx) (err error) {
+	return v.store.Read(context.TODO(), func(tx *db.Tx) (err error) {
 		if v.actor != nil {
 			if err := v.actor.Refresh(tx); err != nil {
 				return err

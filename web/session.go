@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"crypto/rand"
 	"net"
 	"net/http"
@@ -67,7 +68,7 @@ func (d *Dashboard) authenticate(r *http.Request) (caller *api.Caller, err error
 	if bearer := api.Bearer(r); bearer != "" {
 		return d.service.Authenticate(bearer)
 	}
-	err = d.store.Read(func(tx *db.Tx) error {
+	err = d.store.Read(context.TODO(), func(tx *db.Tx) error {
 		for _, cookie := range sessionCookies(r) {
 			if token, ok := d.redeem(tx, session, cookie.Value); ok {
 				caller = &api.Caller{Token: token}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"strings"
@@ -21,7 +22,7 @@ type signInForm struct {
 
 // NewLink returns the path of a link that signs one browser in with a token, within 15 minutes.
 func (d *Dashboard) NewLink(token team.Token) (path string, err error) {
-	err = d.store.Write(db.NoTeam, func(tx *db.Tx) error {
+	err = d.store.Write(context.TODO(), db.NoTeam, func(tx *db.Tx) error {
 		path = "/signin?code=" + d.issue(tx, link, token)
 		return nil
 	})
@@ -51,7 +52,7 @@ func (d *Dashboard) serveLink(w http.ResponseWriter, r *http.Request) {
 	var token team.Token
 	var good bool
 	// Look before writing, so that a stranger's guesses cost no commit.
-	err := d.store.Read(func(tx *db.Tx) error {
+	err := d.store.Read(context.TODO(), func(tx *db.Tx) error {
 		token, good = d.redeem(tx, link, code)
 		return nil
 	})
@@ -76,7 +77,7 @@ func (d *Dashboard) serveSignIn(w http.ResponseWriter, r *http.Request) {
 // startSession uses up the code of a link, if there is one.
 func (d *Dashboard) startSession(w http.ResponseWriter, r *http.Request, token team.Token, code string) error {
 	var secret string
-	err := d.store.Write(db.NoTeam, func(tx *db.Tx) error {
+	err := d.store.Write(context.TODO(), db.NoTeam, func(tx *db.Tx) error {
 		if code != "" && !d.withdraw(tx, code) {
 			return errSignedOut
 		}
@@ -121,7 +122,7 @@ func (d *Dashboard) askToSignIn(w http.ResponseWriter, r *http.Request, status i
 func (d *Dashboard) serveSignOut(w http.ResponseWriter, r *http.Request) {
 	caller, err := d.authenticate(r)
 	if err == nil {
-		err = d.store.Write(db.NoTeam, func(tx *db.Tx) error {
+		err = d.store.Write(context.TODO(), db.NoTeam, func(tx *db.Tx) error {
 			for _, cookie := range sessionCookies(r) {
 				if d.withdraw(tx, cookie.Value) {
 					tx.WakeAll() // ends the streams of the session's other tabs

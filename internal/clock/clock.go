@@ -5,6 +5,7 @@
 package clock
 
 import (
+	"context"
 	"log/slog"
 	"math"
 	"sync"
@@ -151,7 +152,7 @@ func (c *Clock) takeDue() (due []int64) {
 
 func (c *Clock) check(teamID int64) (found schedule, err error) {
 	if teamID == db.TeamList {
-		return found, c.store.Read(func(tx *db.Tx) error {
+		return found, c.store.Read(context.TODO(), func(tx *db.Tx) error {
 			for _, t := range team.List(tx, team.Token{Kind: team.KindOperator}, true, 0, math.MaxInt32) {
 				c.reconsider(t.ID)
 			}
@@ -164,8 +165,8 @@ func (c *Clock) check(teamID int64) (found schedule, err error) {
 		found, act = c.review(tx, teamID)
 		return nil
 	}
-	if err = c.store.Read(look); err == nil && act {
-		err = c.store.Write(teamID, look)
+	if err = c.store.Read(context.TODO(), look); err == nil && act {
+		err = c.store.Write(context.TODO(), teamID, look)
 	}
 	return found, err
 }

@@ -112,14 +112,16 @@ func (d *DB) Close() error {
 func (d *DB) IsShared() bool { return d.shared }
 
 // Read runs fn on one snapshot.
-func (d *DB) Read(fn func(*Tx) error) error { return d.engine.read(fn) }
+func (d *DB) Read(_ context.Context, fn func(*Tx) error) error { return d.engine.read(fn) }
 
 // Write runs fn alone among the team's writers, and returns once what it wrote
 // is durable. If fn fails, nothing is written.
-func (d *DB) Write(team int64, fn func(*Tx) error) error { return d.timedWrite(team, routine, fn) }
+func (d *DB) Write(_ context.Context, team int64, fn func(*Tx) error) error {
+	return d.timedWrite(team, routine, fn)
+}
 
 // WriteUrgent is Write ahead of the queue, so that a flood of writes cannot hold up a steer.
-func (d *DB) WriteUrgent(team int64, fn func(*Tx) error) error {
+func (d *DB) WriteUrgent(_ context.Context, team int64, fn func(*Tx) error) error {
 	return d.timedWrite(team, urgent, fn)
 }
 
@@ -141,7 +143,7 @@ func (d *DB) timedWrite(team int64, lane lane, fn func(*Tx) error) error {
 // not delay an answer. Whoever calls CatchUp afterwards sees it.
 func (d *DB) WriteBehind(team int64, fn func(*Tx) error) {
 	write := func() {
-		if err := d.WriteUrgent(team, fn); err != nil {
+		if err := d.WriteUrgent(context.TODO(), team, fn); err != nil {
 			slog.Warn("could not record a receipt", "error", err)
 		}
 	}

@@ -43,7 +43,7 @@ func Transfer(ctx context.Context, path, url string) (rows map[string]int64, err
 
 	rows = map[string]int64{}
 	// As a write, it keeps other programs from adding to the source what the copy would miss.
-	err = source.Write(NoTeam, func(from *Tx) error {
+	err = source.Write(context.TODO(), NoTeam, func(from *Tx) error {
 		return pgx.BeginFunc(ctx, conn, func(to pgx.Tx) (err error) {
 			if _, err := to.Exec(ctx, `LOCK TABLE `+strings.Join(schema.names(), ", ")); err != nil {
 				return err

@@ -3,6 +3,7 @@ package drop
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -50,7 +51,7 @@ func (f *folder) take(file *file) error {
 	}
 	var known bool
 	var t *team.Team
-	err := f.store.Read(func(tx *db.Tx) (err error) {
+	err := f.store.Read(context.TODO(), func(tx *db.Tx) (err error) {
 		if known = version.isKnown(tx, file.witnessed); !known {
 			t, err = team.Find(tx, team.Token{Kind: team.KindOperator}, strings.ToValidUTF8(parts[0], "?"))
 		}
@@ -62,7 +63,7 @@ func (f *folder) take(file *file) error {
 	} else if err != nil || known {
 		return err
 	}
-	return f.store.Write(t.ID, func(tx *db.Tx) error {
+	return f.store.Write(context.TODO(), t.ID, func(tx *db.Tx) error {
 		version.record(tx)
 		told, refusal := f.put(tx, t, parts, value, unfit)
 		if refusal != nil {

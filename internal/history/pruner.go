@@ -108,7 +108,7 @@ func (p *Pruner) round(ctx context.Context) (next db.Time, failed error) {
 	next, failed = p.erasePurged(ctx)
 	for _, c := range p.chores() {
 		var oldest map[int64]db.Time
-		err := p.store.Read(func(tx *db.Tx) error {
+		err := p.store.Read(context.TODO(), func(tx *db.Tx) error {
 			oldest = db.Map[int64, db.Time](tx, `SELECT id, coalesce((`+c.oldest+`), 0) FROM (SELECT id FROM teams UNION ALL SELECT 0) t`)
 			return nil
 		})
@@ -136,7 +136,7 @@ func (p *Pruner) inSteps(ctx context.Context, team int64, take bite) error {
 			return err
 		}
 		began := time.Now()
-		err := p.store.WriteUrgent(team, func(tx *db.Tx) error {
+		err := p.store.WriteUrgent(context.TODO(), team, func(tx *db.Tx) error {
 			tx.WakeNobody()
 			if more = team == db.NoTeam || tx.Int(`SELECT 1 FROM teams WHERE id = $1`, team) == 1; !more {
 				return nil // purged meanwhile, so it has no lock to hold

@@ -44,7 +44,7 @@ func (p *Pruner) FinishPurges(ctx context.Context) error {
 // erasePurged returns when to call it again.
 func (p *Pruner) erasePurged(ctx context.Context) (again db.Time, err error) {
 	var purged map[int64]db.Time
-	err = p.store.Read(func(tx *db.Tx) error {
+	err = p.store.Read(context.TODO(), func(tx *db.Tx) error {
 		purged = db.Map[int64, db.Time](tx, `SELECT team, at FROM purges`)
 		return nil
 	})
