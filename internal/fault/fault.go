@@ -9,33 +9,35 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 // Code names a kind of refusal.
-type Code string
+type Code = wire.Code
 
-// The codes.
+// The codes, under the short names that read well in the server's code.
 const (
-	InvalidArgument Code = "invalid_argument"
-	CursorInvalid   Code = "cursor_invalid"
-	Unauthenticated Code = "unauthenticated"
-	Forbidden       Code = "forbidden"
-	NotFound        Code = "not_found"
-	AlreadyExists   Code = "already_exists"
-	VersionConflict Code = "version_conflict"
-	SteerPending    Code = "steer_pending"
-	TeamPaused      Code = "team_paused"
-	TeamClosed      Code = "team_closed"
-	TaskTaken       Code = "task_taken"
-	TaskBlocked     Code = "task_blocked"
-	StaleInput      Code = "stale_input"
-	Reserved        Code = "reserved"
-	CursorExpired   Code = "cursor_expired"
-	TooLarge        Code = "too_large"
-	InboxFull       Code = "inbox_full"
-	TooMany         Code = "too_many"
-	Unavailable     Code = "unavailable"
-	Internal        Code = "internal"
+	InvalidArgument = wire.CodeInvalidArgument
+	CursorInvalid   = wire.CodeCursorInvalid
+	Unauthenticated = wire.CodeUnauthenticated
+	Forbidden       = wire.CodeForbidden
+	NotFound        = wire.CodeNotFound
+	AlreadyExists   = wire.CodeAlreadyExists
+	VersionConflict = wire.CodeVersionConflict
+	SteerPending    = wire.CodeSteerPending
+	TeamPaused      = wire.CodeTeamPaused
+	TeamClosed      = wire.CodeTeamClosed
+	TaskTaken       = wire.CodeTaskTaken
+	TaskBlocked     = wire.CodeTaskBlocked
+	StaleInput      = wire.CodeStaleInput
+	Reserved        = wire.CodeReserved
+	CursorExpired   = wire.CodeCursorExpired
+	TooLarge        = wire.CodeTooLarge
+	InboxFull       = wire.CodeInboxFull
+	TooMany         = wire.CodeTooMany
+	Unavailable     = wire.CodeUnavailable
+	Internal        = wire.CodeInternal
 )
 
 // Error is a refusal.

@@ -1,0 +1,33 @@
+package wire
+
+import "time"
+
+// Limits on size, in bytes unless they say otherwise.
+const (
+	MaxKey     = 512
+	MaxValue   = 1 << 20
+	MaxText    = 64 << 10 // a message, prompt, note or description
+	MaxName    = 64       // characters
+	MaxPath    = 2048
+	MaxRequest = 8 << 20
+	MaxInbox   = 1 << 20 // a member's undelivered followups
+	// MaxResultText is where agent programs begin to cut a result or move it to a file.
+	MaxResultText = 10_000
+)
+
+// Limits on how many.
+const (
+	DefaultLimit  = 100 // items in a page
+	MaxLimit      = 1000
+	MaxBatch      = 500  // tasks in one call
+	MaxConditions = 500  // in one wait
+	MaxLinks      = 1000 // a task's blockers, its inputs, or the paths in one call
+	MaxParked     = 256  // one member's waits
+)
+
+// Limits on a wait.
+const (
+	DefaultTimeout = 50 * time.Second
+	// MaxTimeout is under the 300 s after which some clients give up on a call.
+	MaxTimeout = 280 * time.Second
+)

@@ -1,0 +1,135 @@
+package wire
+
+// TeamState says whether a team is at work.
+type TeamState string
+
+// The states of a team.
+const (
+	TeamOpen   TeamState = "open"
+	TeamPaused TeamState = "paused"
+	TeamClosed TeamState = "closed"
+)
+
+// WritePolicy says who may write the blackboard.
+type WritePolicy string
+
+// The write policies.
+const (
+	PolicyOpen     WritePolicy = "open"
+	PolicyLeadOnly WritePolicy = "lead_only"
+)
+
+// Choices lists the write policies.
+func (WritePolicy) Choices() []string { return choices(PolicyOpen, PolicyLeadOnly) }
+
+// Settings are a team's settings. Durations are seconds.
+type Settings struct {
+	WritePolicy  WritePolicy `json:"write_policy"`
+	MaxMembers   int         `json:"max_members"`
+	OfflineAfter float64     `json:"offline_after"`
+	StallAfter   float64     `json:"stall_after"`
+	SteerSources []Source    `json:"steer_sources"`
+}
+
+// SettingsChange names the settings to change.
+type SettingsChange struct {
+	WritePolicy  WritePolicy `json:"write_policy,omitzero" doc:"Who may write the blackboard (default open)."`
+	MaxMembers   *int        `json:"max_members,omitzero" doc:"Default 1000."`
+	OfflineAfter *float64    `json:"offline_after,omitzero" doc:"Seconds of silence until a member is offline (default 600)."`
+	StallAfter   *float64    `json:"stall_after,omitzero" doc:"Seconds with no change and nobody working until a stall (default 30)."`
+	SteerSources []Source    `json:"steer_sources,omitzero" doc:"Whose steers end waits; others become followups (default all)."`
+}
+
+// Team is the part of a result that describes the team itself.
+type Team struct {
+	Name     string    `json:"team"`
+	State    TeamState `json:"state"`
+	Paused   bool      `json:"paused"`
+	Settings Settings  `json:"settings"`
+}
+
+// TeamCreateArgs are the arguments of team_create.
+type TeamCreateArgs struct {
+	Name    string    `json:"name" required:"true"`
+	Members []Profile `json:"members,omitzero" doc:"The members beside the lead."`
+	Prompt  string    `json:"prompt,omitzero" doc:"The team's goal, shown in every briefing."`
+	Lead    string    `json:"lead,omitzero" doc:"The lead's name (default lead)."`
+	SettingsChange
+}
+
+// TeamCreated is the result of team_create.
+type TeamCreated struct {
+	Envelope
+	Team    string      `json:"team"`
+	Members []NewMember `json:"members"` // the lead first
+}
+
+// TeamUpdateArgs are the arguments of team_update.
+type TeamUpdateArgs struct {
+	Prompt string `json:"prompt,omitzero" doc:"The team's goal, shown in every briefing."`
+	SettingsChange
+	Paused *bool `json:"paused,omitzero" doc:"For the operator only: stop every member, or let them go on."`
+}
+
+// TeamDeleteArgs are the arguments of team_delete.
+type TeamDeleteArgs struct{}
+
+// TeamUpdated is the result of team_update and team_delete.
+type TeamUpdated struct {
+	Envelope
+	Team
+}
+
+// TeamListArgs are the arguments of team_list.
+type TeamListArgs struct {
+	Paging
+}
+
+// TeamEntry is a team as a list shows it.
+type TeamEntry struct {
+	Name  string    `json:"name"` // for a closed team, one that will always find it
+	State TeamState `json:"state"`
+}
+
+// TeamList is the result of team_list.
+type TeamList struct {
+	Envelope
+	Teams    []TeamEntry `json:"teams"`
+	NextPage string      `json:"next_page,omitempty"`
+}
+
+// TeamPurgeArgs are the arguments of team_purge.
+type TeamPurgeArgs struct {
+	Name string `json:"name" required:"true" doc:"The team, as team_list names it."`
+}
+
+// TeamPurged is the result of team_purge.
+type TeamPurged struct {
+	Envelope
+	Team string `json:"team"`
+}
+
+// Stall says why nobody is working.
+type Stall struct {
+	Why string `json:"why"`
+}
+
+// TeamStatusArgs are the arguments of team_status.
+type TeamStatusArgs struct {
+	Following
+	Member string `json:"member,omitzero" doc:"List only this one, with its whole note."`
+	Paging
+}
+
+// TeamStatus is the result of team_status.
+type TeamStatus struct {
+	Envelope
+	Team
+	Followed
+	Members   []Member           `json:"members"`
+	NextPage  string             `json:"next_page,omitempty"`
+	Tasks     map[TaskStatus]int `json:"tasks"`
+	Stall     *Stall             `json:"stall,omitempty"`
+	NeedsUser []Message          `json:"needs_user"` // the open questions to the user that the caller may see
+	Prompt    string             `json:"prompt"`
+}
