@@ -8,25 +8,20 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/team"
 )
 
-// Limits in bytes. The views' triggers repeat them.
-const (
-	MaxKey   = 512
-	MaxValue = 1 << 20
-)
-
-// CheckKey refuses what cannot be a key.
+// CheckKey refuses what cannot be a key. The triggers of the view board repeat these rules.
 func CheckKey(key string) error {
 	switch {
 	case key == "":
 		return fault.Invalid("A key cannot be empty.")
-	case len(key) > MaxKey:
-		return fault.Invalid("A key is at most %d bytes; this one is %d. Shorten it.", MaxKey, len(key))
+	case len(key) > wire.MaxKey:
+		return fault.Invalid("A key is at most %d bytes; this one is %d. Shorten it.", wire.MaxKey, len(key))
 	case !utf8.ValidString(key) || strings.ContainsFunc(key, prose.IsControl) || slices.Contains(strings.Split(key, "/"), ".."):
 		return fault.Invalid("The key %q will not do: a key is UTF-8 text with no control character and no .. segment.", key)
 	}
@@ -76,8 +71,8 @@ func (s slot) check(key string, expected *int64) error {
 	return err.With("current_version", s.current())
 }
 
-// Put sets a key and returns its new version. If the key is a task's input, it then calls inputChanged.
-func Put(tx *db.Tx, a *team.Actor, w Write, inputChanged func(*db.Tx, *team.Team)) (int64, error) {
+// Put sets a key and returns its new version. If the key is a task's input, that has consequences.
+func Put(tx *db.Tx, a *team.Actor, w Write) (int64, error) {
 	if err := cmp.Or(CheckKey(w.Key), a.CheckPolicy()); err != nil {
 		return 0, err
 	}
@@ -91,8 +86,8 @@ func Put(tx *db.Tx, a *team.Actor, w Write, inputChanged func(*db.Tx, *team.Team
 		w.Value, size = "\n"+w.Value, s.size+1+size
 	}
 	switch {
-	case size > MaxValue:
-		return 0, fault.New(fault.TooLarge, "The value would be %d bytes; the limit is 1 MiB. Nothing changed. Split it over several keys.", size).With("limit", MaxValue)
+	case size > wire.MaxValue:
+		return 0, fault.New(fault.TooLarge, "The value would be %d bytes; the limit is 1 MiB. Nothing changed. Split it over several keys.", size).With("limit", wire.MaxValue)
 	case s.id == 0:
 		tx.Exec(`INSERT INTO entries (team_id, key, version, actor, written_by, written_at, value) VALUES ($1, $2, 1, $3, $4, $5, $6)`,
 			a.Team.ID, w.Key, a.ID, a.Name, tx.Now, w.Value)
@@ -101,13 +96,13 @@ func Put(tx *db.Tx, a *team.Actor, w Write, inputChanged func(*db.Tx, *team.Team
 			value = CASE WHEN $6 THEN value || $5 ELSE $5 END WHERE id = $1`, s.id, a.ID, a.Name, tx.Now, w.Value, appending)
 	}
 	if s.isInput {
-		inputChanged(tx, a.Team)
+		a.Team.NoteConsequences()
 	}
 	return s.version + 1, nil
 }
 
-// Delete removes a key, and calls inputChanged as Put does. Its versions stay readable.
-func Delete(tx *db.Tx, a *team.Actor, key string, expected *int64, inputChanged func(*db.Tx, *team.Team)) error {
+// Delete removes a key, with the same consequences as Put. Its versions stay readable.
+func Delete(tx *db.Tx, a *team.Actor, key string, expected *int64) error {
 	if err := CheckKey(key); err != nil {
 		return err
 	}
@@ -120,7 +115,7 @@ func Delete(tx *db.Tx, a *team.Actor, key string, expected *int64, inputChanged 
 	}
 	tx.Exec(`UPDATE entries SET deleted = TRUE, value = '', actor = $2, written_by = $3, written_at = $4 WHERE id = $1`, s.id, a.ID, a.Name, tx.Now)
 	if s.isInput {
-		inputChanged(tx, a.Team)
+		a.Team.NoteConsequences()
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 func FuzzSearchText(f *testing.F) {
@@ -30,7 +32,7 @@ func FuzzSearchText(f *testing.F) {
 		for _, word := range wanted {
 			require.True(t, indexed[word], "%q is not indexed", word)
 		}
-		m := &Match{Key: "k", head: value, size: len(value)}
+		m := &Match{Match: wire.Match{Key: "k"}, head: value, size: len(value)}
 		m.rank(wanted)
 		require.Equal(t, len(wanted) > 0, m.first >= 0)
 		require.True(t, utf8.ValidString(m.snippet(nil, 0, wanted)))

@@ -4,28 +4,14 @@ import (
 	"database/sql"
 	"slices"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
 )
 
-// Stamp says which version of a key something is.
-type Stamp struct {
-	Key       string  `json:"key"`
-	Version   int64   `json:"version"`
-	WrittenBy string  `json:"written_by"`
-	WrittenAt db.Time `json:"written_at"`
-}
-
-// Summary is a key as a list shows it.
-type Summary struct {
-	Stamp
-	Size    int    `json:"size"`
-	Preview string `json:"preview"`
-}
-
 // Get returns a key's value: the current one, or with a version that one.
-func Get(tx *db.Tx, teamID int64, key string, version int64) (s Stamp, value string, err error) {
+func Get(tx *db.Tx, teamID int64, key string, version int64) (s wire.Stamp, value string, err error) {
 	if err := CheckKey(key); err != nil {
 		return s, "", err
 	}
@@ -55,27 +41,27 @@ func Get(tx *db.Tx, teamID int64, key string, version int64) (s Stamp, value str
 
 const selectSummaries = `SELECT key, version, written_by, written_at, size, preview FROM entries WHERE team_id = $1 AND NOT deleted `
 
-func scanSummary(row db.Row) (s Summary) {
+func scanSummary(row db.Row) (s wire.KeySummary) {
 	row.Scan(&s.Key, &s.Version, &s.WrittenBy, &s.WrittenAt, &s.Size, &s.Preview)
 	return s
 }
 
 // List returns up to limit keys with a prefix, in order, that follow the key after.
-func List(tx *db.Tx, teamID int64, prefix, after string, limit int) []Summary {
+func List(tx *db.Tx, teamID int64, prefix, after string, limit int) []wire.KeySummary {
 	return db.All(tx, scanSummary, selectSummaries+`AND key >= $2 AND key < $3 AND key <> $4 ORDER BY key LIMIT $5`, teamID, max(prefix, after), db.PrefixEnd(prefix), after, limit)
 }
 
 // Find returns a key's summary, if it exists.
-func Find(tx *db.Tx, teamID int64, key string) (Summary, bool) {
+func Find(tx *db.Tx, teamID int64, key string) (wire.KeySummary, bool) {
 	s := scanSummary(tx.Row(selectSummaries+`AND key = $2`, teamID, key))
 	return s, s.Version > 0
 }
 
 // Latest returns up to limit keys, the last written first. Where the recent log has too few, others fill up.
-func Latest(tx *db.Tx, teamID int64, limit int) []Summary {
-	latest := []Summary{}
+func Latest(tx *db.Tx, teamID int64, limit int) []wire.KeySummary {
+	latest := []wire.KeySummary{}
 	listed := func(key string) bool {
-		return len(latest) == limit || slices.ContainsFunc(latest, func(s Summary) bool { return s.Key == key })
+		return len(latest) == limit || slices.ContainsFunc(latest, func(s wire.KeySummary) bool { return s.Key == key })
 	}
 	for _, key := range db.Column[string](tx, `SELECT name FROM log /* INDEXED BY log_of_keys */
 		WHERE team_id = $1 AND type IN ('key.written', 'key.deleted') ORDER BY rev DESC LIMIT $2`, teamID, 10*limit) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/prose"
 )
@@ -33,9 +34,7 @@ type Place struct {
 
 // Match is a key that has every word of a query.
 type Match struct {
-	Key     string `json:"key"`
-	Version int64  `json:"version"`
-	Snippet string `json:"snippet"`
+	wire.Match
 	// Next is the place after it.
 	Next Place `json:"-"`
 

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/team"
@@ -8,35 +9,42 @@ import (
 
 // Claimable returns the task that Claim would take, or 0 if none is ready. With
 // an id, it is that one or an error that says why not.
-func Claimable(tx *db.Tx, a *team.Actor, id ID) (ID, error) {
+func Claimable(tx *db.Tx, a *team.Actor, id wire.TaskID) (wire.TaskID, error) {
 	if id == 0 {
-		const oldestReady = `SELECT t.number FROM tasks t ` + fromOpen + `AND t.status = 'pending' AND t.open_blockers = 0 ORDER BY t.number LIMIT 1`
-		own, free := ID(tx.Int(oldestReady, a.Team.ID, a.ID)), ID(tx.Int(oldestReady, a.Team.ID, 0))
-		if own == 0 || free != 0 && free < own {
-			return free, nil
-		}
-		return own, nil
+		return oldestReady(tx, a), nil
 	}
 	t, err := Get(tx, a.Team.ID, id)
 	switch {
 	case err != nil:
 		return 0, err
-	case t.ownerID != 0 && t.ownerID != a.ID:
+	case t.isOthers(a):
 		return 0, errTaken(t)
-	case !IsOpen(t.Status):
+	case !t.Status.IsOpen():
 		return 0, fault.Invalid("%s is already %s. Claim another.", id, t.Status)
-	case t.Blocked && t.Status == Pending:
+	case t.Blocked && t.Status == wire.TaskPending:
 		return 0, errBlocked(tx, a.Team.ID, t)
 	}
 	return id, nil
 }
 
+// oldestReady returns the oldest ready task that is the actor's or nobody's, or 0.
+func oldestReady(tx *db.Tx, a *team.Actor) wire.TaskID {
+	own := wire.TaskID(tx.Int(selectReady+` LIMIT 1`, a.Team.ID, a.ID))
+	free := wire.TaskID(tx.Int(selectReady+` LIMIT 1`, a.Team.ID, 0))
+	if own == 0 || free != 0 && free < own {
+		return free
+	}
+	return own
+}
+
 // Claim starts a task as the actor's, or returns nil if none is ready. A team's
 // writes take turns, so exactly one claimer wins.
-func Claim(tx *db.Tx, a *team.Actor, id ID) (*Task, error) {
+func Claim(tx *db.Tx, a *team.Actor, id wire.TaskID) (*Task, error) {
 	id, err := Claimable(tx, a, id)
-	if id == 0 {
+	if err != nil || id == 0 {
 		return nil, err
 	}
-	return Update(tx, a, Change{ID: id, Status: InProgress})
+	// A claim names no owner, so it has no warnings.
+	t, _, err := Update(tx, a, wire.TaskUpdateArgs{TaskID: id, Status: wire.TaskInProgress})
+	return t, err
 }

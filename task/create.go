@@ -1,94 +1,88 @@
 package task
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/team"
 )
 
-const mostInBatch = 500
-
-// Draft describes a new task.
-type Draft struct {
-	Subject       string   `json:"subject" required:"true"`
-	Description   string   `json:"description"`
-	Owner         string   `json:"owner" doc:"Leave out to let anyone claim it."`
-	BlockedBy     []string `json:"blocked_by" doc:"Tasks that must be completed first."`
-	ParentID      string   `json:"parent_id"`
-	Inputs        []string `json:"inputs" doc:"Keys that the work rests on; the owner is told if one changes."`
-	ProgressTotal int      `json:"progress_total"`
-}
-
-// BatchEntry is a draft that others in its batch can name.
-type BatchEntry struct {
-	Label string `json:"id" doc:"A name for this entry, for the others' blocked_by and parent_id."`
-	Draft
-}
-
-// batch turns the ways of naming a task into ids. Its entries' ids follow last.
-type batch struct {
-	tx      *db.Tx
-	teamID  int64
-	last    ID
-	entries []BatchEntry
-	labels  map[string]ID
-}
-
 // Create adds tasks, all or none.
-func Create(tx *db.Tx, a *team.Actor, entries []BatchEntry) ([]*Task, error) {
-	if len(entries) > mostInBatch {
-		return nil, fault.New(fault.TooMany, "A batch has at most %d tasks; this one has %d. Split it.", mostInBatch, len(entries))
+func Create(tx *db.Tx, a *team.Actor, entries []wire.BatchEntry) (created []*Task, warnings []string, err error) {
+	b, err := newBatch(tx, a, entries)
+	if err != nil {
+		return nil, nil, err
 	}
-	b := batch{tx, a.Team.ID, ID(tx.Int(`SELECT max(number) FROM tasks WHERE team_id = $1`, a.Team.ID)), entries, map[string]ID{}}
-	for i, entry := range entries {
-		if _, taken := b.labels[entry.Label]; taken && entry.Label != "" {
-			return nil, b.about(i, fault.Invalid("Another entry has this id too. Give each its own."))
-		}
-		b.labels[entry.Label] = b.id(i)
-	}
-	tasks := make([]*Task, len(entries))
-	for i, entry := range entries {
-		var err error
-		if tasks[i], err = b.check(a, i, entry.Draft); err != nil {
-			return nil, b.about(i, err)
-		}
-	}
-	if err := cmp.Or(
-		b.refuseCycle("blocked_by", tasks, func(t *Task) []ID { return t.BlockedBy }),
-		b.refuseCycle("parent_id", tasks, func(t *Task) []ID { return []ID{t.ParentID} }),
-	); err != nil {
-		return nil, err
+	tasks, err := b.tasks()
+	if err != nil {
+		return nil, nil, err
 	}
 	for _, t := range tasks {
-		tx.Exec(`INSERT INTO tasks (team_id, number, status, owner_id, parent, open_blockers, progress_current, progress_total, actor, author, created_at, updated_at, subject, description)
+		tx.Exec(`INSERT INTO tasks (team_id, number, status, owner_id, parent, open_blockers, progress_current,
+				progress_total, actor, author, created_at, updated_at, subject, description)
 			VALUES ($1, $2, 'pending', $3, $4, 0, 0, $5, $6, $7, $8, $8, $9, $10)`,
 			a.Team.ID, t.ID, t.ownerID, t.ParentID, t.ProgressTotal, a.ID, a.Name, tx.Now, t.Subject, t.Description)
 	}
+	// A task may be blocked by a later one, so the links follow once all are stored.
 	for _, t := range tasks {
 		storeBlockers(tx, a.Team.ID, t, nil)
 		storeInputs(tx, a.Team.ID, t, nil)
 		assigned(tx, a, t, "assigned")
 	}
-	return slices.Collect(List(tx, a.Team.ID, Query{Deep: true, After: b.last, Limit: len(tasks)})), nil
+	created = slices.Collect(List(tx, a.Team.ID, Query{Deep: true, After: b.last, Limit: len(tasks)}))
+	return created, warnOfSettledOwners(tx, tasks...), nil
 }
 
-func (b *batch) id(position int) ID { return b.last + 1 + ID(position) }
+// batch turns the ways of naming a task into ids.
+type batch struct {
+	tx      *db.Tx
+	actor   *team.Actor
+	last    wire.TaskID // the entries' ids follow this one
+	entries []wire.BatchEntry
+	labels  map[string]wire.TaskID
+}
+
+func newBatch(tx *db.Tx, a *team.Actor, entries []wire.BatchEntry) (*batch, error) {
+	if len(entries) == 0 {
+		return nil, fault.Invalid("tasks is empty. Give at least one, with a subject.")
+	}
+	if len(entries) > wire.MaxBatch {
+		return nil, fault.New(fault.TooMany, "A batch has at most %d tasks; this one has %d. Split it.",
+			wire.MaxBatch, len(entries))
+	}
+	last := wire.TaskID(tx.Int(`SELECT max(number) FROM tasks WHERE team_id = $1`, a.Team.ID))
+	b := &batch{tx: tx, actor: a, last: last, entries: entries, labels: map[string]wire.TaskID{}}
+	for position, entry := range entries {
+		if entry.ID == "" {
+			continue
+		}
+		if _, taken := b.labels[entry.ID]; taken {
+			return nil, b.about(position, fault.Invalid("Another entry has this id too. Give each its own."))
+		}
+		b.labels[entry.ID] = b.id(position)
+	}
+	return b, nil
+}
+
+func (b *batch) id(position int) wire.TaskID { return b.last + 1 + wire.TaskID(position) }
+
+func (b *batch) position(id wire.TaskID) int { return int(id - b.last - 1) }
 
 func (b *batch) name(position int) string {
-	if label := b.entries[position].Label; label != "" {
+	if label := b.entries[position].ID; label != "" {
 		return fmt.Sprintf("#%d (%s)", position, prose.Name(label))
 	}
 	return "#" + strconv.Itoa(position)
 }
 
+// about says which entry an error is about.
 func (b *batch) about(position int, err error) error {
 	if len(b.entries) == 1 {
 		return err
@@ -96,27 +90,58 @@ func (b *batch) about(position int, err error) error {
 	return fault.In(fmt.Sprintf("tasks[%d], entry %s", position, b.name(position)), err)
 }
 
-func (b *batch) check(a *team.Actor, position int, d Draft) (t *Task, err error) {
-	t = &Task{ID: b.id(position), Subject: d.Subject, Description: d.Description, Status: Pending, Inputs: d.Inputs, ProgressTotal: d.ProgressTotal}
-	if d.ParentID != "" {
-		if t.ParentID, err = b.resolve(d.ParentID); err != nil {
-			return nil, fault.In("parent_id", err)
+// tasks checks the entries, and returns the tasks that they describe.
+func (b *batch) tasks() ([]*Task, error) {
+	var tasks []*Task
+	for position, entry := range b.entries {
+		t, err := b.task(position, entry.TaskCreateArgs)
+		if err != nil {
+			return nil, b.about(position, err)
 		}
-	} else if !a.Leads() {
-		return nil, fault.New(fault.Forbidden, "Members create subtasks only. Pass parent_id, or ask the lead for a new task.")
+		tasks = append(tasks, t)
 	}
-	if err := checkLinks("blocked_by", len(d.BlockedBy)); err != nil {
+	blockers := func(t *Task) []wire.TaskID { return t.BlockedBy }
+	if err := b.refuseCycle("blocked_by", tasks, blockers); err != nil {
 		return nil, err
 	}
-	for _, reference := range d.BlockedBy {
+	parent := func(t *Task) []wire.TaskID { return []wire.TaskID{t.ParentID} }
+	if err := b.refuseCycle("parent_id", tasks, parent); err != nil {
+		return nil, err
+	}
+	return tasks, nil
+}
+
+func (b *batch) task(position int, args wire.TaskCreateArgs) (*Task, error) {
+	if err := permitCreate(b.actor, args); err != nil {
+		return nil, err
+	}
+	t := &Task{Task: wire.Task{
+		ID:            b.id(position),
+		Subject:       args.Subject,
+		Description:   args.Description,
+		Status:        wire.TaskPending,
+		Inputs:        args.Inputs,
+		ProgressTotal: args.ProgressTotal,
+	}}
+	if args.ParentID != "" {
+		parent, err := b.resolve(args.ParentID)
+		if err != nil {
+			return nil, fault.In("parent_id", err)
+		}
+		t.ParentID = parent
+	}
+	if err := checkLinks("blocked_by", len(args.BlockedBy)); err != nil {
+		return nil, err
+	}
+	for _, reference := range args.BlockedBy {
 		blocker, err := b.resolve(reference)
 		if err != nil {
 			return nil, fault.In("blocked_by", err)
 		}
 		t.BlockedBy = append(t.BlockedBy, blocker)
 	}
-	if d.Owner != "" {
-		if err := t.setOwner(b.tx, b.teamID, d.Owner); err != nil {
+	if args.Owner != "" {
+		if err := t.setOwner(b.tx, b.actor.Team.ID, args.Owner); err != nil {
 			return nil, fault.In("owner", err)
 		}
 	}
@@ -124,41 +149,45 @@ func (b *batch) check(a *team.Actor, position int, d Draft) (t *Task, err error)
 }
 
 // resolve finds an entry by its own id or by #position, or else a task that exists.
-func (b *batch) resolve(reference string) (id ID, err error) {
-	if id, ok := b.labels[reference]; ok && reference != "" {
+func (b *batch) resolve(reference string) (wire.TaskID, error) {
+	if id, isLabel := b.labels[reference]; isLabel {
 		return id, nil
 	}
-	if digits, ok := strings.CutPrefix(strings.TrimSpace(reference), "#"); ok {
+	tidied := strings.ToLower(strings.TrimSpace(reference))
+	if digits, isPosition := strings.CutPrefix(tidied, "#"); isPosition {
 		position, err := strconv.Atoi(digits)
 		if err != nil || position < 0 || position >= len(b.entries) {
-			return 0, fault.Invalid("%s is no entry of this call: positions run from #0 to #%d.", prose.Name(reference), len(b.entries)-1)
+			return 0, fault.Invalid("%s is no entry of this call: positions run from #0 to #%d.",
+				prose.Name(reference), len(b.entries)-1)
 		}
 		return b.id(position), nil
 	}
-	if id.UnmarshalText([]byte(reference)) != nil {
-		return 0, fault.New(fault.NotFound, "There is no task %s. Use an id like t3, or in a batch #0 or an entry's own id.", prose.Name(reference)).
-			Suggest(reference, slices.Sorted(maps.Keys(b.labels)))
-	}
-	if len(b.entries) > 1 && id.String() != strings.ToLower(strings.TrimSpace(reference)) {
+	var id wire.TaskID
+	err := id.UnmarshalText([]byte(reference))
+	switch {
+	case err != nil:
+		const format = "There is no task %s. Use an id like t3, or in a batch #0 or an entry's own id."
+		labels := slices.Sorted(maps.Keys(b.labels))
+		return 0, fault.New(fault.NotFound, format, prose.Name(reference)).Suggest(reference, labels)
+	case len(b.entries) > 1 && id.String() != tidied:
 		return 0, fault.Invalid("%[1]d could be a position or a task. Write #%[1]d or t%[1]d.", int64(id))
-	}
-	if id > b.last {
+	case id > b.last:
 		return 0, notFound(id)
 	}
 	return id, nil
 }
 
 // refuseCycle need only look inside the batch: no older task can point into it.
-func (b *batch) refuseCycle(argument string, tasks []*Task, edges func(*Task) []ID) error {
-	starts := make([]ID, len(tasks))
+func (b *batch) refuseCycle(argument string, tasks []*Task, edges func(*Task) []wire.TaskID) error {
+	starts := make([]wire.TaskID, len(tasks))
 	for i, t := range tasks {
 		starts[i] = t.ID
 	}
-	cycle := findCycle(starts, func(id ID) []ID {
+	cycle := findCycle(starts, func(id wire.TaskID) []wire.TaskID {
 		if id <= b.last {
 			return nil
 		}
-		return edges(tasks[id-b.last-1])
+		return edges(tasks[b.position(id)])
 	})
-	return cycleError(argument, cycle, func(id ID) string { return b.name(int(id - b.last - 1)) })
+	return cycleError(argument, cycle, func(id wire.TaskID) string { return b.name(b.position(id)) })
 }

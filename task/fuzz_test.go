@@ -7,13 +7,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/fault"
 )
 
 func FuzzPaths(f *testing.F) {
 	for _, seed := range [][2]string{
 		{"./a/../b", "b/"}, {`src\api`, "src/api/x.go"}, {".", "../a"}, {"/", "/etc"}, {"..", "../.."}, {"a", "ab"},
-		{"e\u0301", "\u00e9/x"}, {" ", "a\n"}, {"a /", "./ a"}, {strings.Repeat("\u0958", maxPath/3), "a"},
+		{"e\u0301", "\u00e9/x"}, {" ", "a\n"}, {"a /", "./ a"}, {strings.Repeat("\u0958", wire.MaxPath/3), "a"},
 	} {
 		f.Add(seed[0], seed[1])
 	}

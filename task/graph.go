@@ -4,45 +4,56 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/team"
 )
 
-// mostLinks bounds a task's blockers, and its inputs.
-const mostLinks = 1000
+// blocks reports whether a blocker with this status holds up its dependents.
+func blocks(status wire.TaskStatus) bool {
+	return status != wire.TaskCompleted && status != wire.TaskCancelled
+}
 
 func checkLinks(argument string, n int) error {
-	if n > mostLinks {
-		return fault.New(fault.TooMany, "%s has at most %d entries.", argument, mostLinks)
+	if n > wire.MaxLinks {
+		return fault.New(fault.TooMany, "%s has at most %d entries.", argument, wire.MaxLinks)
 	}
 	return nil
 }
 
 // findCycle returns a path that ends where it began, or nil if none can be reached from starts.
-func findCycle(starts []ID, edges func(ID) []ID) []ID {
-	var path []ID
-	onPath := map[ID]bool{} // false: visited, and no cycle from there
-	var visit func(ID) bool
-	visit = func(id ID) bool {
-		open, visited := onPath[id]
-		if visited && !open {
-			return false
+func findCycle(starts []wire.TaskID, edges func(wire.TaskID) []wire.TaskID) []wire.TaskID {
+	var path []wire.TaskID
+	onPath := map[wire.TaskID]bool{}
+	cleared := map[wire.TaskID]bool{} // no cycle can be reached from these
+
+	var search func(from []wire.TaskID) []wire.TaskID
+	search = func(from []wire.TaskID) []wire.TaskID {
+		for _, id := range from {
+			if cleared[id] {
+				continue
+			}
+			path = append(path, id)
+			if onPath[id] {
+				return path[slices.Index(path, id):]
+			}
+			onPath[id] = true
+			cycle := search(edges(id))
+			if cycle != nil {
+				return cycle
+			}
+			path = path[:len(path)-1]
+			delete(onPath, id)
+			cleared[id] = true
 		}
-		path, onPath[id] = append(path, id), true
-		if open || slices.ContainsFunc(edges(id), visit) {
-			return true
-		}
-		path, onPath[id] = path[:len(path)-1], false
-		return false
-	}
-	if !slices.ContainsFunc(starts, visit) {
 		return nil
 	}
-	return path[slices.Index(path, path[len(path)-1]):]
+	return search(starts)
 }
 
-func cycleError(argument string, cycle []ID, name func(ID) string) error {
+func cycleError(argument string, cycle []wire.TaskID, name func(wire.TaskID) string) error {
 	if cycle == nil {
 		return nil
 	}
@@ -50,7 +61,8 @@ func cycleError(argument string, cycle []ID, name func(ID) string) error {
 	for _, id := range cycle {
 		steps = append(steps, name(id))
 	}
-	return fault.Invalid("%s makes a cycle: %s. Remove one of these links.", argument, strings.Join(steps, " → ")).With("cycle", steps)
+	return fault.Invalid("%s makes a cycle: %s. Remove one of these links.", argument, strings.Join(steps, " → ")).
+		With("cycle", steps)
 }
 
 // checkBlockers refuses unknown blockers for an existing task, and a cycle.
@@ -63,17 +75,18 @@ func checkBlockers(tx *db.Tx, teamID int64, t *Task) error {
 			return fault.In("blocked_by", err)
 		}
 	}
-	return cycleError("blocked_by", findCycle([]ID{t.ID}, func(id ID) []ID {
+	cycle := findCycle([]wire.TaskID{t.ID}, func(id wire.TaskID) []wire.TaskID {
 		if id == t.ID {
 			return t.BlockedBy
 		}
-		return db.Column[ID](tx, `SELECT blocker FROM blockers WHERE team_id = $1 AND task = $2`, teamID, id)
-	}), ID.String)
+		return db.Column[wire.TaskID](tx, `SELECT blocker FROM blockers WHERE team_id = $1 AND task = $2`, teamID, id)
+	})
+	return cycleError("blocked_by", cycle, wire.TaskID.String)
 }
 
-// storeBlockers replaces the blockers that t had before with those it has now.
-func storeBlockers(tx *db.Tx, teamID int64, t *Task, before []ID) {
-	t.BlockedBy = slices.Compact(slices.Sorted(slices.Values(t.BlockedBy)))
+// storeBlockers replaces the blockers that t had before, sorted, with those it has now.
+func storeBlockers(tx *db.Tx, teamID int64, t *Task, before []wire.TaskID) {
+	t.BlockedBy = sortedSet(t.BlockedBy)
 	if slices.Equal(t.BlockedBy, before) {
 		return
 	}
@@ -86,9 +99,16 @@ func storeBlockers(tx *db.Tx, teamID int64, t *Task, before []ID) {
 	tx.Exec(`UPDATE tasks SET open_blockers = $3 WHERE team_id = $1 AND number = $2`, teamID, t.ID, open)
 }
 
-func openBlockers(tx *db.Tx, teamID int64, id ID) []ID {
-	return db.Column[ID](tx, `SELECT blocker FROM blockers b WHERE team_id = $1 AND task = $2
-		AND (SELECT status FROM tasks WHERE team_id = $1 AND number = b.blocker) NOT IN ('completed', 'cancelled') ORDER BY blocker`, teamID, id)
+func openBlockers(tx *db.Tx, teamID int64, id wire.TaskID) []wire.TaskID {
+	return db.Column[wire.TaskID](tx, `SELECT blocker FROM blockers b WHERE team_id = $1 AND task = $2
+		AND (SELECT status FROM tasks WHERE team_id = $1 AND number = b.blocker) NOT IN ('completed', 'cancelled')
+		ORDER BY blocker`, teamID, id)
+}
+
+func errBlocked(tx *db.Tx, teamID int64, t *Task) error {
+	const format = "%s is blocked by %s. Wait for that with task_claim(task_id, watch: true), or claim another."
+	open := openBlockers(tx, teamID, t.ID)
+	return fault.New(fault.TaskBlocked, format, t.ID, prose.List(open, 8)).With("blocked_by", open)
 }
 
 // updateDependents follows a blocker's beginning or ceasing to block.
@@ -97,10 +117,12 @@ func updateDependents(tx *db.Tx, a *team.Actor, blocker *Task) {
 	if blocks(blocker.Status) {
 		change = 1
 	}
-	for _, id := range db.Column[ID](tx, `SELECT task FROM blockers /* INDEXED BY blockers_by_blocker */ WHERE team_id = $1 AND blocker = $2 ORDER BY task`, a.Team.ID, blocker.ID) {
-		owner := tx.Insert(`UPDATE tasks SET open_blockers = open_blockers + $3 WHERE team_id = $1 AND number = $2
+	dependents := db.Column[wire.TaskID](tx, `SELECT task FROM blockers /* INDEXED BY blockers_by_blocker */
+		WHERE team_id = $1 AND blocker = $2 ORDER BY task`, a.Team.ID, blocker.ID)
+	for _, id := range dependents {
+		ownerToTell := tx.Insert(`UPDATE tasks SET open_blockers = open_blockers + $3 WHERE team_id = $1 AND number = $2
 			RETURNING CASE WHEN open_blockers = 0 THEN owner_id END`, a.Team.ID, id, change)
-		if owner == 0 {
+		if ownerToTell == 0 {
 			continue
 		}
 		if t, err := Get(tx, a.Team.ID, id); err == nil {

@@ -3,14 +3,17 @@ package task
 import (
 	"slices"
 
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/blackboard"
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/team"
 )
 
 // storeInputs replaces the inputs that t had before, sorted, with those it has now. A trigger marks them stale.
 func storeInputs(tx *db.Tx, teamID int64, t *Task, before []string) {
-	t.Inputs = slices.Compact(slices.Sorted(slices.Values(t.Inputs)))
+	t.Inputs = sortedSet(t.Inputs)
 	for _, key := range before {
 		if _, kept := slices.BinarySearch(t.Inputs, key); !kept {
 			tx.Exec(`DELETE FROM inputs WHERE team_id = $1 AND task = $2 AND key = $3`, teamID, t.ID, key)
@@ -23,8 +26,21 @@ func storeInputs(tx *db.Tx, teamID int64, t *Task, before []string) {
 	}
 }
 
-func staleInputs(old, t *Task) []string {
-	return slices.DeleteFunc(slices.Clone(old.Stale), func(key string) bool { return !slices.Contains(t.Inputs, key) })
+// checkInputsFresh refuses to complete an open task whose inputs have changed since they were read.
+//
+// Only the owner can have read the keys again, so only the owner is held to it. A task that went
+// back to the pool keeps its stale inputs, since its former owner may still complete it.
+func checkInputsFresh(a *team.Actor, old, t *Task) error {
+	if t.Status != wire.TaskCompleted || !old.Status.IsOpen() || old.isOthers(a) {
+		return nil
+	}
+	stale := slices.DeleteFunc(slices.Clone(old.Stale), func(key string) bool { return !slices.Contains(t.Inputs, key) })
+	if len(stale) == 0 {
+		return nil
+	}
+	const format = "%s changed while you worked on %s. " +
+		"Read it again with read_blackboard, check your work against it, then complete the task."
+	return fault.New(fault.StaleInput, format, prose.List(prose.Names(stale), 8), t.ID).With("keys", stale)
 }
 
 // freshenInputs starts a task's inputs afresh, for a new status or a new owner.
@@ -34,30 +50,42 @@ func freshenInputs(tx *db.Tx, teamID int64, t *Task) {
 	}
 }
 
-const staleForOwner = ` WHERE team_id = $1 AND key = $2 AND stale = TRUE
-	AND EXISTS (SELECT 1 FROM tasks WHERE team_id = $1 AND number = inputs.task AND status IN ('pending', 'in_progress') AND owner_id IN (0, $3))`
+// staleForOwner chooses the key $2 where it is a stale input of a task that the member $3 could complete.
+const staleForOwner = ` WHERE team_id = $1 AND key = $2 AND stale = TRUE AND EXISTS (SELECT 1 FROM tasks
+	WHERE team_id = $1 AND number = inputs.task AND status IN ('pending', 'in_progress') AND owner_id IN (0, $3))`
 
 // MustReread reports whether a key is a stale input of a task that the actor could complete.
 func MustReread(tx *db.Tx, a *team.Actor, key string) bool {
-	return tx.Int(`SELECT 1 FROM inputs /* INDEXED BY inputs_by_key */`+staleForOwner+` LIMIT 1`, a.Team.ID, key, a.ID) == 1
+	const query = `SELECT 1 FROM inputs /* INDEXED BY inputs_by_key */` + staleForOwner + ` LIMIT 1`
+	return tx.Int(query, a.Team.ID, key, a.ID) == 1
 }
 
-// Reread records that the actor has read the key as it is now.
-func Reread(tx *db.Tx, a *team.Actor, key string) {
-	tx.Exec(`UPDATE inputs /* INDEXED BY inputs_by_key */ SET stale = FALSE, untold = FALSE`+staleForOwner, a.Team.ID, key, a.ID)
+// Reread records that the actor has read a key at a version, which is 0 if it found the key absent.
+// That counts for nothing if the key has changed since.
+func Reread(tx *db.Tx, a *team.Actor, key string, version int64) {
+	if blackboard.Version(tx, a.Team.ID, key) != version {
+		return
+	}
+	tx.Exec(`UPDATE inputs /* INDEXED BY inputs_by_key */ SET stale = FALSE, untold = FALSE`+staleForOwner,
+		a.Team.ID, key, a.ID)
 }
 
-// TellStale follows up on the inputs that have gone stale since it last ran.
-func TellStale(tx *db.Tx, of *team.Team) {
-	for _, id := range db.Column[ID](tx, `SELECT DISTINCT task FROM inputs /* INDEXED BY inputs_untold */ WHERE team_id = $1 AND untold`, of.ID) {
+// tellStale follows up on the inputs that have gone stale since it last ran.
+func tellStale(tx *db.Tx, of *team.Team) {
+	untold := db.Column[wire.TaskID](tx,
+		`SELECT DISTINCT task FROM inputs /* INDEXED BY inputs_untold */ WHERE team_id = $1 AND untold`, of.ID)
+	for _, id := range untold {
 		t, err := Get(tx, of.ID, id)
 		if err != nil {
 			return
 		}
 		tx.Exec(`UPDATE inputs SET untold = FALSE WHERE team_id = $1 AND task = $2`, of.ID, id)
-		tx.Exec(`UPDATE tasks SET edits = edits + 1, actor = 0, author = $3, updated_at = $4 WHERE team_id = $1 AND number = $2`, of.ID, id, team.System, tx.Now)
-		if t.Status == InProgress {
-			tell(tx, team.Server(of), t.ownerID, team.ModeSteer, "An input of your task %s has changed: %s. Read it again with read_blackboard before you complete the task.",
+		// Raising edits puts the change in the log, for those who watch the task.
+		tx.Exec(`UPDATE tasks SET edits = edits + 1, actor = 0, author = $3, updated_at = $4
+			WHERE team_id = $1 AND number = $2`, of.ID, id, wire.NameSystem, tx.Now)
+		if t.Status == wire.TaskInProgress {
+			tell(tx, team.Server(of), t.ownerID, wire.ModeSteer,
+				"An input of your task %s has changed: %s. Read it again with read_blackboard before you complete the task.",
 				t.label(), prose.List(prose.Names(t.Stale), 8))
 		}
 	}

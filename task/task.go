@@ -3,61 +3,32 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/blackboard"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/team"
 )
 
-type letter struct{}
-
-func (letter) Letter() string { return "t" }
-
-// ID looks like t3. Each team counts from 1.
-type ID = team.ID[letter]
-
-// Statuses.
-const (
-	Pending    = "pending"
-	InProgress = "in_progress"
-	Completed  = "completed"
-	Failed     = "failed"
-	Cancelled  = "cancelled"
-)
-
-// Statuses lists them all.
-var Statuses = []string{Pending, InProgress, Completed, Failed, Cancelled}
-
-// IsOpen reports whether a task with this status is still to be finished.
-func IsOpen(status string) bool { return status == Pending || status == InProgress }
-
-// blocks reports whether a blocker with this status holds up its dependents.
-func blocks(status string) bool { return status != Completed && status != Cancelled }
+// Statuses lists the statuses of a task, in the order that work passes through them.
+var Statuses = func() (all []wire.TaskStatus) {
+	for _, name := range wire.TaskStatus("").Choices() {
+		all = append(all, wire.TaskStatus(name))
+	}
+	return all
+}()
 
 // Task is a piece of work.
 type Task struct {
-	ID              ID       `json:"id"`
-	Subject         string   `json:"subject"`
-	Description     string   `json:"description"`
-	Status          string   `json:"status"`
-	Owner           string   `json:"owner"`
-	BlockedBy       []ID     `json:"blocked_by"`
-	Blocked         bool     `json:"blocked,omitempty"` // by a blocker that is not completed or cancelled
-	ParentID        ID       `json:"parent_id,omitempty"`
-	Inputs          []string `json:"inputs"`
-	Stale           []string `json:"stale"`
-	Note            string   `json:"technical_note"`
-	ProgressCurrent int      `json:"progress_current"`
-	ProgressTotal   int      `json:"progress_total"`
-	ContextKeys     []string `json:"handoff_context_keys,omitempty"`
-	HasSubtasks     bool     `json:"has_subtasks,omitempty"`
-	UpdatedAt       db.Time  `json:"updated_at"`
+	wire.Task
 
 	ownerID int64
 }
@@ -65,28 +36,75 @@ type Task struct {
 // label names the task in the server's own words.
 func (t *Task) label() string { return fmt.Sprintf("%s %q", t.ID, prose.Shorten(t.Subject, 100)) }
 
-const selectTasks = `SELECT t.number, t.subject, t.description, t.status, t.owner_id, coalesce((SELECT name FROM members WHERE id = t.owner_id), ''),
-	t.open_blockers > 0, t.parent, t.technical_note, t.progress_current, t.progress_total, t.context_keys, t.updated_at,
-	EXISTS (SELECT 1 FROM tasks c WHERE c.team_id = t.team_id AND c.parent = t.number),
-	coalesce((SELECT string_agg(CAST(blocker AS TEXT), '` + "\n" + `') FROM blockers WHERE team_id = t.team_id AND task = t.number), ''),
-	coalesce((SELECT string_agg(CASE WHEN stale THEN '!' ELSE ' ' END || key, '` + "\n" + `') FROM inputs WHERE team_id = t.team_id AND task = t.number), '')
+// isOthers reports whether someone other than the actor owns the task.
+func (t *Task) isOthers(a *team.Actor) bool { return t.ownerID != 0 && t.ownerID != a.ID }
+
+// check refuses a task that cannot be stored.
+func (t *Task) check() error {
+	if strings.TrimSpace(t.Subject) == "" {
+		return fault.Invalid("A task needs a subject.")
+	}
+	if t.ProgressTotal > 0 && t.ProgressCurrent > t.ProgressTotal {
+		return fault.Invalid("progress_current (%d) is past progress_total (%d) of %s. Raise the total in the same call.",
+			t.ProgressCurrent, t.ProgressTotal, t.ID)
+	}
+	return cmp.Or(
+		team.CheckText("subject", t.Subject),
+		team.CheckText("description", t.Description),
+		team.CheckText("technical_note", t.Note),
+		checkKeys("inputs", t.Inputs),
+		checkKeys("handoff_context_keys", t.ContextKeys))
+}
+
+func checkKeys(argument string, keys []string) error {
+	if err := checkLinks(argument, len(keys)); err != nil {
+		return err
+	}
+	for _, key := range keys {
+		if err := blackboard.CheckKey(key); err != nil {
+			return fault.In(argument, err)
+		}
+	}
+	return nil
+}
+
+func sortedSet[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
+}
+
+// newline is a line break in SQL, as both engines read it.
+const newline = "'\n'"
+
+// selectTasks reads blockers and inputs one to a line. An input has "!" before it if it is stale, and else a space.
+const selectTasks = `SELECT t.number, t.subject, t.description, t.status,
+		t.owner_id, coalesce((SELECT name FROM members WHERE id = t.owner_id), ''),
+		t.open_blockers > 0, t.parent, t.technical_note, t.progress_current, t.progress_total, t.context_keys, t.updated_at,
+		EXISTS (SELECT 1 FROM tasks c WHERE c.team_id = t.team_id AND c.parent = t.number),
+		coalesce((SELECT string_agg(CAST(blocker AS TEXT), ` + newline + `)
+			FROM blockers WHERE team_id = t.team_id AND task = t.number), ''),
+		coalesce((SELECT string_agg(CASE WHEN stale THEN '!' ELSE ' ' END || key, ` + newline + `)
+			FROM inputs WHERE team_id = t.team_id AND task = t.number), '')
 	FROM tasks t `
 
 func scanTask(row db.Row) *Task {
-	t := Task{BlockedBy: []ID{}, Inputs: []string{}, Stale: []string{}}
+	t := Task{Task: wire.Task{BlockedBy: []wire.TaskID{}, Inputs: []string{}, Stale: []string{}}}
 	var contextKeys, blockers, inputs string
-	if !row.Scan(&t.ID, &t.Subject, &t.Description, &t.Status, &t.ownerID, &t.Owner, &t.Blocked, &t.ParentID, &t.Note,
-		&t.ProgressCurrent, &t.ProgressTotal, &contextKeys, &t.UpdatedAt, &t.HasSubtasks, &blockers, &inputs) {
+	found := row.Scan(&t.ID, &t.Subject, &t.Description, &t.Status, &t.ownerID, &t.Owner,
+		&t.Blocked, &t.ParentID, &t.Note, &t.ProgressCurrent, &t.ProgressTotal, &contextKeys, &t.UpdatedAt,
+		&t.HasSubtasks, &blockers, &inputs)
+	if !found {
 		return nil
 	}
 	t.ContextKeys = team.Lines(contextKeys)
 	for _, blocker := range team.Lines(blockers) {
-		n, _ := strconv.ParseInt(blocker, 10, 64)
-		t.BlockedBy = append(t.BlockedBy, ID(n))
+		number, _ := strconv.ParseInt(blocker, 10, 64) // the query wrote it
+		t.BlockedBy = append(t.BlockedBy, wire.TaskID(number))
 	}
 	for _, input := range team.Lines(inputs) {
-		if t.Inputs = append(t.Inputs, input[1:]); strings.HasPrefix(input, "!") {
-			t.Stale = append(t.Stale, input[1:])
+		key := input[1:]
+		t.Inputs = append(t.Inputs, key)
+		if input[0] == '!' {
+			t.Stale = append(t.Stale, key)
 		}
 	}
 	slices.Sort(t.BlockedBy)
@@ -96,48 +114,58 @@ func scanTask(row db.Row) *Task {
 }
 
 // Get returns a task.
-func Get(tx *db.Tx, teamID int64, id ID) (*Task, error) {
-	if t := scanTask(tx.Row(selectTasks+`WHERE t.team_id = $1 AND t.number = $2`, teamID, id)); t != nil {
-		return t, nil
+func Get(tx *db.Tx, teamID int64, id wire.TaskID) (*Task, error) {
+	t := scanTask(tx.Row(selectTasks+`WHERE t.team_id = $1 AND t.number = $2`, teamID, id))
+	if t == nil {
+		return nil, notFound(id)
 	}
-	return nil, notFound(id)
+	return t, nil
 }
 
 // Outcome returns a task's status and note.
-func Outcome(tx *db.Tx, teamID int64, id ID) (status, note string, err error) {
-	if !tx.Row(`SELECT status, technical_note FROM tasks WHERE team_id = $1 AND number = $2`, teamID, id).Scan(&status, &note) {
-		err = notFound(id)
+func Outcome(tx *db.Tx, teamID int64, id wire.TaskID) (status wire.TaskStatus, note string, err error) {
+	found := tx.Row(`SELECT status, technical_note FROM tasks WHERE team_id = $1 AND number = $2`, teamID, id).
+		Scan(&status, &note)
+	if !found {
+		return "", "", notFound(id)
 	}
-	return status, note, err
+	return status, note, nil
 }
 
-func notFound(id ID) error {
+func notFound(id wire.TaskID) error {
 	return fault.New(fault.NotFound, "This team has no task %s. task_list shows its tasks.", id)
 }
 
 // Query chooses tasks.
 type Query struct {
-	Parent ID    // only under this one
-	Deep   bool  // at any depth, instead of directly under Parent or at the top
-	Owner  int64 // only this member's
-	Status string
-	After  ID
+	Parent wire.TaskID // only under this one
+	Deep   bool        // at any depth, instead of directly under Parent or at the top
+	Owner  int64       // only this member's
+	Status wire.TaskStatus
+	After  wire.TaskID
 	Limit  int
 }
 
+// isBelow is the SQL condition that t is a subtask, at any depth, of the task "?".
+const isBelow = `t.number IN (WITH RECURSIVE below (number) AS (
+		SELECT number FROM tasks WHERE team_id = $1 AND parent = ?
+		UNION ALL
+		SELECT c.number FROM below CROSS JOIN tasks c /* INDEXED BY tasks_by_parent */
+		WHERE c.team_id = $1 AND c.parent = below.number)
+	SELECT number FROM below)`
+
 // List yields the tasks that q chooses, oldest first.
 func List(tx *db.Tx, teamID int64, q Query) iter.Seq[*Task] {
-	where, args := "", []any{teamID, q.After, q.Limit}
+	where := `WHERE t.team_id = $1 AND t.number > $2`
+	args := []any{teamID, q.After, q.Limit}
 	and := func(condition string, value any) {
 		args = append(args, value)
 		where += " AND " + strings.ReplaceAll(condition, "?", "$"+strconv.Itoa(len(args)))
 	}
-	switch {
-	case !q.Deep:
+	if !q.Deep {
 		and(`t.parent = ?`, q.Parent)
-	case q.Parent != 0:
-		and(`t.number IN (WITH RECURSIVE below (number) AS (SELECT number FROM tasks WHERE team_id = $1 AND parent = ?
-			UNION ALL SELECT c.number FROM below CROSS JOIN tasks c /* INDEXED BY tasks_by_parent */ WHERE c.team_id = $1 AND c.parent = below.number) SELECT number FROM below)`, q.Parent)
+	} else if q.Parent != 0 {
+		and(isBelow, q.Parent)
 	}
 	if q.Owner != 0 {
 		and(`t.owner_id = ?`, q.Owner)
@@ -145,22 +173,31 @@ func List(tx *db.Tx, teamID int64, q Query) iter.Seq[*Task] {
 	if q.Status != "" {
 		and(`t.status = ?`, q.Status)
 	}
-	return db.Each(tx, scanTask, selectTasks+`WHERE t.team_id = $1 AND t.number > $2`+where+` ORDER BY t.number LIMIT $3`, args...)
+	return db.Each(tx, scanTask, selectTasks+where+` ORDER BY t.number LIMIT $3`, args...)
 }
 
-const fromOpen = `/* INDEXED BY tasks_open */ WHERE t.team_id = $1 AND t.status IN ('pending', 'in_progress') AND t.owner_id = $2 `
+const (
+	// fromOpen chooses the open tasks of the team $1 that the member $2 owns, or with 0 that nobody does.
+	fromOpen = `/* INDEXED BY tasks_open */
+		WHERE t.team_id = $1 AND t.status IN ('pending', 'in_progress') AND t.owner_id = $2 `
+	// selectReady lists those of them that can be started, oldest first.
+	selectReady = `SELECT t.number FROM tasks t ` + fromOpen +
+		`AND t.status = 'pending' AND t.open_blockers = 0 ORDER BY t.number`
+)
 
 // Owned returns up to limit of a member's open tasks, those in progress first.
 func Owned(tx *db.Tx, teamID, owner int64, limit int) []*Task {
-	return db.All(tx, scanTask, selectTasks+fromOpen+`ORDER BY t.status, t.open_blockers, t.number LIMIT $3`, teamID, owner, limit)
+	return db.All(tx, scanTask, selectTasks+fromOpen+`ORDER BY t.status, t.open_blockers, t.number LIMIT $3`,
+		teamID, owner, limit)
 }
 
 // Current returns the oldest task in progress of each member that has one.
-func Current(tx *db.Tx, teamID int64) map[int64]ID {
-	return db.Map[int64, ID](tx, `SELECT owner_id, number FROM tasks /* INDEXED BY tasks_by_status */ WHERE team_id = $1 AND status = 'in_progress' ORDER BY number DESC`, teamID)
+func Current(tx *db.Tx, teamID int64) map[int64]wire.TaskID {
+	return db.Map[int64, wire.TaskID](tx, `SELECT owner_id, number FROM tasks /* INDEXED BY tasks_by_status */
+		WHERE team_id = $1 AND status = 'in_progress' ORDER BY number DESC`, teamID)
 }
 
 // Counts returns how many tasks have each status.
-func Counts(tx *db.Tx, teamID int64) map[string]int {
-	return db.Map[string, int](tx, `SELECT status, tasks FROM task_counts WHERE team_id = $1 AND tasks > 0`, teamID)
+func Counts(tx *db.Tx, teamID int64) map[wire.TaskStatus]int {
+	return db.Map[wire.TaskStatus, int](tx, `SELECT status, tasks FROM task_counts WHERE team_id = $1 AND tasks > 0`, teamID)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 )
 
@@ -22,15 +23,19 @@ func (p *Presence) Attendance(tx *db.Tx, t *Team) *Attendance {
 	if !p.store.IsShared() {
 		return a
 	}
-	for w := range db.Each(tx, func(row db.Row) *Wait {
-		var w Wait
-		row.Scan(&w.member, &w.Kind, &w.Awaited, &w.Since, &w.Until)
-		w.First = w.Since
-		return &w
-	}, `SELECT member_id, kind, awaited, began_at, expires_at FROM waits WHERE team_id = $1 AND ended_at = 0 AND node <> $2`, t.ID, p.store.Node) {
+	const selectElsewhere = `SELECT member_id, kind, awaited, began_at, expires_at FROM waits
+		WHERE team_id = $1 AND ended_at = 0 AND node <> $2`
+	for w := range db.Each(tx, scanWait, selectElsewhere, t.ID, p.store.Node) {
 		a.elsewhere[w.member] = append(a.elsewhere[w.member], w)
 	}
 	return a
+}
+
+func scanWait(row db.Row) *Wait {
+	var w Wait
+	row.Scan(&w.member, &w.Kind, &w.Awaited, &w.Since, &w.Until)
+	w.First = w.Since
+	return &w
 }
 
 // Without leaves out a wait that is about to end, so that its own result does not show it as parked.
@@ -41,44 +46,82 @@ func (a *Attendance) Without(ending *Wait) *Attendance {
 
 // Whereabouts is one member's presence.
 type Whereabouts struct {
-	Presence  string
-	Wait      *Wait // what it is parked on, if it is Waiting
+	Presence  wire.Presence
+	Wait      *Wait // what it is parked on, if it is waiting
 	LastSeen  db.Time
 	Working   bool    // it may yet change something by itself
 	offlineAt db.Time // when it goes offline with no further sign of life
 }
 
+// waitsOf returns a member's waits on every server: those on a condition first, and then the oldest.
+func (a *Attendance) waitsOf(member int64) []*Wait {
+	a.presence.mu.Lock()
+	waits := slices.Concat(a.presence.parked[member], a.elsewhere[member])
+	a.presence.mu.Unlock()
+	slices.SortFunc(waits, func(a, b *Wait) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Since, b.Since))
+	})
+	return waits
+}
+
 // Of returns a member's presence.
 func (a *Attendance) Of(m *Member) Whereabouts {
-	p := a.presence
-	p.mu.Lock()
-	waits := slices.Concat(p.parked[m.ID], a.elsewhere[m.ID])
-	p.mu.Unlock()
-	at := Whereabouts{Presence: Active, LastSeen: m.lastSeen}
-	if unstored := p.store.Deferred(sighting(m.ID)); unstored != nil {
+	// The waits come first: one that ends records a sign of life before it goes, so one of the two is found.
+	waits := a.waitsOf(m.ID)
+	at := Whereabouts{Presence: wire.PresenceActive, LastSeen: m.lastSeen}
+	if unstored := a.presence.store.Deferred(sighting(m.ID)); unstored != nil {
 		at.LastSeen = max(at.LastSeen, unstored[0].(db.Time))
 	}
-	present, inTool := max(at.LastSeen, m.expectedAt, p.Since(a.team)), false
-	slices.SortFunc(waits, func(a, b *Wait) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Since, b.Since)) })
+
+	presentUntil := max(at.LastSeen, m.expectedAt, a.presence.Since(a.team))
+	inTool := false
 	for _, w := range waits {
-		present = max(present, w.Until)
-		switch {
-		case w.Until < a.now || w == a.ending:
-		case w.Kind == InTool:
+		presentUntil = max(presentUntil, w.Until)
+		if w.Until < a.now || w == a.ending {
+			continue
+		}
+		if w.Kind == InTool {
 			inTool = true
-		case at.Wait == nil:
-			at.Presence, at.Wait = Waiting, w
+		} else if at.Wait == nil {
+			at.Presence = wire.PresenceWaiting
+			at.Wait = w
 		}
 	}
 	// Another server may hold a sign of life that it has yet to store.
-	at.offlineAt = present.Add(a.team.OfflineAfter + 2*lag(a.team))
+	at.offlineAt = presentUntil.Add(a.team.OfflineAfter + 2*lag(a.team))
+
 	// A settled member goes quiet with no change and no notice.
-	if m.Offline || m.Status == Removed || m.Settled() != "" && at.offlineAt <= cmp.Or(a.team.PausedAt, a.now) {
-		at.Presence, at.Wait = Offline, nil
+	wentQuiet := m.Settled() != "" && at.offlineAt <= cmp.Or(a.team.PausedAt, a.now)
+	if m.Offline || m.Status == wire.MemberRemoved || wentQuiet {
+		at.Presence = wire.PresenceOffline
+		at.Wait = nil
 	}
-	resting := m.Status == Idle || m.Status == Blocked || at.Wait != nil && at.Wait.Kind == OnCondition
+
+	onCondition := at.Wait != nil && at.Wait.Kind == OnCondition
+	resting := m.Status == wire.MemberIdle || m.Status == wire.MemberBlocked || onCondition
 	at.Working = m.Settled() == "" && (inTool || !resting)
 	return at
+}
+
+// Describe returns a member as a list shows it, but for its task.
+func (a *Attendance) Describe(m *Member) wire.Member {
+	at := a.Of(m)
+	described := wire.Member{
+		Name:      m.Name,
+		Role:      m.Role,
+		Status:    m.Status,
+		Note:      m.Note,
+		Presence:  at.Presence,
+		LastSeen:  at.LastSeen,
+		Unread:    m.Queued,
+		Agent:     m.Agent,
+		Lifecycle: m.Lifecycle,
+	}
+	if at.Wait != nil {
+		described.WaitingFor = at.Wait.Awaited
+		described.WaitingSince = at.Wait.Since
+	}
+	return described
 }
 
 // Overdue returns the members who have been silent for too long, and when the next will have been.
@@ -87,16 +130,17 @@ func (a *Attendance) Overdue(members []*Member) (overdue []*Member, next db.Time
 		if m.Settled() != "" {
 			continue
 		}
-		if at := a.Of(m).offlineAt; at <= a.now {
+		offlineAt := a.Of(m).offlineAt
+		if offlineAt <= a.now {
 			overdue = append(overdue, m)
 		} else {
-			next = db.Sooner(next, at)
+			next = db.Sooner(next, offlineAt)
 		}
 	}
 	return overdue, next
 }
 
-// TakeOffline marks a member offline. Settle applies what follows from it.
+// TakeOffline marks a member offline. That has consequences.
 func TakeOffline(tx *db.Tx, t *Team, m *Member) {
 	m.Offline = true
 	setOffline(tx, Server(t), m.ID, true)

@@ -16,7 +16,7 @@ type Census struct {
 }
 
 // TakeCensus reads each member once, and only the messages that are still owed.
-func TakeCensus(tx *db.Tx) (c Census) {
+func TakeCensus(tx *db.Tx) Census {
 	const (
 		inOpenTeam = ` p.team_id IN (SELECT id FROM teams WHERE closed_at = 0) `
 		unfinished = ` p.status NOT IN ('done', 'failed', 'removed') `
@@ -24,17 +24,21 @@ func TakeCensus(tx *db.Tx) (c Census) {
 		owed = ` FROM members p CROSS JOIN receipts r /* INDEXED BY receipts_of_steers */ CROSS JOIN messages m
 			WHERE r.member_id = p.id AND r.urgency > 0 AND r.state IN ('queued', 'delivered')
 			AND m.team_id = r.team_id AND m.number = r.message AND` + inOpenTeam
+
+		countMembers = `SELECT count(*), count(CASE WHEN p.offline AND` + unfinished + `THEN 1 END) FROM members p
+			WHERE p.role <> 'user' AND p.status <> 'removed' AND` + inOpenTeam
+		countSteers = `SELECT count(*), coalesce(min(m.sent_at), 0)` + owed + `AND p.steers > 0 AND p.role <> 'user'
+			AND` + unfinished + `AND m.mode = 'steer' AND m.source NOT IN ('system', 'subagent-settled')`
 	)
+	var c Census
 	c.Teams = tx.Int(`SELECT count(*) FROM teams WHERE closed_at = 0`)
-	tx.Row(`SELECT count(*), count(CASE WHEN p.offline AND`+unfinished+`THEN 1 END) FROM members p
-		WHERE p.role <> 'user' AND p.status <> 'removed' AND`+inOpenTeam).Scan(&c.Members, &c.Offline)
+	tx.Row(countMembers).Scan(&c.Members, &c.Offline)
+
 	var oldest db.Time
-	tx.Row(`SELECT count(*), coalesce(min(m.sent_at), 0)`+owed+`AND p.steers > 0 AND p.role <> 'user' AND`+unfinished+
-		`AND m.mode = 'steer' AND m.source NOT IN ('system', 'subagent-settled')`).Scan(&c.Steers, &oldest)
+	tx.Row(countSteers).Scan(&c.Steers, &oldest)
 	if oldest != 0 {
 		c.OldestSteer = max(0, tx.Now.Sub(oldest))
 	}
-	c.Questions = tx.Int(`SELECT count(*)` + owed + `AND p.role = 'user' AND m.mode = 'question'
-		AND (SELECT status FROM members WHERE id = m.sender_id) <> 'removed'`)
+	c.Questions = tx.Int(`SELECT count(*)` + owed + `AND p.role = 'user' AND` + isOpenQuestion)
 	return c
 }

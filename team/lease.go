@@ -10,11 +10,13 @@ import (
 
 // Lease lets one runner at a time start a member. It takes or renews the lease, or with no ttl frees it.
 func Lease(tx *db.Tx, t *Team, m *Member, holder string, ttl time.Duration) error {
-	var other db.Time
-	if tx.Row(`SELECT expires_at FROM leases WHERE member_id = $1 AND holder <> $2 AND expires_at > $3`, m.ID, holder, tx.Now).Scan(&other) {
-		return fault.New(fault.AlreadyExists, "Another runner has %s until %s.", prose.Name(m.Name), other).With("expires_at", other)
+	takenUntil := db.Time(tx.Int(`SELECT expires_at FROM leases WHERE member_id = $1 AND holder <> $2`, m.ID, holder))
+	if takenUntil > tx.Now {
+		return fault.New(fault.AlreadyExists, "Another runner has %s until %s.", prose.Name(m.Name), takenUntil).
+			With("expires_at", takenUntil)
 	}
 	tx.Exec(`INSERT INTO leases (member_id, team_id, holder, expires_at) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (member_id) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at`, m.ID, t.ID, holder, tx.Now.Add(ttl))
+		ON CONFLICT (member_id) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at`,
+		m.ID, t.ID, holder, tx.Now.Add(ttl))
 	return nil
 }

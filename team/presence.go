@@ -7,14 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
-)
-
-// Presences, beside Offline.
-const (
-	Waiting = "waiting"
-	Active  = "active"
 )
 
 // Kinds of wait.
@@ -25,7 +20,6 @@ const (
 )
 
 const (
-	mostParked = 256
 	// A wait that was shorter than this is left out of the timeline.
 	briefWait = time.Second
 	// renewalGap is how long a model may take to call again after a timeout.
@@ -89,32 +83,61 @@ func (p *Presence) seen(team, member int64, within time.Duration) {
 	p.store.Defer(sighting(member), within, recordSighting, db.Now(), member, team)
 }
 
-// Park records a member's wait, unless it has too many. End must follow.
-func (p *Presence) Park(tx *db.Tx, a *Actor, w *Wait) error {
-	var elsewhere int64
-	if p.store.IsShared() {
-		elsewhere = tx.Int(`SELECT count(*) FROM waits WHERE team_id = $1 AND ended_at = 0 AND member_id = $2 AND node <> $3 AND expires_at > $4`,
-			a.Team.ID, a.ID, p.store.Node, tx.Now)
-	}
+// CheckRoom refuses a member that has as many waits parked as it may.
+func (p *Presence) CheckRoom(tx *db.Tx, a *Actor) error {
+	elsewhere := p.countElsewhere(tx, a)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.parked[a.ID])+int(elsewhere) >= mostParked {
-		return fault.New(fault.TooMany, "You have %d waits parked, which is the limit. Let one end; a safe_wait can hold many conditions.", mostParked)
+	return checkParked(len(p.parked[a.ID]) + elsewhere)
+}
+
+// countElsewhere returns how many waits the actor has parked on other servers.
+func (p *Presence) countElsewhere(tx *db.Tx, a *Actor) int {
+	if !p.store.IsShared() {
+		return 0
+	}
+	return int(tx.Int(`SELECT count(*) FROM waits
+		WHERE team_id = $1 AND ended_at = 0 AND member_id = $2 AND node <> $3 AND expires_at > $4`,
+		a.Team.ID, a.ID, p.store.Node, tx.Now))
+}
+
+func checkParked(waits int) error {
+	if waits >= wire.MaxParked {
+		return fault.New(fault.TooMany,
+			"You have %d waits parked, which is the limit. Let one end; a safe_wait can hold many conditions.",
+			wire.MaxParked)
+	}
+	return nil
+}
+
+// Park records a member's wait, unless it has too many. End must follow.
+func (p *Presence) Park(tx *db.Tx, a *Actor, w *Wait) error {
+	elsewhere := p.countElsewhere(tx, a)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := checkParked(len(p.parked[a.ID]) + elsewhere); err != nil {
+		return err
 	}
 	p.last++
-	w.number, w.team, w.member, w.lag = p.last, a.Team.ID, a.ID, lag(a.Team)
-	p.parked[a.ID] = append(p.parked[a.ID], w)
-	if w.First = w.Since; w.Kind == OnCondition {
-		if last := p.lapsed[a.ID]; last.Awaited == w.Awaited && w.Since.Sub(last.Until) < renewalGap {
+	w.number = p.last
+	w.team = a.Team.ID
+	w.member = a.ID
+	w.lag = lag(a.Team)
+	w.First = w.Since
+	if w.Kind == OnCondition {
+		last := p.lapsed[a.ID]
+		if last.Awaited == w.Awaited && w.Since.Sub(last.Until) < renewalGap {
 			w.First = last.First
 		}
 		delete(p.lapsed, a.ID)
 	}
+	p.parked[a.ID] = append(p.parked[a.ID], w)
 	p.record(w, 0)
 	return nil
 }
 
-// Reword changes what a parked wait is shown as waiting for. Others may be reading w, so it returns a wait to take its place.
+// Reword changes what a parked wait is shown as waiting for.
+// Others may be reading w, so it returns a wait to take its place.
 func (p *Presence) Reword(w *Wait, awaited string) *Wait {
 	reworded := *w
 	reworded.Awaited = awaited
@@ -128,8 +151,10 @@ func (p *Presence) Reword(w *Wait, awaited string) *Wait {
 func (w *Wait) slot() db.Slot { return db.Slot{Table: "waits", ID: w.number} }
 
 func (p *Presence) record(w *Wait, endedAt db.Time) {
-	p.store.Defer(w.slot(), w.lag, `INSERT INTO waits (node, number, team_id, member_id, kind, began_at, expires_at, ended_at, awaited)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (node, number) DO UPDATE SET ended_at = excluded.ended_at, awaited = excluded.awaited`,
+	const recordWait = `INSERT INTO waits (node, number, team_id, member_id, kind, began_at, expires_at, ended_at, awaited)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		ON CONFLICT (node, number) DO UPDATE SET ended_at = excluded.ended_at, awaited = excluded.awaited`
+	p.store.Defer(w.slot(), w.lag, recordWait,
 		p.store.Node, w.number, w.team, w.member, w.Kind, w.Since, w.Until, endedAt, w.Awaited)
 	p.store.Hint(w.team)
 }
@@ -139,7 +164,8 @@ func (p *Presence) End(w *Wait) {
 	p.seen(w.team, w.member, w.lag)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.parked[w.member] = slices.DeleteFunc(p.parked[w.member], func(other *Wait) bool { return other == w }); len(p.parked[w.member]) == 0 {
+	p.parked[w.member] = slices.DeleteFunc(p.parked[w.member], func(other *Wait) bool { return other == w })
+	if len(p.parked[w.member]) == 0 {
 		delete(p.parked, w.member)
 	}
 	now := db.Now()
@@ -190,7 +216,8 @@ func (p *Presence) EndOrphans(running []int64) (found bool, err error) {
 		return false, err
 	}
 	// Another server's list of who runs may be older than this one's start or return.
-	if p.Reassert(stored); len(orphans) == 0 {
+	p.Reassert(stored)
+	if len(orphans) == 0 {
 		return false, nil
 	}
 	for _, o := range orphans {

@@ -6,54 +6,91 @@ import (
 	"strings"
 	"time"
 
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 )
 
-const (
-	policyOpen     = "open"
-	policyLeadOnly = "lead_only"
-
-	longestSetting = 10 * 365 * 24 * time.Hour
-)
+const longestSetting = 10 * 365 * 24 * time.Hour
 
 // Settings are what a lead may tune.
 type Settings struct {
-	WritePolicy  string
+	WritePolicy  wire.WritePolicy
 	MaxMembers   int
 	OfflineAfter time.Duration
 	StallAfter   time.Duration
-	sources      string
+	sources      string // joined by commas
 }
 
-var defaultSettings = Settings{policyOpen, 1000, 600 * time.Second, 30 * time.Second, strings.Join(Sources, ",")}
+var allSources = wire.Source("").Choices()
+
+var defaultSettings = Settings{
+	WritePolicy:  wire.PolicyOpen,
+	MaxMembers:   1000,
+	OfflineAfter: 600 * time.Second,
+	StallAfter:   30 * time.Second,
+	sources:      strings.Join(allSources, ","),
+}
 
 // SteerSources lists the sources whose steers stay steers.
-func (s *Settings) SteerSources() []string {
-	return strings.FieldsFunc(s.sources, func(r rune) bool { return r == ',' })
+func (s *Settings) SteerSources() []wire.Source {
+	sources := make([]wire.Source, 0, len(allSources))
+	for source := range strings.FieldsFuncSeq(s.sources, func(r rune) bool { return r == ',' }) {
+		sources = append(sources, wire.Source(source))
+	}
+	return sources
 }
 
-// SettingsChange names the settings to change.
-type SettingsChange struct {
-	WritePolicy  string   `json:"write_policy" enum:"open,lead_only" doc:"Who may write the blackboard (default open)."`
-	MaxMembers   *int     `json:"max_members" doc:"Default 1000."`
-	OfflineAfter *float64 `json:"offline_after" doc:"Seconds of silence until a member is offline (default 600)."`
-	StallAfter   *float64 `json:"stall_after" doc:"Seconds with no change and nobody working until a stall (default 30)."`
-	SteerSources []string `json:"steer_sources" enum:"user,lead,agent-message,subagent-settled,system" doc:"Whose steers end waits; others become followups (default all)."`
+// Update changes the settings and, unless it is "", the prompt.
+func Update(tx *db.Tx, a *Actor, prompt string, change wire.SettingsChange) (warnings []string, err error) {
+	if err := CheckText("prompt", prompt); err != nil {
+		return nil, err
+	}
+	a.ReloadTeam(tx)
+	t := a.Team
+	warnings, err = t.apply(a.Token, change)
+	if err != nil {
+		return nil, err
+	}
+	tx.Exec(`UPDATE teams SET write_policy = $2, max_members = $3, offline_after = $4, stall_after = $5,
+		steer_sources = $6, prompt = coalesce(nullif($7, ''), prompt) WHERE id = $1`,
+		t.ID, t.WritePolicy, t.MaxMembers, t.OfflineAfter.Milliseconds(), t.StallAfter.Milliseconds(), t.sources, prompt)
+	// This makes every server's clock read the settings again.
+	tx.ListChanged(t.ID)
+	return warnings, nil
 }
 
-func (s *Settings) apply(change SettingsChange) error {
+// apply makes as much of a change as the token may.
+func (s *Settings) apply(by Token, change wire.SettingsChange) (warnings []string, err error) {
 	s.WritePolicy = cmp.Or(change.WritePolicy, s.WritePolicy)
 	if change.MaxMembers != nil {
-		if s.MaxMembers = *change.MaxMembers; s.MaxMembers < 1 {
-			return fault.Invalid("max_members must be 1 or more: it counts the lead.")
+		if *change.MaxMembers < 1 {
+			return nil, fault.Invalid("max_members must be 1 or more: it counts the lead.")
+		}
+		s.MaxMembers = *change.MaxMembers
+	}
+	if err := SetDuration(&s.OfflineAfter, "offline_after", change.OfflineAfter); err != nil {
+		return nil, err
+	}
+	if err := SetDuration(&s.StallAfter, "stall_after", change.StallAfter); err != nil {
+		return nil, err
+	}
+	sources, warnings := by.keepUserSteering(change.SteerSources)
+	if sources != nil {
+		s.sources = joinSources(sources)
+	}
+	return warnings, nil
+}
+
+// joinSources writes each chosen source once, in the usual order.
+func joinSources(chosen []wire.Source) string {
+	var names []string
+	for _, name := range allSources {
+		if slices.Contains(chosen, wire.Source(name)) {
+			names = append(names, name)
 		}
 	}
-	if change.SteerSources != nil {
-		s.sources = strings.Join(slices.DeleteFunc(slices.Clone(Sources), func(source string) bool {
-			return !slices.Contains(change.SteerSources, source)
-		}), ",")
-	}
-	return cmp.Or(SetDuration(&s.OfflineAfter, "offline_after", change.OfflineAfter), SetDuration(&s.StallAfter, "stall_after", change.StallAfter))
+	return strings.Join(names, ",")
 }
 
 // SetDuration stores an argument given in seconds, unless it is absent.
@@ -64,6 +101,7 @@ func SetDuration(to *time.Duration, argument string, seconds *float64) error {
 	if *seconds <= 0 {
 		return fault.Invalid("%s must be more than 0 seconds.", argument)
 	}
-	*to = max(time.Millisecond, time.Duration(min(*seconds, longestSetting.Seconds())*float64(time.Second)))
+	bounded := min(*seconds, longestSetting.Seconds())
+	*to = max(time.Millisecond, time.Duration(bounded*float64(time.Second)))
 	return nil
 }

@@ -1,21 +1,19 @@
 // Package team holds the rules for teams, members, tokens, messages and
-// presence. It serves the server and is no library.
+// presence. policy.go says who may do and see what. It serves the server and is no library.
 package team
 
 import (
-	"cmp"
-	"crypto/rand"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
 )
 
-// Team is a team as it is stored.
+// Team is a team as it is stored. Each call has a copy of its own.
 type Team struct {
 	ID        int64
 	UID       string
@@ -25,17 +23,36 @@ type Team struct {
 	PausedAt  db.Time
 	ResumedAt db.Time
 	Settings
+
+	hasConsequences bool
 }
 
-// State is "open", "paused" or "closed".
-func (t *Team) State() string {
+// State says whether the team is open, paused or closed.
+func (t *Team) State() wire.TeamState {
 	switch {
 	case t.ClosedAt != 0:
-		return "closed"
+		return wire.TeamClosed
 	case t.PausedAt != 0:
-		return "paused"
+		return wire.TeamPaused
+	default:
+		return wire.TeamOpen
 	}
-	return "open"
+}
+
+// Describe returns the team as a result shows it.
+func (t *Team) Describe() wire.Team {
+	return wire.Team{
+		Name:   t.Name,
+		State:  t.State(),
+		Paused: t.PausedAt != 0,
+		Settings: wire.Settings{
+			WritePolicy:  t.WritePolicy,
+			MaxMembers:   t.MaxMembers,
+			OfflineAfter: t.OfflineAfter.Seconds(),
+			StallAfter:   t.StallAfter.Seconds(),
+			SteerSources: t.SteerSources(),
+		},
+	}
 }
 
 // Handle is a name that will always find a closed team, and finds an open one while it is open.
@@ -55,15 +72,19 @@ func (t *Team) isCalled(name string) bool {
 	return name == t.Name || Fold(name) == Fold(t.Name) || Fold(name) == Fold(t.numbered())
 }
 
-const selectTeams = `SELECT id, uid, name, creator, closed_at, paused_at, resumed_at, write_policy, max_members, offline_after, stall_after, steer_sources FROM teams `
+const selectTeams = `SELECT id, uid, name, creator, closed_at, paused_at, resumed_at,
+	write_policy, max_members, offline_after, stall_after, steer_sources FROM teams `
 
 func scanTeam(row db.Row) *Team {
 	var t Team
-	var offlineAfter, stallAfter time.Duration
-	if !row.Scan(&t.ID, &t.UID, &t.Name, &t.Creator, &t.ClosedAt, &t.PausedAt, &t.ResumedAt, &t.WritePolicy, &t.MaxMembers, &offlineAfter, &stallAfter, &t.sources) {
+	var offlineAfter, stallAfter int64
+	found := row.Scan(&t.ID, &t.UID, &t.Name, &t.Creator, &t.ClosedAt, &t.PausedAt, &t.ResumedAt,
+		&t.WritePolicy, &t.MaxMembers, &offlineAfter, &stallAfter, &t.sources)
+	if !found {
 		return nil
 	}
-	t.OfflineAfter, t.StallAfter = offlineAfter*time.Millisecond, stallAfter*time.Millisecond
+	t.OfflineAfter = time.Duration(offlineAfter) * time.Millisecond
+	t.StallAfter = time.Duration(stallAfter) * time.Millisecond
 	return &t
 }
 
@@ -72,98 +93,80 @@ func Get(tx *db.Tx, id int64) *Team { return scanTeam(tx.Row(selectTeams+`WHERE 
 
 func byName(tx *db.Tx, name string) *Team {
 	key := Fold(name)
-	if number := numberedName.FindStringSubmatch(key); number != nil {
-		id, _ := strconv.ParseInt(number[1], 10, 64)
-		if t := Get(tx, id); t != nil && t.isCalled(name) {
-			return t
-		}
+	number := numberedName.FindStringSubmatch(key)
+	if number == nil {
+		return scanTeam(tx.Row(selectTeams+`WHERE handle_key = $1`, key))
+	}
+	id, _ := strconv.ParseInt(number[1], 10, 64) // the pattern lets only digits through
+	t := Get(tx, id)
+	if t == nil || !t.isCalled(name) {
 		return nil
 	}
-	return scanTeam(tx.Row(selectTeams+`WHERE handle_key = $1`, key))
+	return t
 }
 
 // List returns up to limit of the teams that a token sees, with ids above after.
 func List(tx *db.Tx, token Token, openOnly bool, after int64, limit int) []*Team {
-	const rest = ` AND (closed_at = 0 OR NOT $2) AND id > $3 ORDER BY id LIMIT $4`
+	const query = selectTeams + `WHERE (closed_at = 0 OR NOT $1) AND id > $2 `
+	const page = ` ORDER BY id LIMIT $3`
 	switch {
 	case token.Team != 0:
-		return db.All(tx, scanTeam, selectTeams+`WHERE id = $1`+rest, token.Team, openOnly, after, limit)
-	case token.Kind == KindHarness:
-		return db.All(tx, scanTeam, selectTeams+`WHERE creator = $1`+rest, token.ID, openOnly, after, limit)
+		return db.All(tx, scanTeam, query+`AND id = $4`+page, openOnly, after, limit, token.Team)
+	case token.Kind == wire.KindHarness:
+		return db.All(tx, scanTeam, query+`AND creator = $4`+page, openOnly, after, limit, token.ID)
+	default:
+		return db.All(tx, scanTeam, query+page, openOnly, after, limit)
 	}
-	return db.All(tx, scanTeam, selectTeams+`WHERE id > $1`+rest, after, openOnly, after, limit)
 }
 
 // Find returns the team that a token means by name, which may be "".
 func Find(tx *db.Tx, token Token, name string) (*Team, error) {
-	if token.Team != 0 {
-		if t := Get(tx, token.Team); t != nil && (name == "" || t.isCalled(name)) {
-			return t, nil
-		}
-	} else if name != "" {
-		if t := byName(tx, name); t != nil && (token.Kind != KindHarness || t.Creator == token.ID) {
-			return t, nil
-		}
-	} else if open := List(tx, token, true, 0, 2); len(open) == 1 {
-		return open[0], nil
+	t := meant(tx, token, name)
+	if t != nil && token.seesTeam(t) {
+		return t, nil
 	}
 	var names []string
-	for _, t := range List(tx, token, token.Team == 0, 0, 1000) {
-		names = append(names, t.Name)
+	for _, seen := range List(tx, token, token.Team == 0, 0, wire.MaxLimit) {
+		names = append(names, seen.Name)
 	}
 	switch {
 	case name != "":
-		return nil, fault.New(fault.NotFound, "This token sees no team %s; team_list shows those it does.", prose.Name(name)).Suggest(name, names)
+		return nil, fault.New(fault.NotFound, "This token sees no team %s; team_list shows those it does.",
+			prose.Name(name)).Suggest(name, names)
 	case len(names) == 0:
-		return nil, fault.New(fault.NotFound, "This token sees no open team. Make one with team_create, or pass team to read a closed one.")
+		return nil, fault.New(fault.NotFound,
+			"This token sees no open team. Make one with team_create, or pass team to read a closed one.")
+	default:
+		return nil, fault.Invalid("Pass team: this token sees %s.", prose.List(prose.Names(names), 8)).
+			With("missing", "team")
 	}
-	return nil, fault.Invalid("Pass team: this token sees %s.", prose.List(prose.Names(names), 8)).With("missing", "team")
 }
 
-// Create makes a team with no members yet, and returns its creator as an actor in it.
-func Create(tx *db.Tx, token Token, name, prompt string, change SettingsChange) (*Actor, error) {
-	name, err := checkName("team", name)
-	if err != nil {
-		return nil, err
-	}
-	if numberedName.MatchString(Fold(name)) {
-		return nil, fault.Invalid("A name that ends in ~ and a number is kept for closed teams. Choose another.")
-	}
-	t := &Team{UID: strings.ToLower(rand.Text()[:8]), Name: name, Creator: token.ID, Settings: defaultSettings}
-	if err := cmp.Or(CheckText("prompt", prompt), t.apply(change)); err != nil {
-		return nil, err
-	}
-	if old := byName(tx, name); old != nil {
-		if old.ClosedAt == 0 {
-			return nil, fault.New(fault.AlreadyExists, "A team %s is already open. Choose another name, or close it with team_delete.", prose.Name(old.Name))
+// meant returns the team that a token's holder means by name, or nil.
+func meant(tx *db.Tx, token Token, name string) *Team {
+	// A closed team's members still call it by its name after a new team has taken that.
+	if token.Team != 0 {
+		own := Get(tx, token.Team)
+		if own == nil || name != "" && !own.isCalled(name) {
+			return nil
 		}
-		tx.Exec(`UPDATE teams SET handle = $2, handle_key = $3 WHERE id = $1`, old.ID, old.Handle(), Fold(old.Handle()))
+		return own
 	}
-	t.ID = tx.Insert(`INSERT INTO teams (uid, name, handle, handle_key, creator, created_at, write_policy, max_members, offline_after, stall_after, steer_sources, prompt)
-		VALUES ($1, $2, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id`,
-		t.UID, name, Fold(name), t.Creator, tx.Now, t.WritePolicy, t.MaxMembers, t.OfflineAfter.Milliseconds(), t.StallAfter.Milliseconds(), t.sources, prompt)
-	creator := &Actor{Token: token, Team: t, Member: Member{Name: User, Role: RoleUser}}
-	creator.ID = insertMember(tx, creator, Profile{Name: User}, RoleUser, 0)
-	tx.ListChanged(t.ID)
-	return creator, nil
+	if name != "" {
+		return byName(tx, name)
+	}
+	open := List(tx, token, true, 0, 2)
+	if len(open) != 1 {
+		return nil
+	}
+	return open[0]
 }
 
 // Prompt returns the team's prompt.
-func Prompt(tx *db.Tx, team int64) (prompt string) {
+func Prompt(tx *db.Tx, team int64) string {
+	var prompt string
 	tx.Row(`SELECT prompt FROM teams WHERE id = $1`, team).Scan(&prompt)
 	return prompt
-}
-
-// Update changes the settings and, unless it is "", the prompt.
-func Update(tx *db.Tx, a *Actor, prompt string, change SettingsChange) error {
-	t := a.Team
-	if err := cmp.Or(CheckText("prompt", prompt), t.apply(change)); err != nil {
-		return err
-	}
-	tx.Exec(`UPDATE teams SET write_policy = $2, max_members = $3, offline_after = $4, stall_after = $5, steer_sources = $6,
-		prompt = coalesce(nullif($7, ''), prompt) WHERE id = $1`,
-		t.ID, t.WritePolicy, t.MaxMembers, t.OfflineAfter.Milliseconds(), t.StallAfter.Milliseconds(), t.sources, prompt)
-	return nil
 }
 
 // Close leaves the team readable and no more.
@@ -171,29 +174,4 @@ func Close(tx *db.Tx, a *Actor) {
 	a.Team.ClosedAt = tx.Now
 	tx.Exec(`UPDATE teams SET closed_at = $2, closed_by = $3 WHERE id = $1`, a.Team.ID, tx.Now, a.Name)
 	tx.ListChanged(a.Team.ID)
-}
-
-// SetPaused pauses or resumes the team and steers its members. It returns how
-// long a pause that it ends has lasted.
-func SetPaused(tx *db.Tx, a *Actor, paused bool) (lasted time.Duration) {
-	t := a.Team
-	if paused == (t.PausedAt != 0) {
-		return 0
-	}
-	steer := Message{To: Everyone, Source: SourceUser, Mode: ModeSteer, Type: "pause",
-		Body: "The team is paused. Stop now and end your turn. Your tasks and paths stay yours; you will be told when to go on."}
-	if paused {
-		t.PausedAt = tx.Now
-	} else {
-		lasted, t.PausedAt, t.ResumedAt = tx.Now.Sub(t.PausedAt), 0, tx.Now
-		steer.Type, steer.Body = "resume", "The pause is over. Go on with your work."
-	}
-	// Whoever has not yet acted on the last order must not get both.
-	last := MessageID(tx.Int(`SELECT number FROM messages WHERE sender_id = $1 AND addressee = '*' AND message_type IN ('pause', 'resume') ORDER BY number DESC LIMIT 1`, a.ID))
-	if last != 0 && replace(tx, t.ID, last) > 0 {
-		steer.Replaces = last
-	}
-	tx.Exec(`UPDATE teams SET paused_at = $2, resumed_at = $3 WHERE id = $1`, t.ID, t.PausedAt, t.ResumedAt)
-	post(tx, a, &steer, Current(tx, t.ID))
-	return lasted
 }

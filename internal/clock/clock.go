@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
@@ -153,7 +154,7 @@ func (c *Clock) takeDue() (due []int64) {
 func (c *Clock) check(teamID int64) (found schedule, err error) {
 	if teamID == db.TeamList {
 		return found, c.store.Read(context.TODO(), func(tx *db.Tx) error {
-			for _, t := range team.List(tx, team.Token{Kind: team.KindOperator}, true, 0, math.MaxInt32) {
+			for _, t := range team.List(tx, team.Token{Kind: wire.KindOperator}, true, 0, math.MaxInt32) {
 				c.reconsider(t.ID)
 			}
 			return nil
@@ -174,7 +175,7 @@ func (c *Clock) check(teamID int64) (found schedule, err error) {
 // review finds when to check a team next and whether something is due now, and does that if tx may write.
 func (c *Clock) review(tx *db.Tx, teamID int64) (next schedule, act bool) {
 	t := team.Get(tx, teamID)
-	if t == nil || t.State() != "open" {
+	if t == nil || t.State() != wire.TeamOpen {
 		return next, false
 	}
 	members, present := team.Current(tx, t.ID), c.presence.Attendance(tx, t)
@@ -184,7 +185,7 @@ func (c *Clock) review(tx *db.Tx, teamID int64) (next schedule, act bool) {
 		for _, m := range overdue {
 			team.TakeOffline(tx, t, m)
 		}
-		task.Settle(tx, t)
+		task.ApplyConsequences(tx, t)
 	}
 	_, activeAt := watch.LastActivity(tx, t.ID)
 	switch stallsAt := max(activeAt, c.presence.Since(t)).Add(t.StallAfter); {

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/blackboard"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
@@ -27,7 +28,7 @@ import (
 )
 
 // largestFile is the largest value in UTF-16, with its byte order mark.
-const largestFile = 2*blackboard.MaxValue + 2
+const largestFile = 2*wire.MaxValue + 2
 
 // file is one save of a file.
 type file struct {
@@ -53,7 +54,7 @@ func (f *folder) take(file *file) error {
 	var t *team.Team
 	err := f.store.Read(context.TODO(), func(tx *db.Tx) (err error) {
 		if known = version.isKnown(tx, file.witnessed); !known {
-			t, err = team.Find(tx, team.Token{Kind: team.KindOperator}, strings.ToValidUTF8(parts[0], "?"))
+			t, err = team.Find(tx, team.Token{Kind: wire.KindOperator}, strings.ToValidUTF8(parts[0], "?"))
 		}
 		return err
 	})
@@ -70,8 +71,11 @@ func (f *folder) take(file *file) error {
 			slog.Info("refused a dropped file", "path", file.path)
 		}
 		if refusal != nil && t.ClosedAt == 0 {
-			team.Tell(tx, t, told, team.Message{Mode: team.ModeSteer, Type: "drop",
+			team.Tell(tx, t, told, wire.Message{Mode: wire.ModeSteer, Type: "drop",
 				Body: fmt.Sprintf("The file %s in the drop folder was not taken. %v Then save it again.", prose.Name(name), refusal)})
+		}
+		if t.HasConsequences() {
+			task.ApplyConsequences(tx, t)
 		}
 		return nil
 	})
@@ -79,7 +83,7 @@ func (f *folder) take(file *file) error {
 
 // put writes the key, or returns why not and whom to tell.
 func (f *folder) put(tx *db.Tx, t *team.Team, parts []string, value string, unfit error) (told *team.Member, refusal error) {
-	lead, _ := team.FindMember(tx, t.ID, team.Lead)
+	lead, _ := team.FindMember(tx, t.ID, wire.NameLead)
 	if len(parts) < 3 {
 		return lead, fault.Invalid("Move it to TEAM/MEMBER/KEY.")
 	}
@@ -88,7 +92,7 @@ func (f *folder) put(tx *db.Tx, t *team.Team, parts []string, value string, unfi
 		return lead, err
 	}
 	// A member that may write to its own folder may well be able to make this one.
-	if m.Role == team.RoleUser {
+	if m.Role == wire.RoleUser {
 		return lead, fault.Invalid("Only members have a folder. Move it to one.")
 	}
 	a := &team.Actor{Member: *m, Team: t}
@@ -101,7 +105,7 @@ func (f *folder) put(tx *db.Tx, t *team.Team, parts []string, value string, unfi
 	if err := cmp.Or(unfit, a.CheckFree()); err != nil {
 		return m, err
 	}
-	_, err = blackboard.Put(tx, a, blackboard.Write{Key: parts[2], Value: value}, task.TellStale)
+	_, err = blackboard.Put(tx, a, blackboard.Write{Key: parts[2], Value: value})
 	return m, err
 }
 

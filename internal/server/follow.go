@@ -27,7 +27,7 @@ func follow(ctx context.Context, p api.Config) error {
 		Missed: p.Hub.WakeAll,
 		Outside: func(tx *db.Tx, teamID int64) {
 			if t := team.Get(tx, teamID); t != nil {
-				task.Settle(tx, t)
+				task.ApplyConsequences(tx, t)
 			}
 		},
 		Connected: func() {

@@ -16,6 +16,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/clock"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/doze"
@@ -104,7 +105,7 @@ func Run(ctx context.Context, cfg Config) error {
 
 	fmt.Fprintf(cfg.Out, "listening on %s\n", listener.url())
 	if cfg.Ready != nil {
-		link, err := dashboard.NewLink(team.Token{Kind: team.KindOperator})
+		link, err := dashboard.NewLink(team.Token{Kind: wire.KindOperator})
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,120 @@
+package team
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/prose"
+	"github.com/teamboard/teamboard/watch"
+)
+
+const maxSkill = 1024 // bytes
+
+// Join adds a member to a running team, gives it its first message, and tells the others.
+func Join(tx *db.Tx, a *Actor, args wire.TeamAddMemberArgs) (wire.NewMember, error) {
+	if err := cmp.Or(CheckText("prompt", args.Prompt), CheckText("notify", args.Notify)); err != nil {
+		return wire.NewMember{}, err
+	}
+	a.ReloadTeam(tx)
+	if err := checkMaxMembers(tx, a.Team, 1); err != nil {
+		return wire.NewMember{}, err
+	}
+	m, err := addMember(tx, a, args.Profile, wire.RoleMember)
+	if err != nil {
+		return wire.NewMember{}, err
+	}
+	added := withFirstToken(tx, a.Team, m)
+	if args.Notify != "" {
+		announce(tx, a, args.Notify, m.ID)
+	}
+	if args.Prompt != "" {
+		first := wire.Message{To: m.Name, Mode: wire.ModeFollowup, Body: args.Prompt}
+		_, _, err = Send(tx, a, &Message{Message: first})
+	}
+	return added, err
+}
+
+// Remove takes a member off the team. That has consequences.
+func Remove(tx *db.Tx, a *Actor, name string) (*Member, error) {
+	m, err := FindMember(tx, a.Team.ID, name)
+	if err != nil {
+		return nil, err
+	}
+	if m.Role != wire.RoleMember {
+		return nil, fault.Invalid("The %s cannot be removed. To end the team's work, call team_delete.", m.Role)
+	}
+	SetStatus(tx, a, m, wire.MemberRemoved, m.Note)
+	return m, nil
+}
+
+// checkMaxMembers refuses to let the team grow past max_members.
+func checkMaxMembers(tx *db.Tx, t *Team, more int) error {
+	have := tx.Int(`SELECT count(*) FROM members WHERE team_id = $1 AND`+isCurrent, t.ID)
+	if int(have)+more > t.MaxMembers {
+		return fault.New(fault.TooMany,
+			"This team may have %d members, the lead included. Remove one, or raise max_members.", t.MaxMembers)
+	}
+	return nil
+}
+
+// checkProfile returns a profile as it is to be stored.
+func checkProfile(p wire.Profile, role wire.Role) (wire.Profile, error) {
+	name, err := checkName("member", p.Name)
+	if err != nil {
+		return p, err
+	}
+	if Fold(name) == wire.NameLead && role != wire.RoleLead {
+		return p, fault.New(fault.AlreadyExists, "The name lead always means the team's lead. Choose another.")
+	}
+	for _, skill := range p.Skills {
+		if err := CheckLabel("a skill", skill, maxSkill); err != nil {
+			return p, err
+		}
+	}
+	p.Name = name
+	return p, cmp.Or(
+		CheckLabel("agent", p.Agent, maxLabel),
+		CheckText("instructions", p.Instructions),
+		CheckText("skills", strings.Join(p.Skills, "\n")))
+}
+
+// addMember stores a member. A removed member's name may be used again.
+func addMember(tx *db.Tx, a *Actor, p wire.Profile, role wire.Role) (*Member, error) {
+	p, err := checkProfile(p, role)
+	if err != nil {
+		return nil, err
+	}
+	m := &Member{Name: p.Name, Role: role, Status: wire.MemberStarting, JoinedRev: watch.Head(tx, a.Team.ID).Rev + 1}
+	switch old := memberNamed(tx, a.Team.ID, p.Name); {
+	case old == nil:
+		m.ID = insertMember(tx, a, p, role, m.JoinedRev)
+	case old.Status != wire.MemberRemoved:
+		return nil, fault.New(fault.AlreadyExists, "This team already has a member %s. Choose another name.",
+			prose.Name(old.Name))
+	default:
+		m.ID = old.ID
+		tx.Exec(`UPDATE members SET name = $2, status = 'starting', note = '', offline = FALSE, joined_rev = $3,
+				actor = $4, author = $5, changed_at = $6, lifecycle = $7, agent = $8, skills = $9, instructions = $10
+			WHERE id = $1`,
+			m.ID, p.Name, m.JoinedRev, a.ID, a.Name, tx.Now,
+			cmp.Or(p.Lifecycle, wire.Persistent), p.Agent, strings.Join(p.Skills, "\n"), p.Instructions)
+		a.Team.NoteConsequences()
+	}
+	return m, nil
+}
+
+func insertMember(tx *db.Tx, a *Actor, p wire.Profile, role wire.Role, joinedRev int64) int64 {
+	return tx.Insert(`INSERT INTO members (team_id, name, name_key, role, status, joined_rev, expected_at,
+			actor, author, changed_at, lifecycle, agent, skills, instructions)
+		VALUES ($1, $2, $3, $4, 'starting', $5, $6, $7, $8, $6, $9, $10, $11, $12) RETURNING id`,
+		a.Team.ID, p.Name, Fold(p.Name), role, joinedRev, tx.Now,
+		a.ID, a.Name, cmp.Or(p.Lifecycle, wire.Persistent), p.Agent, strings.Join(p.Skills, "\n"), p.Instructions)
+}
+
+func withFirstToken(tx *db.Tx, t *Team, m *Member) wire.NewMember {
+	credential := Issue(tx, Token{Kind: wire.KindMember, Team: t.ID, Member: m.ID}, "")
+	return wire.NewMember{Name: m.Name, Role: m.Role, Credential: credential}
+}

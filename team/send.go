@@ -1,0 +1,230 @@
+package team
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/prose"
+)
+
+var sourceOfRole = map[wire.Role]wire.Source{
+	wire.RoleUser:   wire.SourceUser,
+	wire.RoleLead:   wire.SourceLead,
+	wire.RoleMember: wire.SourceAgent,
+}
+
+// Send checks a message from the actor and queues it. It returns the
+// recipients, and warnings of what it changed or ignored.
+func Send(tx *db.Tx, a *Actor, m *Message) (to []*Member, warnings []string, err error) {
+	m.Source = sourceOfRole[a.Role]
+	if err := checkMessage(a, m); err != nil {
+		return nil, nil, err
+	}
+	if m.Hold && m.Mode == wire.ModeFollowup {
+		m.Mode = wire.ModeSteer
+	}
+	replyWarnings, err := applyReplyTo(tx, a, m)
+	if err != nil {
+		return nil, nil, err
+	}
+	replaceWarnings, err := applyReplaces(tx, a, m)
+	if err != nil {
+		return nil, nil, err
+	}
+	warnings = slices.Concat(replyWarnings, replaceWarnings)
+
+	to, err = address(tx, a, m)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(to) == 0 {
+		warnings = append(warnings, "The team has no other member, so nobody got this.")
+	}
+	a.ReloadTeam(tx)
+	if !a.Team.keepsUrgent(m) {
+		m.demote()
+		warnings = append(warnings, fmt.Sprintf("Sent as a followup: this team's steer_sources leaves out %s.", m.Source))
+	}
+	if err := checkInboxes(m, to); err != nil {
+		return nil, nil, err
+	}
+	post(tx, a, m, to)
+	return to, warnings, nil
+}
+
+func checkMessage(a *Actor, m *Message) error {
+	if m.Body == "" {
+		return fault.Invalid("body is empty. Say what the recipient should know or do.")
+	}
+	if err := cmp.Or(CheckText("body", m.Body), CheckLabel("message_type", m.Type, maxLabel)); err != nil {
+		return err
+	}
+	if m.Hold {
+		return a.checkHold()
+	}
+	return nil
+}
+
+// applyReplyTo addresses a reply that names nobody, and acks the message that it answers.
+func applyReplyTo(tx *db.Tx, a *Actor, m *Message) (warnings []string, err error) {
+	if m.ReplyTo == 0 {
+		return nil, nil
+	}
+	original, err := GetMessage(tx, a, m.ReplyTo)
+	if err != nil {
+		return nil, fault.In("reply_to", err)
+	}
+	if m.To == "" && !original.IsNotice() {
+		// A new member may have the sender's name by now, so go by its id.
+		sender := GetMember(tx, original.senderID)
+		if sender != nil && sender.Status == wire.MemberRemoved {
+			return nil, errRemoved(sender)
+		}
+		m.To = original.From
+	}
+	if original.State != "" {
+		return Ack(tx, a, m.ReplyTo), nil
+	}
+	if original.AwaitsAnswer() && original.takesAnswerOnlyFromUser() && original.senderID != a.ID {
+		warning := fmt.Sprintf("%s asks the user, so this does not answer it. It arrives as your own message.", m.ReplyTo)
+		return []string{warning}, nil
+	}
+	return nil, nil
+}
+
+// applyReplaces withdraws the message that m replaces, and gives m its place.
+func applyReplaces(tx *db.Tx, a *Actor, m *Message) (warnings []string, err error) {
+	if m.Replaces == 0 {
+		return nil, nil
+	}
+	original, err := GetMessage(tx, a, m.Replaces)
+	if err != nil {
+		return nil, fault.In("replaces", err)
+	}
+	if err := a.checkReplace(original); err != nil {
+		return nil, err
+	}
+	m.To = cmp.Or(m.To, original.To)
+	// Otherwise correcting an answer would leave its question open.
+	m.ReplyTo = cmp.Or(m.ReplyTo, original.ReplyTo)
+
+	withdrawn := withdraw(tx, a.Team.ID, m.Replaces)
+	if !withdrawn {
+		warning := fmt.Sprintf("%s was already consumed or replaced, so this message follows it instead.", m.Replaces)
+		return []string{warning}, nil
+	}
+	return nil, nil
+}
+
+// address returns a message's recipients, and spells its To as they are stored.
+func address(tx *db.Tx, a *Actor, m *Message) ([]*Member, error) {
+	if m.To == "" {
+		return nil, fault.Invalid(`to is required: a member's name, "lead" or "user".`)
+	}
+	if tidy(m.To) == wire.NameEveryone {
+		if m.Mode == wire.ModeQuestion {
+			return nil, fault.Invalid(`A question goes to one member or to "user".`)
+		}
+		if err := a.checkBroadcast(); err != nil {
+			return nil, err
+		}
+		m.To = wire.NameEveryone
+		return currentExcept(tx, a.Team.ID, a.ID), nil
+	}
+	recipient, err := FindCurrent(tx, a.Team.ID, m.To)
+	if err != nil {
+		return nil, err
+	}
+	if recipient.ID == a.ID && m.Mode == wire.ModeQuestion {
+		return nil, fault.Invalid("You are %s. Ask someone else.", prose.Name(a.Name))
+	}
+	m.To = recipient.Name
+	return []*Member{recipient}, nil
+}
+
+func currentExcept(tx *db.Tx, team int64, ids ...int64) []*Member {
+	return slices.DeleteFunc(Current(tx, team), func(m *Member) bool { return slices.Contains(ids, m.ID) })
+}
+
+// checkInboxes refuses a message that would overfill an inbox. The lead's and the user's steers always fit.
+func checkInboxes(m *Message, to []*Member) error {
+	if m.Urgency() > urgencyOther {
+		return nil
+	}
+	for _, recipient := range to {
+		if recipient.inboxBytes+len(m.Body) > wire.MaxInbox {
+			return fault.New(fault.InboxFull, "%s has 1 MiB of unread messages, so nothing was sent. "+
+				"Wait until it reads them, or write to the blackboard.", prose.Name(recipient.Name))
+		}
+	}
+	return nil
+}
+
+// keepsUrgent reports whether steer_sources lets a message keep its mode.
+// The user is never steered, and a question to it must stay in needs_user.
+func (t *Team) keepsUrgent(m *Message) bool {
+	return m.Mode == wire.ModeFollowup || m.To == wire.NameUser || slices.Contains(t.SteerSources(), m.Source)
+}
+
+// demote makes a followup of a steer or a question.
+func (m *Message) demote() {
+	if m.Mode == wire.ModeQuestion {
+		m.Type = wire.TypeDemotedQuestion
+	}
+	m.Mode = wire.ModeFollowup
+	m.Hold = false
+}
+
+// Tell queues a message from the server. Its body must quote what users wrote.
+func Tell(tx *db.Tx, t *Team, to *Member, notice wire.Message) {
+	if to == nil || to.Status == wire.MemberRemoved {
+		return
+	}
+	// The caller's copy of the team may not have the latest steer_sources.
+	stored := Get(tx, t.ID)
+	if stored == nil {
+		return
+	}
+	m := &Message{Message: notice}
+	m.To = to.Name
+	m.Source = cmp.Or(m.Source, wire.SourceSystem)
+	if !stored.keepsUrgent(m) {
+		m.demote()
+	}
+	post(tx, Server(t), m, []*Member{to})
+}
+
+// announce queues a followup from the actor to the members but one, whatever their inboxes hold.
+func announce(tx *db.Tx, a *Actor, body string, but int64) {
+	m := wire.Message{To: wire.NameEveryone, Source: sourceOfRole[a.Role], Mode: wire.ModeFollowup, Body: body}
+	post(tx, a, &Message{Message: m}, currentExcept(tx, a.Team.ID, a.ID, but))
+}
+
+// post numbers and stores a message, with a receipt for each recipient.
+func post(tx *db.Tx, from *Actor, m *Message, to []*Member) {
+	team := from.Team.ID
+	m.ID = wire.MessageID(tx.Int(`SELECT last_message FROM teams WHERE id = $1`, team) + 1)
+	m.From = from.Name
+	m.senderID = from.ID
+	m.SentAt = tx.Now
+	tx.Exec(`UPDATE teams SET last_message = $2 WHERE id = $1`, team, m.ID)
+	tx.Exec(`INSERT INTO messages (team_id, number, sender_id, sender, addressee, source, mode, hold,
+			reply_to, replaces, sent_at, message_type, body)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
+		team, m.ID, from.ID, m.From, m.To, m.Source, m.Mode, m.Hold, m.ReplyTo, m.Replaces, m.SentAt, m.Type, m.Body)
+	for _, recipient := range to {
+		tx.Exec(`INSERT INTO receipts (member_id, message, team_id, state, urgency, size)
+			VALUES ($1, $2, $3, 'queued', $4, $5)`, recipient.ID, m.ID, team, m.Urgency(), len(m.Body))
+	}
+}
+
+// withdraw takes a message back from those who have not consumed it, and reports whether there were any.
+func withdraw(tx *db.Tx, team int64, id wire.MessageID) bool {
+	changed := tx.Affected(`UPDATE receipts SET state = 'replaced'
+		WHERE team_id = $1 AND message = $2 AND state IN ('queued', 'delivered')`, team, id)
+	return changed > 0
+}
