@@ -8,9 +8,8 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/internal/call"
 	"github.com/teamboard/teamboard/internal/fault"
-	"github.com/teamboard/teamboard/team"
 )
 
 // actions are the tools that the pages have controls for.
@@ -39,12 +38,12 @@ func (d *Dashboard) act(r *http.Request) ([]byte, error) {
 		return nil, err
 	}
 	tool := chi.URLParam(r, "tool")
-	if caller.Kind != team.KindOperator || !slices.Contains(actions, tool) {
+	if !caller.Controls() || !slices.Contains(actions, tool) {
 		return nil, fault.New(fault.Forbidden, "The dashboard's controls are the operator's. Any other call goes to /v1/tools.")
 	}
 	arguments, err := io.ReadAll(r.Body)
 	if err != nil {
 		return nil, fault.New(fault.TooLarge, "This is too large to send, or did not arrive whole.")
 	}
-	return d.service.Call(r.Context(), api.Request{Caller: caller, Tool: tool, Arguments: arguments})
+	return d.service.Call(r.Context(), call.Request{Caller: caller, Tool: tool, Arguments: arguments})
 }

@@ -3,11 +3,11 @@ package web
 import (
 	"cmp"
 	"encoding/json"
-	"math"
 	"strings"
 
-	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/blackboard"
+	"github.com/teamboard/teamboard/internal/call"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
@@ -21,7 +21,7 @@ const (
 type browser struct {
 	Tree    *branch
 	Matches []match
-	Latest  []blackboard.Summary
+	Latest  []wire.KeySummary
 	Entry   *entry
 	Editor  *editor
 }
@@ -33,14 +33,14 @@ type match struct {
 
 // entry is one version of a key.
 type entry struct {
-	blackboard.Stamp
+	wire.Stamp
 	Size    int
 	Current int64 // the key's version now, or 0 if it is deleted
 	View    string
 	Shown   shown
 	Diff    *diff
 
-	History []blackboard.Summary
+	History []wire.KeySummary
 	Before  int64 // where the history's next page starts, or 0
 }
 
@@ -53,8 +53,8 @@ type editor struct {
 }
 
 type conflict struct {
-	blackboard.Summary // zero if the key has been deleted
-	Diff               *diff
+	wire.KeySummary // zero if the key has been deleted
+	Diff            *diff
 }
 
 var blackboardPage = &page{template: "blackboard", tab: "blackboard", prepare: search, load: func(v *visit, tx *db.Tx) (any, error) {
@@ -79,8 +79,8 @@ func search(v *visit) error {
 	if query == "" {
 		return nil
 	}
-	arguments, _ := json.Marshal(map[string]any{"team": v.actor.Team.Handle(), "as": v.as(), "query": query, "limit": mostMatches})
-	answer, err := v.service.Call(v.request.Context(), api.Request{Caller: v.caller, Tool: "search_blackboard", Arguments: arguments, Observe: true})
+	arguments, _ := json.Marshal(map[string]any{"team": v.actor.Team.Handle(), "as": v.caller.DefaultAs(), "query": query, "limit": mostMatches})
+	answer, err := v.service.Call(v.request.Context(), call.Request{Caller: v.caller, Tool: "search_blackboard", Arguments: arguments, Observe: true})
 	if err != nil {
 		return err
 	}
@@ -90,21 +90,10 @@ func search(v *visit) error {
 	return err
 }
 
-// readHistory returns the versions of a key that are kept, newest first.
-func readHistory(tx *db.Tx, teamID int64, key string, before int64, limit int) []blackboard.Summary {
-	return db.All(tx, func(row db.Row) (s blackboard.Summary) {
-		row.Scan(&s.Version, &s.WrittenBy, &s.WrittenAt, &s.Size)
-		return s
-	}, `SELECT version, written_by, written_at, size FROM entries WHERE team_id = $1 AND key = $2 AND version < $3 AND NOT deleted UNION ALL
-		SELECT * FROM (SELECT version, written_by, written_at, size FROM versions
-			WHERE entry_id = (SELECT id FROM entries WHERE team_id = $1 AND key = $2) AND version < $3 ORDER BY version DESC LIMIT $4) earlier
-		ORDER BY 1 DESC LIMIT $4`, teamID, key, cmp.Or(before, math.MaxInt64), limit)
-}
-
 func (v *visit) readEntry(tx *db.Tx, key string) (*entry, error) {
 	id := v.Team.ID
 	e := &entry{Current: blackboard.Version(tx, id, key)}
-	latest := readHistory(tx, id, key, 0, 1)
+	latest := blackboard.Versions(tx, id, key, 0, 1)
 	if len(latest) == 0 {
 		return nil, fault.New(fault.NotFound, "The blackboard has no key %s.", prose.Name(key))
 	}
@@ -114,7 +103,7 @@ func (v *visit) readEntry(tx *db.Tx, key string) (*entry, error) {
 	}
 	e.Stamp, e.Size = stamp, len(value)
 	var more bool
-	if e.History, more = firstOf(readHistory(tx, id, key, v.number("before"), versionsPerPage+1), versionsPerPage); more {
+	if e.History, more = firstOf(blackboard.Versions(tx, id, key, v.number("before"), versionsPerPage+1), versionsPerPage); more {
 		e.Before = e.History[versionsPerPage-1].Version
 	}
 	if e.View = v.Param("view"); e.View != "changes" {
@@ -122,9 +111,9 @@ func (v *visit) readEntry(tx *db.Tx, key string) (*entry, error) {
 		e.View = e.Shown.Format
 		return e, nil
 	}
-	var earlier blackboard.Stamp
+	var earlier wire.Stamp
 	var was string
-	if previous := readHistory(tx, id, key, e.Version, 1); len(previous) > 0 {
+	if previous := blackboard.Versions(tx, id, key, e.Version, 1); len(previous) > 0 {
 		earlier, was, err = blackboard.Get(tx, id, key, previous[0].Version)
 	}
 	e.Diff = compare(earlier.Version, was, value)
@@ -141,7 +130,7 @@ func (v *visit) readEditor(tx *db.Tx, key string, base int64) *editor {
 	}
 	e.CRLF = strings.Contains(e.Value, "\r\n") && strings.Count(e.Value, "\r\n") == strings.Count(e.Value, "\n")
 	if now, exists := blackboard.Find(tx, v.Team.ID, key); now.Version != base {
-		if e.Conflict = (&conflict{Summary: now}); exists {
+		if e.Conflict = (&conflict{KeySummary: now}); exists {
 			_, theirs, _ := blackboard.Get(tx, v.Team.ID, key, 0)
 			e.Conflict.Diff = compare(base, e.Value, theirs)
 		}

@@ -32,12 +32,13 @@ var functions = template.FuncMap{
 
 var escape = template.HTMLEscapeString
 
-func icon(name string) template.HTML {
-	return template.HTML(`<svg class="icon" aria-hidden="true"><use href="#i-` + escape(name) + `"/></svg>`)
+func icon(name any) template.HTML {
+	return template.HTML(`<svg class="icon" aria-hidden="true"><use href="#i-` + escape(fmt.Sprint(name)) + `"/></svg>`)
 }
 
 // badge tells a status by its shape and its name, as well as by its colour.
-func badge(status string) template.HTML {
+func badge(value any) template.HTML {
+	status := fmt.Sprint(value)
 	return template.HTML(`<span class="badge is-`+escape(status)+`">`) + icon(status) + template.HTML(escape(sentence(words(status)))+`</span>`)
 }
 
@@ -53,9 +54,10 @@ func moment(style string, t db.Time) template.HTML {
 	return template.HTML(`<time datetime="` + string(exact) + `" data-style="` + style + `">` + t.Std().Format(time.TimeOnly) + ` UTC</time>`)
 }
 
-func words(status string) string { return strings.ReplaceAll(status, "_", " ") }
+func words(status any) string { return strings.ReplaceAll(fmt.Sprint(status), "_", " ") }
 
-func sentence(text string) string {
+func sentence(value any) string {
+	text := fmt.Sprint(value)
 	first := prose.Head(text, 1)
 	return strings.ToUpper(first) + text[len(first):]
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/task"
 )
@@ -25,15 +26,13 @@ type graph struct {
 	Nodes         []*node
 	Edges         []edge
 	Width, Height int
-	Focus         task.ID
+	Focus         wire.TaskID
 	Cut           bool // there is more than was drawn
 }
 
 type node struct {
-	ID                     task.ID
-	Subject, Status, Owner string
-	Stale                  bool
-	X, Y                   int
+	*task.Brief
+	X, Y int
 
 	blockers    []*node
 	column, row int
@@ -45,36 +44,25 @@ type edge struct {
 	Open bool // the blocker still holds the task up
 }
 
-type dependency struct{ task, blocker task.ID }
-
 // readGraph draws the dependencies of one task, or with no focus of all, those of open tasks first.
-func (v *visit) readGraph(tx *db.Tx, focus task.ID) *graph {
+func (v *visit) readGraph(tx *db.Tx, focus wire.TaskID) *graph {
 	g := &graph{visit: v, Focus: focus}
-	var dependencies []dependency
-	dependencies, g.Cut = firstOf(db.All(tx, func(row db.Row) (d dependency) {
-		row.Scan(&d.task, &d.blocker)
-		return d
-	}, `SELECT b.task, b.blocker FROM blockers b JOIN tasks t ON t.team_id = b.team_id AND t.number = b.task
-		WHERE b.team_id = $1 AND (b.task = $2 OR b.blocker = $2 OR $3)
-		ORDER BY t.status IN ('pending', 'in_progress') DESC, b.task, b.blocker LIMIT $4`, v.Team.ID, focus, focus == 0, mostEdges+1), mostEdges)
-	nodes := map[task.ID]*node{}
-	find := func(id task.ID) *node {
+	dependencies, cut := firstOf(task.Dependencies(tx, v.Team.ID, focus, mostEdges+1), mostEdges)
+	g.Cut = cut
+	nodes := map[wire.TaskID]*node{}
+	find := func(id wire.TaskID) *node {
 		if nodes[id] == nil {
-			n := &node{ID: id}
-			tx.Row(`SELECT substr(subject, 1, 200), status, coalesce((SELECT name FROM members WHERE id = owner_id), ''),
-				EXISTS (SELECT 1 FROM inputs WHERE team_id = $1 AND task = $2 AND stale) FROM tasks WHERE team_id = $1 AND number = $2`, v.Team.ID, id).
-				Scan(&n.Subject, &n.Status, &n.Owner, &n.Stale)
-			nodes[id] = n
+			nodes[id] = &node{Brief: task.GetBrief(tx, v.Team.ID, id)}
 		}
 		return nodes[id]
 	}
 	for _, d := range dependencies {
-		if len(nodes) >= mostNodes && (nodes[d.task] == nil || nodes[d.blocker] == nil) {
+		if len(nodes) >= mostNodes && (nodes[d.Task] == nil || nodes[d.Blocker] == nil) {
 			g.Cut = true
 			continue
 		}
-		n := find(d.task)
-		n.blockers = append(n.blockers, find(d.blocker))
+		n := find(d.Task)
+		n.blockers = append(n.blockers, find(d.Blocker))
 	}
 	g.Nodes = slices.SortedFunc(maps.Values(nodes), func(a, b *node) int { return cmp.Compare(a.ID, b.ID) })
 	g.layOut()
@@ -98,7 +86,7 @@ func (g *graph) layOut() {
 	}
 	for _, n := range g.Nodes {
 		for _, blocker := range n.blockers {
-			g.Edges = append(g.Edges, edge{route(blocker, n), blocker.Status != task.Completed && blocker.Status != task.Cancelled})
+			g.Edges = append(g.Edges, edge{route(blocker, n), blocker.Blocks()})
 		}
 	}
 }

@@ -2,59 +2,24 @@ package web
 
 import (
 	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
 )
 
+// member is a row of the list of members.
 type member struct {
-	*visit
-	*team.Member
-	At   team.Whereabouts
-	Task *currentTask
-}
-
-type currentTask struct {
-	ID              task.ID
-	Subject         string
-	ProgressCurrent int
-	ProgressTotal   int
-	owner           int64
-}
-
-// State is the one word that says most: the status, unless the member is gone or only waits.
-func (m *member) State() string {
-	switch {
-	case m.Settled() != "":
-		return m.Settled()
-	case m.At.Wait != nil && m.Status != team.Blocked:
-		return team.Waiting
-	}
-	return m.Status
-}
-
-// findCurrentTasks gives each member its oldest task in progress.
-func findCurrentTasks(tx *db.Tx, teamID int64, members []*member) {
-	byOwner := map[int64]*currentTask{}
-	for t := range db.Each(tx, func(row db.Row) *currentTask {
-		var t currentTask
-		row.Scan(&t.ID, &t.Subject, &t.ProgressCurrent, &t.ProgressTotal, &t.owner)
-		return &t
-	}, `SELECT number, substr(subject, 1, 200), progress_current, progress_total, owner_id FROM tasks /* INDEXED BY tasks_by_status */
-		WHERE team_id = $1 AND status = 'in_progress' ORDER BY number DESC`, teamID) {
-		byOwner[t.owner] = t
-	}
-	for _, m := range members {
-		m.Task = byOwner[m.ID]
-	}
+	*task.Standing
+	Task *task.Brief
 }
 
 type profile struct {
-	Member   *member
-	Profile  team.Profile
+	Member   *task.Standing
+	Profile  wire.Profile
 	Tasks    []taskCard
-	Paths    []task.Reservation
+	Paths    []wire.Reservation
 	Messages []*message
 	Composer composer
 	Timeline *timeline
@@ -66,21 +31,20 @@ var memberPage = &page{template: "member", tab: "overview", load: func(v *visit,
 	if err != nil {
 		return nil, err
 	}
-	if stored.Role == team.RoleUser {
+	if stored.Role == wire.RoleUser {
 		return nil, fault.New(fault.NotFound, "The user is you, not a member.")
 	}
 	v.Title = stored.Name
-	m := &member{visit: v, Member: stored, At: v.presence.Attendance(tx, t).Of(stored)}
+	m := task.StandingOf(stored, v.presence.Attendance(tx, t))
 	p := profile{
 		Member:   m,
 		Tasks:    v.cards(task.Owned(tx, t.ID, m.ID, cardsPerColumn)),
 		Paths:    task.Held(tx, &team.Actor{Member: *stored, Team: t}, 50),
-		Messages: v.messages(tx, "list", messagesOf(tx, t.ID, m.ID, 0, 10)),
+		Messages: v.messages(tx, "list", team.MessagesOf(tx, t.ID, m.ID, 0, 10)),
 		Composer: composer{v, m.Name},
-		Timeline: v.readTimeline(tx, []*member{m}),
+		Timeline: v.readTimeline(tx, []*task.Standing{m}),
 	}
-	// No tool shows a member the instructions of another.
-	if v.actor.Role != team.RoleMember || v.actor.ID == m.ID {
+	if v.actor.MaySeeInstructions(stored) {
 		p.Profile = team.GetProfile(tx, m.ID)
 	}
 	return p, nil

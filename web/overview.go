@@ -3,8 +3,11 @@ package web
 import (
 	"slices"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
+	"github.com/teamboard/teamboard/watch"
 )
 
 const (
@@ -19,12 +22,12 @@ const (
 
 type overview struct {
 	Inbox, Unconsumed, Sent []*message
-	Troubled                []*member
+	Troubled                []*task.Standing
 	// How many more there are of those.
 	MoreInbox, MoreTroubled int
 	MoreUnconsumed          bool
 
-	Members  []*member
+	Members  []member
 	Next     int // how many members the next page skips, or 0
 	Composer composer
 	Timeline *timeline
@@ -33,24 +36,27 @@ type overview struct {
 
 var overviewPage = &page{template: "overview", tab: "overview", load: func(v *visit, tx *db.Tx) (any, error) {
 	t := v.Team
-	o := overview{Composer: composer{v, ""}, Feed: v.readFeed(tx, feedFilter{kind: highlights}, 8)}
+	o := overview{Composer: composer{v, ""}, Feed: v.readFeed(tx, watch.Lookback{Topic: watch.Highlights, Limit: 8})}
 	inbox, _ := firstOf(t.inbox, mostUrgent)
 	o.Inbox, o.MoreInbox = v.messages(tx, "inbox", inbox), len(t.inbox)-len(inbox)
 	o.Troubled, _ = firstOf(t.Troubled, mostUrgent)
 	o.MoreTroubled = len(t.Troubled) - len(o.Troubled)
 	if t.ClosedAt == 0 {
-		var steers []team.MessageID
-		steers, o.MoreUnconsumed = firstOf(unconsumedSteers(tx, t.ID, 0, mostUrgent+1), mostUrgent)
+		var steers []wire.MessageID
+		steers, o.MoreUnconsumed = firstOf(team.UnconsumedSteers(tx, t.ID, 0, mostUrgent+1), mostUrgent)
 		o.Unconsumed = v.messages(tx, "open", steers)
 	}
-	o.Sent = v.messages(tx, "sent", db.Column[team.MessageID](tx, `SELECT number FROM messages WHERE sender_id = $1 ORDER BY number DESC LIMIT 3`, t.userID))
+	o.Sent = v.messages(tx, "sent", team.SentBy(tx, t.userID, mostUrgent))
 
 	skip := int(min(v.number("skip"), int64(len(t.Members))))
-	var more bool
-	if o.Members, more = firstOf(t.Members[skip:], membersPerPage); more {
+	shown, more := firstOf(t.Members[skip:], membersPerPage)
+	if more {
 		o.Next = skip + membersPerPage
 	}
-	findCurrentTasks(tx, t.ID, o.Members)
+	current := task.CurrentBriefs(tx, t.ID)
+	for _, m := range shown {
+		o.Members = append(o.Members, member{Standing: m, Task: current[m.ID]})
+	}
 	if len(t.Members) <= mostOverviewLanes {
 		o.Timeline = v.readTimeline(tx, t.Members)
 	}
@@ -64,5 +70,5 @@ func (o overview) Calm() bool {
 
 // LongNames reports whether the members need a wider column to be told apart.
 func (o overview) LongNames() bool {
-	return slices.ContainsFunc(o.Members, func(m *member) bool { return len(m.Name) > shortName })
+	return slices.ContainsFunc(o.Members, func(m member) bool { return len(m.Name) > shortName })
 }

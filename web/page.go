@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"context"
 	"html/template"
 	"log/slog"
 	"net/http"
@@ -52,13 +51,13 @@ func (p *page) fill(v *visit) error {
 			return err
 		}
 	}
-	return v.store.Read(context.TODO(), func(tx *db.Tx) (err error) {
+	return v.store.Read(v.request.Context(), func(tx *db.Tx) (err error) {
 		if v.actor != nil {
 			if err := v.actor.Refresh(tx); err != nil {
 				return err
 			}
 			v.actor.ReloadTeam(tx)
-			v.Team = v.summarize(tx, v.actor.Team)
+			v.Team = v.summarize(tx, v.actor)
 		}
 		v.Data, err = p.load(v, tx)
 		v.Live = err == nil

@@ -3,59 +3,56 @@ package web
 import (
 	"fmt"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/team"
 )
 
 // receipt is how far a message has got with all of its recipients.
 type receipt struct {
-	State string // the last step that it has completed
+	State wire.MessageState // the last step that it has completed
 	Steps []step
 	open  int // recipients that have yet to consume it
 }
 
 type step struct {
-	Name   string
+	Name   wire.MessageState
 	Done   bool
 	Detail string // how long it took, or how many have got there
 }
 
 func readReceipt(tx *db.Tx, teamID int64, m *team.Message) receipt {
-	var r receipt
-	var all, delivered, consumed, replaced, undeliverable int
-	var deliveredAt, consumedAt db.Time
-	tx.Row(`SELECT count(*), count(nullif(delivered_at, 0)), count(nullif(consumed_at, 0)),
-			count(*) FILTER (WHERE state = 'replaced'), count(*) FILTER (WHERE state = 'undeliverable'),
-			coalesce(max(delivered_at), 0), coalesce(max(consumed_at), 0)
-		FROM receipts WHERE team_id = $1 AND message = $2`, teamID, m.ID).
-		Scan(&all, &delivered, &consumed, &replaced, &undeliverable, &deliveredAt, &consumedAt)
-	r.open = all - consumed - replaced - undeliverable
-	owed := all - undeliverable
-	reach := func(name string, count int, from, at db.Time) {
-		s := step{Name: name, Done: count > 0 && count >= owed}
+	counts := team.CountReceipts(tx, teamID, m.ID)
+	owed := counts.All - counts.Undeliverable
+	r := receipt{open: counts.Unconsumed()}
+	r.reach(wire.MessageQueued, "")
+
+	progress := func(state wire.MessageState, count int, from, at db.Time) {
+		optional := state == wire.MessageConsumed && m.Mode == wire.ModeFollowup
 		switch {
-		case s.Done:
-			r.State, s.Detail = name, took(at.Sub(from))
+		case count > 0 && count >= owed:
+			r.reach(state, took(at.Sub(from)))
 		case count > 0:
-			s.Detail = fmt.Sprintf("%d of %d", count, owed)
-		case r.open == 0 || name == team.Consumed && m.Mode == team.ModeFollowup: // it need never get here
-			return
+			r.Steps = append(r.Steps, step{Name: state, Detail: fmt.Sprintf("%d of %d", count, owed)})
+		case r.open > 0 && !optional:
+			r.Steps = append(r.Steps, step{Name: state})
 		}
-		r.Steps = append(r.Steps, s)
 	}
-	r.State, r.Steps = team.Queued, []step{{Name: team.Queued, Done: true}}
-	reach(team.Delivered, delivered, m.SentAt, deliveredAt)
-	reach(team.Consumed, consumed, deliveredAt, consumedAt)
+	progress(wire.MessageDelivered, counts.Delivered, m.SentAt, counts.DeliveredAt)
+	progress(wire.MessageConsumed, counts.Consumed, counts.DeliveredAt, counts.ConsumedAt)
+
 	switch {
-	case replaced > 0:
-		r.State = team.Replaced
+	case counts.Replaced > 0:
+		r.reach(wire.MessageReplaced, "")
 	case owed == 0:
-		r.State = team.Undeliverable
-	default:
-		return r
+		r.reach(wire.MessageUndeliverable, "")
 	}
-	r.Steps = append(r.Steps, step{Name: r.State, Done: true})
 	return r
+}
+
+func (r *receipt) reach(state wire.MessageState, detail string) {
+	r.State = state
+	r.Steps = append(r.Steps, step{Name: state, Done: true, Detail: detail})
 }
 
 type recipient struct {
@@ -64,7 +61,7 @@ type recipient struct {
 
 func readRecipients(tx *db.Tx, teamID int64, m *team.Message) (all []recipient) {
 	for _, r := range team.Receipts(tx, teamID, m.ID) {
-		one := recipient{Name: r.Member, State: r.State}
+		one := recipient{Name: r.Member, State: string(r.State)}
 		if r.DeliveredAt != 0 {
 			one.ToDeliver = took(r.DeliveredAt.Sub(m.SentAt))
 		}

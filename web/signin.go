@@ -21,9 +21,9 @@ type signInForm struct {
 }
 
 // NewLink returns the path of a link that signs one browser in with a token, within 15 minutes.
-func (d *Dashboard) NewLink(token team.Token) (path string, err error) {
-	err = d.store.Write(context.TODO(), db.NoTeam, func(tx *db.Tx) error {
-		path = "/signin?code=" + d.issue(tx, link, token)
+func (d *Dashboard) NewLink(ctx context.Context, token team.Token) (path string, err error) {
+	err = d.store.Write(ctx, db.NoTeam, func(tx *db.Tx) error {
+		path = "/signin?code=" + d.issue(tx, team.LinkGrant, token)
 		return nil
 	})
 	return path, err
@@ -31,10 +31,10 @@ func (d *Dashboard) NewLink(token team.Token) (path string, err error) {
 
 // serveNewLink takes no cookie, so that a session cannot prolong itself.
 func (d *Dashboard) serveNewLink(w http.ResponseWriter, r *http.Request) {
-	caller, err := d.service.Authenticate(api.Bearer(r))
+	caller, err := d.service.Authenticate(r.Context(), api.Bearer(r))
 	var path string
 	if err == nil {
-		path, err = d.NewLink(caller.Token)
+		path, err = d.NewLink(r.Context(), caller.Token)
 	}
 	if err != nil {
 		sendJSON(w, refusal(err))
@@ -52,8 +52,8 @@ func (d *Dashboard) serveLink(w http.ResponseWriter, r *http.Request) {
 	var token team.Token
 	var good bool
 	// Look before writing, so that a stranger's guesses cost no commit.
-	err := d.store.Read(context.TODO(), func(tx *db.Tx) error {
-		token, good = d.redeem(tx, link, code)
+	err := d.store.Read(r.Context(), func(tx *db.Tx) error {
+		token, good = team.LinkGrant.Redeem(tx, d.hash(code))
 		return nil
 	})
 	if good {
@@ -67,7 +67,7 @@ func (d *Dashboard) serveLink(w http.ResponseWriter, r *http.Request) {
 func (d *Dashboard) serveSignIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, 16<<10)
 	secret, _ := endpoint.Token(r.PostFormValue("token")) // what cannot be a token is refused like a wrong one
-	caller, err := d.service.Authenticate(secret)
+	caller, err := d.service.Authenticate(r.Context(), secret)
 	if err == nil {
 		err = d.startSession(w, r, caller.Token, "")
 	}
@@ -77,11 +77,11 @@ func (d *Dashboard) serveSignIn(w http.ResponseWriter, r *http.Request) {
 // startSession uses up the code of a link, if there is one.
 func (d *Dashboard) startSession(w http.ResponseWriter, r *http.Request, token team.Token, code string) error {
 	var secret string
-	err := d.store.Write(context.TODO(), db.NoTeam, func(tx *db.Tx) error {
-		if code != "" && !d.withdraw(tx, code) {
+	err := d.store.Write(r.Context(), db.NoTeam, func(tx *db.Tx) error {
+		if code != "" && !team.WithdrawGrant(tx, d.hash(code)) {
 			return errSignedOut
 		}
-		secret = d.issue(tx, session, token)
+		secret = d.issue(tx, team.SessionGrant, token)
 		return nil
 	})
 	if err == nil {
@@ -122,9 +122,9 @@ func (d *Dashboard) askToSignIn(w http.ResponseWriter, r *http.Request, status i
 func (d *Dashboard) serveSignOut(w http.ResponseWriter, r *http.Request) {
 	caller, err := d.authenticate(r)
 	if err == nil {
-		err = d.store.Write(context.TODO(), db.NoTeam, func(tx *db.Tx) error {
+		err = d.store.Write(r.Context(), db.NoTeam, func(tx *db.Tx) error {
 			for _, cookie := range sessionCookies(r) {
-				if d.withdraw(tx, cookie.Value) {
+				if team.WithdrawGrant(tx, d.hash(cookie.Value)) {
 					tx.WakeAll() // ends the streams of the session's other tabs
 				}
 			}

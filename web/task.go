@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/task"
@@ -27,7 +28,7 @@ func (v *visit) cards(tasks []*task.Task) (cards []taskCard) {
 }
 
 type column struct {
-	Status string
+	Status wire.TaskStatus
 	Count  int
 	Cards  []taskCard
 	More   bool
@@ -47,27 +48,28 @@ var tasksPage = &page{template: "tasks", tab: "tasks", load: func(v *visit, tx *
 		b.Graph = v.readGraph(tx, 0)
 		return b, nil
 	}
-	statuses, limit := task.Statuses, cardsPerColumn
+	statuses, limit := wire.TaskPending.Choices(), cardsPerColumn
 	if only := v.Param("status"); slices.Contains(statuses, only) {
 		statuses, limit = []string{only}, cardsPerPage
 	}
-	for _, status := range statuses {
+	for _, name := range statuses {
+		status := wire.TaskStatus(name)
 		c := column{Status: status, Count: v.Team.Tasks[status]}
-		if c.Count == 0 && len(statuses) > 1 && (status == task.Failed || status == task.Cancelled) {
+		if c.Count == 0 && len(statuses) > 1 && (status == wire.TaskFailed || status == wire.TaskCancelled) {
 			continue
 		}
-		tasks := slices.Collect(task.List(tx, v.Team.ID, task.Query{Deep: true, Status: status, After: task.ID(v.number("after")), Limit: limit + 1}))
+		tasks := slices.Collect(task.List(tx, v.Team.ID, task.Query{Deep: true, Status: status, After: wire.TaskID(v.number("after")), Limit: limit + 1}))
 		if tasks, c.More = firstOf(tasks, limit); c.More {
 			c.After = int64(tasks[limit-1].ID)
 		}
 		c.Cards = v.cards(tasks)
 		b.Columns = append(b.Columns, c)
 	}
-	b.Stale = v.cardsOf(tx, db.Column[task.ID](tx, `SELECT DISTINCT task FROM inputs WHERE team_id = $1 AND stale ORDER BY task DESC LIMIT $2`, v.Team.ID, cardsPerColumn))
+	b.Stale = v.cardsOf(tx, task.WithStaleInputs(tx, v.Team.ID, cardsPerColumn))
 	return b, nil
 }}
 
-func (v *visit) cardsOf(tx *db.Tx, ids []task.ID) (cards []taskCard) {
+func (v *visit) cardsOf(tx *db.Tx, ids []wire.TaskID) (cards []taskCard) {
 	for _, id := range ids {
 		if t, err := task.Get(tx, v.Team.ID, id); err == nil {
 			cards = append(cards, taskCard{v, t})
@@ -87,7 +89,7 @@ type taskDetails struct {
 func (t taskDetails) IsStale(key string) bool { return slices.Contains(t.Stale, key) }
 
 var taskPage = &page{template: "task", tab: "tasks", load: func(v *visit, tx *db.Tx) (any, error) {
-	var id task.ID
+	var id wire.TaskID
 	_ = id.UnmarshalText([]byte(api.PathValue(v.request, "id"))) // there is no task 0
 	t, err := task.Get(tx, v.Team.ID, id)
 	if err != nil {

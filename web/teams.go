@@ -32,8 +32,12 @@ var teamsPage = &page{template: "teams", load: func(v *visit, tx *db.Tx) (any, e
 	shown, more := firstOf(all[skip:], teamsPerPage)
 	var list teamList
 	for _, t := range shown {
+		a, err := team.Resolve(tx, v.caller.Token, t.Handle(), v.caller.DefaultAs())
+		if err != nil {
+			return nil, err
+		}
 		_, active := watch.LastActivity(tx, t.ID)
-		list.Teams = append(list.Teams, teamRow{v.summarize(tx, t), active})
+		list.Teams = append(list.Teams, teamRow{v.summarize(tx, a), active})
 	}
 	if more {
 		list.Next = skip + teamsPerPage

@@ -3,6 +3,7 @@ package web
 import (
 	"strings"
 
+	"github.com/teamboard/teamboard/blackboard"
 	"github.com/teamboard/teamboard/internal/db"
 )
 
@@ -34,7 +35,7 @@ type tree struct {
 
 func (v *visit) readTree(tx *db.Tx, place string) *branch {
 	t := tree{visit: v, tx: tx, place: place}
-	t.small = tx.Int(`SELECT count(*) FROM (SELECT 1 FROM entries WHERE team_id = $1 AND NOT deleted LIMIT $2) found`, v.Team.ID, smallBoard+1) <= smallBoard
+	t.small = blackboard.HasAtMost(tx, v.Team.ID, smallBoard)
 	root := &branch{Folder: true}
 	t.open(root, 0)
 	return root
@@ -64,11 +65,7 @@ func (t tree) open(folder *branch, depth int) {
 func (t tree) list(prefix, from string, depth int) (children []*branch) {
 	for leapt := true; leapt && len(children) <= entriesPerFolder; {
 		leapt = false
-		for key := range db.Each(t.tx, func(row db.Row) (key string) {
-			row.Scan(&key)
-			return key
-		}, `SELECT key FROM entries WHERE team_id = $1 AND key >= $2 AND key < $3 AND NOT deleted ORDER BY key LIMIT $4`,
-			t.Team.ID, from, db.PrefixEnd(prefix), entriesPerFolder+1-len(children)) {
+		for key := range blackboard.KeysFrom(t.tx, t.Team.ID, prefix, from, entriesPerFolder+1-len(children)) {
 			child := childOf(prefix, key, depth)
 			if children = append(children, child); child.Folder {
 				from, leapt = db.PrefixEnd(child.Path), true

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/internal/call"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/team"
@@ -22,8 +23,8 @@ type visit struct {
 	*Dashboard
 	request *http.Request
 	query   url.Values
-	caller  *api.Caller // nil until signed in
-	actor   *team.Actor // nil outside a team
+	caller  *call.Caller // nil until signed in
+	actor   *team.Actor  // nil outside a team
 
 	Title string
 	Tab   string
@@ -32,7 +33,7 @@ type visit struct {
 	Data  any
 }
 
-func (d *Dashboard) newVisit(r *http.Request, caller *api.Caller) *visit {
+func (d *Dashboard) newVisit(r *http.Request, caller *call.Caller) *visit {
 	return &visit{Dashboard: d, request: r, query: r.URL.Query(), caller: caller}
 }
 
@@ -44,19 +45,11 @@ func (v *visit) enter() (err error) {
 		}
 	}
 	if name := api.PathValue(v.request, "team"); name != "" {
-		if v.actor, err = v.service.Actor(v.caller, name, v.as()); fault.Is(err, fault.NotFound) {
+		if v.actor, err = v.service.Actor(v.request.Context(), v.caller, name, v.caller.DefaultAs()); fault.Is(err, fault.NotFound) {
 			return fault.New(fault.NotFound, "There is no team %s that you can see.", prose.Name(name))
 		}
 	}
 	return err
-}
-
-// as lets a harness see what the lead does.
-func (v *visit) as() string {
-	if v.caller.Kind == team.KindHarness {
-		return team.Lead
-	}
-	return ""
 }
 
 func (v *visit) number(name string) int64 {
@@ -72,12 +65,12 @@ func (v *visit) Who() string {
 	if v.caller == nil {
 		return ""
 	}
-	return v.caller.Kind
+	return string(v.caller.Kind)
 }
 
 // Controls reports whether this person may change this team.
 func (v *visit) Controls() bool {
-	return v.Who() == team.KindOperator && v.Team != nil && v.Team.ClosedAt == 0
+	return v.caller != nil && v.caller.Controls() && v.Team != nil && v.Team.ClosedAt == 0
 }
 
 // Param returns a parameter of the URL.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/internal/call"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
@@ -21,7 +21,7 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 // Dashboard serves the pages.
 type Dashboard struct {
-	service       *api.Service
+	service       *call.Service
 	store         *db.DB
 	hub           *watch.Hub
 	presence      *team.Presence
@@ -35,7 +35,7 @@ type Dashboard struct {
 }
 
 // New returns a dashboard whose streams end with ctx. A notice is shown on every page.
-func New(ctx context.Context, service *api.Service, parts api.Config, notice string) *Dashboard {
+func New(ctx context.Context, service *call.Service, parts call.Config, notice string) *Dashboard {
 	return &Dashboard{service: service, store: parts.Store, hub: parts.Hub, presence: parts.Presence,
 		operatorToken: parts.OperatorToken, notice: notice, running: ctx, screens: map[screenKey]*screen{}}
 }
