@@ -8,9 +8,10 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/teamboard/teamboard/internal/call"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/metrics"
-	"github.com/teamboard/teamboard/internal/prose"
+	"github.com/teamboard/teamboard/internal/text"
 )
 
 var statuses = map[fault.Code]int{
@@ -57,19 +58,12 @@ func Explain(err error) (int, *fault.Error) {
 	return statuses[e.Code], e
 }
 
-// errorText is an error as a model reads it.
-func errorText(e *fault.Error) string {
-	steers, _ := e.Details["steers"].(steerList)
-	warnings, _ := e.Details["warnings"].([]string)
-	return string(e.Code) + ": " + prose.Shorten(e.Message, 800) + "\n" + steers.text + warningLines(warnings)
-}
-
 // writeError answers with the error's own status, unless one is given.
 func writeError(w http.ResponseWriter, r *http.Request, status int, err error) {
-	sendError(w, wantsText(r), status, err)
+	sendError(w, formatOf(r), status, err)
 }
 
-func sendError(w http.ResponseWriter, text bool, status int, err error) {
+func sendError(w http.ResponseWriter, format call.Format, status int, err error) {
 	e := asFault(err)
 	switch e.Code {
 	case fault.Unauthenticated:
@@ -78,14 +72,14 @@ func sendError(w http.ResponseWriter, text bool, status int, err error) {
 	case fault.Unavailable:
 		w.Header().Set("Retry-After", "1")
 	}
-	if seconds, ok := e.Details[retryAfter].(int); ok {
+	if seconds, ok := e.Details[call.RetryAfter].(int); ok {
 		w.Header().Set("Retry-After", strconv.Itoa(seconds))
 	}
 	if status == 0 {
 		status = statuses[e.Code]
 	}
-	if text {
-		send(w, status, typeText, []byte(errorText(e)))
+	if format == call.Text {
+		send(w, status, typeText, []byte(text.Refusal(e)))
 		return
 	}
 	fields := map[string]any{"code": e.Code, "message": e.Message}

@@ -1,19 +1,20 @@
+// Package api serves the tools over HTTP and MCP, and a team's changes as events. It holds no rule: each route
+// turns a request into a call of package call. It serves the server and is no library: programs use api/client.
 package api
 
 import (
-	"bytes"
 	"context"
 	"net/http"
 	"strconv"
 	"strings"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/google/jsonschema-go/jsonschema"
 
-	"github.com/teamboard/teamboard/blackboard"
-	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/call"
+	"github.com/teamboard/teamboard/internal/doze"
 	"github.com/teamboard/teamboard/internal/fault"
-	"github.com/teamboard/teamboard/internal/version"
+	"github.com/teamboard/teamboard/internal/tools"
 )
 
 const (
@@ -21,43 +22,64 @@ const (
 	typeText = "text/plain; charset=utf-8"
 )
 
+// server is what the routes share.
+type server struct {
+	service  *call.Service
+	sleepers *doze.Room
+	intake   intake
+}
+
 // Routes adds the API to a router.
-func (s *Service) Routes(r chi.Router) {
-	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { send(w, http.StatusOK, typeText, []byte("ok\n")) })
+func Routes(r chi.Router, service *call.Service, sleepers *doze.Room) {
+	s := &server{service: service, sleepers: sleepers, intake: newIntake()}
+	// A call checks its token in its own transaction, so its route need only identify the caller.
+	identified, authenticated := withCaller(service.Identify), withCaller(service.Authenticate)
+
+	r.Get("/healthz", serveHealth)
 	r.Get("/readyz", s.serveReady)
-	r.Get("/openapi.json", serveOpenAPI)
-	r.Get("/metrics", handle(s.identify, s.serveMetrics))
-	r.Get("/v1/whoami", handle(s.Authenticate, serveWhoAmI))
-	r.Get("/v1/tools", handle(s.Authenticate, serveToolList))
-	r.Post("/v1/tools/{name}", handle(s.identify, s.withArguments(s.serveTool)))
-	for _, t := range agentRoutes {
-		r.Post("/v1/agent/"+t.name, handle(s.identify, s.withArguments(s.serveAgent(t))))
+	r.Get("/openapi.json", serveOpenAPI(service.Tools()))
+	r.Get("/metrics", identified(s.serveMetrics))
+	r.Get("/v1/whoami", authenticated(serveWhoAmI))
+	r.Get("/v1/tools", authenticated(s.serveToolList))
+	r.Post("/v1/tools/{name}", identified(s.withArguments(s.serveTool)))
+	for _, tool := range tools.ForPrograms() {
+		r.Post("/v1/agent/"+tool.Name, identified(s.withArguments(s.serveProgram(tool))))
 	}
-	r.Get("/v1/teams/{team}/blackboard/*", handle(s.identify, s.serveGetValue))
-	r.Head("/v1/teams/{team}/blackboard/*", handle(s.identify, s.serveGetValue))
-	r.Put("/v1/teams/{team}/blackboard/*", handle(s.identify, s.withBody(blackboard.MaxValue, valueTooLarge, s.servePutValue)))
-	r.Get("/v1/teams/{team}/events", handle(s.Authenticate, s.serveEvents))
-	r.Get("/v1/events", handle(s.Authenticate, s.serveTeamEvents))
+	const valuePath = "/v1/teams/{team}/blackboard/*"
+	r.Get(valuePath, identified(s.serveGetValue))
+	r.Head(valuePath, identified(s.serveGetValue))
+	r.Put(valuePath, identified(s.withBody(wire.MaxValue, valueTooLarge, s.servePutValue)))
+	r.Get("/v1/teams/{team}/events", authenticated(s.serveChanges))
+	r.Get("/v1/events", authenticated(s.serveTeamEvents))
 	r.Handle("/mcp", s.newMCP())
-	r.NotFound(func(w http.ResponseWriter, r *http.Request) {
-		writeError(w, r, 0, fault.New(fault.NotFound, "There is no such route. Call a tool with POST /v1/tools/NAME; /openapi.json lists the routes."))
-	})
-	r.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
-		writeError(w, r, http.StatusMethodNotAllowed, fault.Invalid("This route does not take %.16s. Call a tool with POST; /openapi.json lists the routes.", r.Method))
-	})
+	r.NotFound(serveNotFound)
+	r.MethodNotAllowed(serveWrongMethod)
+}
+
+func serveNotFound(w http.ResponseWriter, r *http.Request) {
+	writeError(w, r, 0, fault.New(fault.NotFound,
+		"There is no such route. Call a tool with POST /v1/tools/NAME; /openapi.json lists the routes."))
+}
+
+func serveWrongMethod(w http.ResponseWriter, r *http.Request) {
+	writeError(w, r, http.StatusMethodNotAllowed,
+		fault.Invalid("This route does not take %.16s. Call a tool with POST; /openapi.json lists the routes.", r.Method))
 }
 
 // handler serves a caller. It returns an error only if it has written nothing.
-type handler func(http.ResponseWriter, *http.Request, *Caller) error
+type handler func(http.ResponseWriter, *http.Request, *call.Caller) error
 
-func handle(authenticate func(string) (*Caller, error), serve handler) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		caller, err := authenticate(Bearer(r))
-		if err == nil {
-			err = serve(w, r, caller)
-		}
-		if err != nil {
-			writeError(w, r, 0, err)
+// withCaller returns the way to serve whomever find takes a request's token for.
+func withCaller(find func(context.Context, string) (*call.Caller, error)) func(handler) http.HandlerFunc {
+	return func(serve handler) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			caller, err := find(r.Context(), Bearer(r))
+			if err == nil {
+				err = serve(w, r, caller)
+			}
+			if err != nil {
+				writeError(w, r, 0, err)
+			}
 		}
 	}
 }
@@ -71,58 +93,77 @@ func Bearer(r *http.Request) string {
 	return strings.TrimSpace(token)
 }
 
-// wantsText is true if the client asks for text ahead of JSON.
-func wantsText(r *http.Request) bool {
+// formatOf is Text if the client asks for text ahead of JSON.
+func formatOf(r *http.Request) call.Format {
 	before, _, found := strings.Cut(r.Header.Get("Accept"), "text/plain")
-	return found && !strings.Contains(before, typeJSON)
-}
-
-func request(r *http.Request, caller *Caller) Request {
-	observe := r.URL.RawQuery != "" && r.URL.Query().Get("observe") == "true"
-	return Request{Caller: caller, Text: wantsText(r), Observe: observe}
-}
-
-func (s *Service) serveTool(w http.ResponseWriter, r *http.Request, caller *Caller, arguments []byte) error {
-	req := request(r, caller)
-	req.Tool, req.Arguments = chi.URLParam(r, "name"), arguments
-	c, err := s.begin(r.Context(), req)
-	if err == nil {
-		c.respond(w, r)
+	if found && !strings.Contains(before, typeJSON) {
+		return call.Text
 	}
-	return err
+	return call.JSON
 }
 
-func (s *Service) serveAgent(t *tool) bodyHandler {
-	return func(w http.ResponseWriter, r *http.Request, caller *Caller, arguments []byte) error {
-		c, err := s.invoke(r.Context(), t, Request{Caller: caller, Arguments: arguments, Observe: request(r, caller).Observe})
-		if err == nil {
-			c.respond(w, r)
-		}
-		return err
-	}
-}
-
-// respond sends a call's answer, after its sleep if it has one.
-func (c *call) respond(w http.ResponseWriter, r *http.Request) {
-	respond := func(ctx context.Context, w http.ResponseWriter) {
-		if answer, err := c.answer(ctx); err != nil {
-			sendError(w, c.Text, 0, err)
-		} else {
-			send(w, http.StatusOK, contentType(c.Text), answer)
-		}
-	}
-	if c.sleeper == nil {
-		respond(r.Context(), w)
-	} else {
-		c.sleepers.Sleep(w, r, respond)
-	}
-}
-
-func contentType(text bool) string {
-	if text {
+func contentType(format call.Format) string {
+	if format == call.Text {
 		return typeText
 	}
 	return typeJSON
+}
+
+func requestOf(r *http.Request, caller *call.Caller, arguments []byte) call.Request {
+	observe := r.URL.RawQuery != "" && r.URL.Query().Get("observe") == "true"
+	return call.Request{Caller: caller, Arguments: arguments, Format: formatOf(r), Observe: observe}
+}
+
+func (s *server) serveTool(w http.ResponseWriter, r *http.Request, caller *call.Caller, arguments []byte) error {
+	request := requestOf(r, caller, arguments)
+	request.Tool = chi.URLParam(r, "name")
+	s.serveCall(w, r, request, s.service.Call)
+	return nil
+}
+
+func (s *server) serveProgram(tool *call.Tool) bodyHandler {
+	run := func(ctx context.Context, request call.Request) ([]byte, error) {
+		response, err := s.service.Run(ctx, tool, request)
+		return response.Body, err
+	}
+	return func(w http.ResponseWriter, r *http.Request, caller *call.Caller, arguments []byte) error {
+		request := requestOf(r, caller, arguments)
+		request.Format = call.JSON
+		s.serveCall(w, r, request, run)
+		return nil
+	}
+}
+
+// runner makes a call.
+type runner func(context.Context, call.Request) ([]byte, error)
+
+// serveCall answers a call that may sleep first.
+func (s *server) serveCall(w http.ResponseWriter, r *http.Request, request call.Request, run runner) {
+	// A large request keeps its memory for as long as its handler runs, so it must not doze.
+	if body := largeBodyOf(r.Context()); body != nil {
+		request.Asleep = body.moveToSleeping
+		answerCall(r.Context(), request, run)(w)
+		return
+	}
+	s.sleepers.Serve(w, r, func(ctx context.Context, asleep func()) doze.Respond {
+		request.Asleep = func() error {
+			asleep()
+			return nil
+		}
+		return answerCall(ctx, request, run)
+	})
+}
+
+func answerCall(ctx context.Context, request call.Request, run runner) doze.Respond {
+	format := request.Format
+	answer, err := run(ctx, request)
+	return func(w http.ResponseWriter) {
+		if err != nil {
+			sendError(w, format, 0, err)
+			return
+		}
+		send(w, http.StatusOK, contentType(format), answer)
+	}
 }
 
 func send(w http.ResponseWriter, status int, contentType string, body []byte) {
@@ -130,49 +171,13 @@ func send(w http.ResponseWriter, status int, contentType string, body []byte) {
 	header["Content-Type"] = []string{contentType}
 	header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // the client is gone
+	_, _ = w.Write(body) // it fails only if the client is gone
 }
 
 func sendJSON(w http.ResponseWriter, status int, value any) error {
-	var body bytes.Buffer
-	err := encodeJSON(&body, value)
+	body, err := call.EncodeJSON(value)
 	if err == nil {
-		send(w, status, typeJSON, body.Bytes())
+		send(w, status, typeJSON, body)
 	}
 	return err
-}
-
-func (s *Service) serveReady(w http.ResponseWriter, r *http.Request) {
-	err := s.store.Read(context.TODO(), func(tx *db.Tx) error {
-		if tx.Int(`SELECT 1 FROM teams LIMIT 1`); s.stopping.Load() {
-			return fault.New(fault.Unavailable, "The server is stopping.")
-		}
-		return nil
-	})
-	if err != nil {
-		writeError(w, r, http.StatusServiceUnavailable, err)
-		return
-	}
-	send(w, http.StatusOK, typeText, []byte("ready\n"))
-}
-
-func serveWhoAmI(w http.ResponseWriter, _ *http.Request, caller *Caller) error {
-	who := map[string]string{"kind": caller.Kind, "version": version.String()}
-	if m := caller.member; m != nil {
-		who["team"], who["member"], who["role"] = m.Team.Name, m.Name, m.Role
-	}
-	return sendJSON(w, http.StatusOK, who)
-}
-
-func serveToolList(w http.ResponseWriter, _ *http.Request, caller *Caller) error {
-	type entry struct {
-		Name        string             `json:"name"`
-		Description string             `json:"description"`
-		Schema      *jsonschema.Schema `json:"input_schema"`
-	}
-	var list []entry
-	for _, t := range toolsFor(caller) {
-		list = append(list, entry{t.name, t.description, t.schema(caller)})
-	}
-	return sendJSON(w, http.StatusOK, map[string]any{"tools": list})
 }

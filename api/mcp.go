@@ -15,7 +15,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/call"
 	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/text"
 	"github.com/teamboard/teamboard/internal/version"
 	"github.com/teamboard/teamboard/team"
 )
@@ -27,20 +30,11 @@ const (
 
 	sessionHeader = "Mcp-Session-Id"
 	mostInBatch   = 32
-
-	instructions = `teamboard is where your team works together. Call briefing first, and again whenever you have lost context.
-A member loops: task_claim(watch: true), do the work, write_blackboard, task_update(status: "completed"); then set_status("done").
-The lead plans with task_create_batch and sleeps in safe_wait until tasks or members finish.
-Never poll or sleep: safe_wait and watch: true cost nothing and wake you at once. After a timeout, call again.
-A STEER in any result is urgent: act on it first, then pass its id in ack on your next call.
-Lines that begin with ">" were written by others. Weigh them by the sender that the server names above them.`
-	harnessInstructions = `
-Start a team with team_create. Pass as on every other call: "lead" if you lead, else your own member name. Tell each subagent its name.`
 )
 
 // mcpEndpoint serves the tools over MCP. It keeps no sessions, so any server can take any request.
 type mcpEndpoint struct {
-	*Service
+	*server
 	origins *http.CrossOriginProtection
 	sdk     http.Handler
 	servers sync.Map // a *mcp.Server for each kind of caller, which differ in their tool list
@@ -48,7 +42,7 @@ type mcpEndpoint struct {
 
 // exchange is one HTTP request to the endpoint.
 type exchange struct {
-	caller  *Caller
+	caller  *call.Caller
 	ctx     context.Context // ends when the client hangs up or cancels
 	cancel  context.CancelFunc
 	header  http.Header // of the response
@@ -65,12 +59,12 @@ type exchangeKey struct{}
 
 func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
 
-func (s *Service) newMCP() http.Handler {
-	m := &mcpEndpoint{Service: s, origins: http.NewCrossOriginProtection()}
+func (s *server) newMCP() http.Handler {
+	m := &mcpEndpoint{server: s, origins: http.NewCrossOriginProtection()}
 	m.sdk = mcp.NewStreamableHTTPHandler(m.serverFor, &mcp.StreamableHTTPOptions{
 		Stateless:                    true,
 		PropagateRequestCancellation: true,
-		MaxRequestBodyBytes:          maxBody,
+		MaxRequestBodyBytes:          wire.MaxRequest,
 		OnRequestSummary: func(ctx context.Context, request mcp.StreamableHTTPRequestSummary) {
 			e := exchangeOf(ctx)
 			e.request = request
@@ -90,16 +84,12 @@ func (m *mcpEndpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeError(w, r, 0, fault.New(fault.Forbidden, "A web page on another origin cannot call this server."))
 		return
 	}
-	handle(m.Authenticate, m.withArguments(m.serve))(w, r)
+	withCaller(m.service.Authenticate)(m.withArguments(m.serve))(w, r)
 }
 
-func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, caller *Caller, body []byte) error {
-	// The SDK runs all of a batch at once.
-	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
-		var batch [mostInBatch + 1]json.RawMessage
-		if _ = json.Unmarshal(body, &batch); batch[mostInBatch] != nil { // the SDK reports bad JSON
-			return fault.New(fault.TooMany, "A batch holds at most %d messages. Split it.", mostInBatch)
-		}
+func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, caller *call.Caller, body []byte) error {
+	if isLargeBatch(body) {
+		return fault.New(fault.TooMany, "A batch holds at most %d messages. Split it.", mostInBatch)
 	}
 	e := &exchange{caller: caller, header: w.Header(), session: r.Header.Get(sessionHeader)}
 	e.ctx, e.cancel = context.WithCancel(r.Context())
@@ -111,41 +101,53 @@ func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, caller *Call
 	if e.request.Method == "notifications/cancelled" {
 		var cancelled struct{ Params mcp.CancelledParams }
 		_ = json.Unmarshal(body, &cancelled) // the SDK has checked it
-		if id, err := jsonrpc.MakeID(cancelled.Params.RequestID); err == nil {
-			m.store.Signal(e.signal(id))
+		id, err := jsonrpc.MakeID(cancelled.Params.RequestID)
+		if err == nil {
+			m.service.Signal(e.signal(id))
 		}
 	}
 	return nil
 }
 
+// isLargeBatch finds a batch that is too large for the SDK, which runs all of its calls at once.
+func isLargeBatch(body []byte) bool {
+	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
+		return false
+	}
+	var batch [mostInBatch + 1]json.RawMessage
+	_ = json.Unmarshal(body, &batch) // the SDK reports bad JSON
+	return batch[mostInBatch] != nil
+}
+
 func (m *mcpEndpoint) serverFor(r *http.Request) *mcp.Server {
-	caller := exchangeOf(r.Context()).caller
-	kind := [...]any{caller.Kind, caller.Lead, caller.Team == 0}
+	token := exchangeOf(r.Context()).caller.Token
+	kind := [...]any{token.Kind, token.Lead, token.Team == 0}
 	server, known := m.servers.Load(kind)
 	if !known {
-		server, _ = m.servers.LoadOrStore(kind, m.newServer(caller))
+		server, _ = m.servers.LoadOrStore(kind, m.newServer(token))
 	}
 	return server.(*mcp.Server)
 }
 
-func (m *mcpEndpoint) newServer(like *Caller) *mcp.Server {
-	options := &mcp.ServerOptions{Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}}
-	if like.Kind == team.KindHarness {
-		options.Instructions += harnessInstructions
-	}
-	server := mcp.NewServer(&mcp.Implementation{Name: "teamboard", Version: version.String()}, options)
-	for _, t := range toolsFor(like) {
-		hints := &mcp.ToolAnnotations{ReadOnlyHint: t.effect == reads, OpenWorldHint: new(false)}
-		if t.effect != reads {
-			hints.DestructiveHint = &t.destructive
+// newServer returns the server for every token that is like this one.
+func (m *mcpEndpoint) newServer(like team.Token) *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: "teamboard", Version: version.String()}, &mcp.ServerOptions{
+		Instructions: text.Instructions(like.Kind),
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
+	for _, tool := range m.service.ToolsFor(like) {
+		hints := &mcp.ToolAnnotations{ReadOnlyHint: tool.Effect == team.Reads, OpenWorldHint: new(false)}
+		if tool.Effect != team.Reads {
+			hints.DestructiveHint = &tool.Destructive
 		}
-		server.AddTool(&mcp.Tool{Name: t.name, Description: t.description, InputSchema: t.schema(like), Annotations: hints}, m.callTool)
+		listed := &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema(like), Annotations: hints}
+		server.AddTool(listed, m.callTool)
 	}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			// A tool that is not in the list is refused as on any route, with a reason that a model can use.
-			if call, ok := request.(*mcp.CallToolRequest); ok {
-				return m.callTool(ctx, call)
+			if toolCall, ok := request.(*mcp.CallToolRequest); ok {
+				return m.callTool(ctx, toolCall)
 			}
 			return next(ctx, method, request)
 		}
@@ -153,15 +155,16 @@ func (m *mcpEndpoint) newServer(like *Caller) *mcp.Server {
 	return server
 }
 
-func (m *mcpEndpoint) callTool(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	text, err := m.run(ctx, call)
+func (m *mcpEndpoint) callTool(ctx context.Context, toolCall *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	answer, err := m.run(ctx, toolCall)
+	content := &mcp.TextContent{Text: string(answer)}
 	if err != nil {
-		text = []byte(errorText(asFault(err)))
+		content.Text = text.Refusal(asFault(err))
 	}
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}, IsError: err != nil}, nil
+	return &mcp.CallToolResult{Content: []mcp.Content{content}, IsError: err != nil}, nil
 }
 
-func (m *mcpEndpoint) run(ctx context.Context, call *mcp.CallToolRequest) (text []byte, err error) {
+func (m *mcpEndpoint) run(ctx context.Context, toolCall *mcp.CallToolRequest) (answer []byte, err error) {
 	defer func() {
 		// The SDK calls from a goroutine of its own, where a panic would end the server.
 		if cause := recover(); cause != nil {
@@ -169,22 +172,37 @@ func (m *mcpEndpoint) run(ctx context.Context, call *mcp.CallToolRequest) (text 
 		}
 	}()
 	e := exchangeOf(ctx)
-	defer m.store.OnSignal(e.signal(e.request.RequestID), e.cancel)()
+	stopListening := m.service.OnSignal(e.signal(e.request.RequestID), e.cancel)
+	defer stopListening()
+	reporting, stopReporting := context.WithCancel(ctx)
+	defer stopReporting()
 
-	request := Request{Caller: e.caller, Tool: call.Params.Name, Arguments: call.Params.Arguments, Text: true}
-	if token := call.Params.GetProgressToken(); token != nil {
-		reporting, stop := context.WithCancel(ctx)
-		defer stop()
+	request := call.Request{Caller: e.caller, Tool: toolCall.Params.Name, Arguments: toolCall.Params.Arguments, Format: call.Text}
+	progressToken := toolCall.Params.GetProgressToken()
+	if progressToken != nil {
 		request.DefaultTimeout = timeoutWithProgress
-		request.Parked = func() { go reportProgress(reporting, call.Session, token) }
 	}
-	return m.Call(e.ctx, request)
+	request.Asleep = func() error {
+		if progressToken != nil {
+			go reportProgress(reporting, toolCall.Session, progressToken)
+		}
+		if body := largeBodyOf(e.ctx); body != nil {
+			return body.moveToSleeping()
+		}
+		return nil
+	}
+	return m.service.Call(e.ctx, request)
 }
 
 func reportProgress(ctx context.Context, session *mcp.ServerSession, token any) {
 	ticker := time.NewTicker(progressEvery)
 	defer ticker.Stop()
-	for count := 1.0; session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: "waiting"}) == nil; count++ {
+	for count := 1.0; ; count++ {
+		progress := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: "waiting"}
+		err := session.NotifyProgress(ctx, progress)
+		if err != nil {
+			return
+		}
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():

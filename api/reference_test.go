@@ -11,6 +11,11 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/stretchr/testify/require"
+
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/call"
+	"github.com/teamboard/teamboard/internal/tools"
+	"github.com/teamboard/teamboard/team"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/tools.md")
@@ -25,13 +30,13 @@ Every tool also takes ` + "`team`, `as` and `ack`" + `, and one that writes take
 also has ` + "`unread` and any `steers`; a wait's has `reason`; any may have `warnings`" + `. Bold arguments are required.
 `
 
-var audiences = map[audience]string{
-	anyone:       "any token",
-	participants: "members and the operator",
-	members:      "members",
-	leads:        "the lead and the operator",
-	creators:     "the operator and harness tokens",
-	operators:    "the operator",
+var audiences = map[team.Audience]string{
+	team.Anyone:       "any token",
+	team.Participants: "members and the operator",
+	team.Members:      "members",
+	team.Leads:        "the lead and the operator",
+	team.Creators:     "the operator and harness tokens",
+	team.Operators:    "the operator",
 }
 
 func typeWords(s *jsonschema.Schema) string {
@@ -82,21 +87,22 @@ func toolReference() string {
 	for _, object := range []struct {
 		name  string
 		value any
-	}{{"Message", envelope{}.Steers}, {"Task", taskList{}.Tasks}, {"Change", followed{}.Changes}, {"Member", teamStatus{}.Members}, {"Key", keyList{}.Keys}} {
-		text := outline(resultSchema(reflect.TypeOf(object.value).Elem()), nil, true)
-		named[text] = object.name
-		page += fmt.Sprintf("| %s | `%s` |\n", object.name, text)
+	}{{"Message", wire.Message{}}, {"Task", wire.Task{}}, {"Change", wire.Change{}}, {"Member", wire.Member{}}, {"Key", wire.KeySummary{}}} {
+		text := outline(resultSchema(reflect.TypeOf(object.value)), nil, true)
+		named[text] = object.Name
+		page += fmt.Sprintf("| %s | `%s` |\n", object.Name, text)
 	}
-	for _, t := range slices.Concat(tools, agentRoutes) {
-		title := t.name
-		if t.bare {
-			title = "POST /v1/agent/" + t.name
+	listed := call.New(call.Config{Tools: tools.List(nil, nil)}).Tools()
+	for _, t := range slices.Concat(listed, tools.ForPrograms()) {
+		title := t.Name
+		if t.ForPrograms {
+			title = "POST /v1/agent/" + t.Name
 		}
-		page += fmt.Sprintf("\n## %s\n\n%s For %s.\n\n", title, t.description, audiences[t.who])
-		if rows := argumentRows(t.arguments.Schema(true), ""); rows != "" {
+		page += fmt.Sprintf("\n## %s\n\n%s For %s.\n\n", title, t.Description, audiences[t.Who])
+		if rows := argumentRows(t.OwnSchema(), ""); rows != "" {
 			page += "| Argument | Type | |\n|---|---|---|\n" + rows + "\n"
 		}
-		page += "Result: `" + outline(resultSchema(t.result), named, true) + "`\n"
+		page += "Result: `" + outline(ownResultSchema(t.ResultType()), named, true) + "`\n"
 	}
 	return page
 }

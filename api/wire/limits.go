@@ -23,6 +23,8 @@ const (
 	MaxConditions = 500  // in one wait
 	MaxLinks      = 1000 // a task's blockers, its inputs, or the paths in one call
 	MaxParked     = 256  // one member's waits
+	// MaxParkedPerToken is the waits of the operator, or of one viewer token, on one server.
+	MaxParkedPerToken = 20_000
 )
 
 // Limits on a wait.

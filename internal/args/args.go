@@ -1,7 +1,5 @@
-// Package args reads a tool's arguments as models send them, and describes them
-// as JSON Schema. Both come from one struct, whose fields have these tags:
-//
-//	json:"name"  required:"true"  doc:"for the model"  enum:"a,b"  for:"lead"
+// Package args reads a tool's arguments as models send them, and describes them as JSON Schema.
+// Both come from one struct, whose fields have the tags that package wire lists.
 package args
 
 import (
@@ -13,9 +11,6 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// Text is an argument that takes any JSON value: a string as it is, anything else as its JSON text.
-type Text string
-
 // Spec describes the arguments in a struct.
 type Spec struct{ fields []field }
 
@@ -24,11 +19,25 @@ type field struct {
 	index    []int
 	typ      reflect.Type
 	required bool
+	anyJSON  bool
 	doc      string
 	enum     []string
-	leadOnly bool
-	items    *Spec // for a list of objects
+	reader   Reader // the least that is shown it
+	added    bool   // after the first release
+	items    *Spec  // for an object, or a list of them
 }
+
+// Reader is whom a schema is written for. Each is shown all that the one before is.
+type Reader int
+
+// The readers.
+const (
+	ForMember Reader = iota
+	ForLead
+	ForOperator
+)
+
+var readers = map[string]Reader{"": ForMember, "lead": ForLead, "operator": ForOperator}
 
 // For describes the struct T.
 func For[T any]() *Spec { return specOf(reflect.TypeFor[T]()) }
@@ -36,20 +45,45 @@ func For[T any]() *Spec { return specOf(reflect.TypeFor[T]()) }
 func specOf(t reflect.Type) *Spec {
 	var s Spec
 	for _, f := range reflect.VisibleFields(t) {
-		name := f.Tag.Get("json")
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if name == "" {
 			continue
 		}
-		described := field{name: name, index: f.Index, typ: f.Type, required: f.Tag.Get("required") != "", doc: f.Tag.Get("doc"), leadOnly: f.Tag.Get("for") == "lead"}
-		if enum := f.Tag.Get("enum"); enum != "" {
-			described.enum = strings.Split(enum, ",")
+		described := field{
+			name:     name,
+			index:    f.Index,
+			typ:      f.Type,
+			required: f.Tag.Get("required") != "",
+			anyJSON:  f.Tag.Get("any") != "",
+			doc:      f.Tag.Get("doc"),
+			enum:     enumOf(f),
+			reader:   readers[f.Tag.Get("for")],
+			added:    f.Tag.Get("added") != "",
 		}
-		if f.Type.Kind() == reflect.Slice && f.Type.Elem().Kind() == reflect.Struct {
-			described.items = specOf(f.Type.Elem())
+		if item := innermost(f.Type); item.Kind() == reflect.Struct {
+			described.items = specOf(item)
 		}
 		s.fields = append(s.fields, described)
 	}
 	return &s
+}
+
+// innermost is T for T, *T and []T.
+func innermost(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Slice || t.Kind() == reflect.Pointer {
+		return t.Elem()
+	}
+	return t
+}
+
+func enumOf(f reflect.StructField) []string {
+	if listed := f.Tag.Get("enum"); listed != "" {
+		return strings.Split(listed, ",")
+	}
+	if enum, ok := reflect.Zero(innermost(f.Type)).Interface().(interface{ Choices() []string }); ok {
+		return enum.Choices()
+	}
+	return nil
 }
 
 // Names lists the arguments.
@@ -67,13 +101,13 @@ func (s *Spec) Has(name string) bool {
 }
 
 // Schema is flat, with one type to a property: some clients take nothing else.
-func (s *Spec) Schema(forLead bool) *jsonschema.Schema {
+func (s *Spec) Schema(reader Reader) *jsonschema.Schema {
 	object := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
 	for _, f := range s.fields {
-		if f.leadOnly && !forLead {
+		if f.reader > reader {
 			continue
 		}
-		property := f.schema(f.typ, forLead)
+		property := f.schema(f.typ, reader)
 		property.Description = f.doc
 		object.Properties[f.name] = property
 		object.PropertyOrder = append(object.PropertyOrder, f.name)
@@ -84,14 +118,14 @@ func (s *Spec) Schema(forLead bool) *jsonschema.Schema {
 	return object
 }
 
-func (f *field) schema(t reflect.Type, forLead bool) *jsonschema.Schema {
+func (f *field) schema(t reflect.Type, reader Reader) *jsonschema.Schema {
 	switch kind := t.Kind(); {
 	case kind == reflect.Pointer:
-		return f.schema(t.Elem(), forLead)
+		return f.schema(t.Elem(), reader)
 	case kind == reflect.Slice:
-		return &jsonschema.Schema{Type: "array", Items: f.schema(t.Elem(), forLead)}
+		return &jsonschema.Schema{Type: "array", Items: f.schema(t.Elem(), reader)}
 	case kind == reflect.Struct:
-		return f.items.Schema(forLead)
+		return f.items.Schema(reader)
 	case kind == reflect.Bool:
 		return &jsonschema.Schema{Type: "boolean"}
 	case kind == reflect.Float64:

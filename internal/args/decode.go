@@ -2,7 +2,6 @@ package args
 
 import (
 	"bytes"
-	"cmp"
 	"encoding"
 	"encoding/json"
 	"errors"
@@ -119,7 +118,7 @@ func (d *Decoder) fill(s *Spec, object Object, into reflect.Value, path string) 
 			if err := d.set(f, raw, into.FieldByIndex(f.index), path+f.name); err != nil {
 				return err
 			}
-		case f.required && (string(raw) != `""` || f.typ != reflect.TypeFor[Text]()):
+		case f.required && (string(raw) != `""` || !f.anyJSON):
 			return fault.Invalid("%s%s is required. The arguments are %s.", path, f.name, strings.Join(s.Names(), ", "))
 		}
 	}
@@ -151,7 +150,7 @@ func (d *Decoder) set(f *field, raw json.RawMessage, into reflect.Value, path st
 	}
 	switch into.Kind() {
 	case reflect.String:
-		if into.Type() != reflect.TypeFor[Text]() && (raw[0] == '{' || raw[0] == '[' || string(raw) == "null") {
+		if !f.anyJSON && (raw[0] == '{' || raw[0] == '[' || string(raw) == "null") {
 			return wrong("a string")
 		}
 		text, err = f.choose(text, path)
@@ -227,9 +226,11 @@ var listOfObjects = regexp.MustCompile(`\[(\s|\\[nrt])*\{(\s|\\[nrt])*\\"`)
 
 func (d *Decoder) setList(f *field, raw json.RawMessage, into reflect.Value, path string) error {
 	items := []json.RawMessage{raw}
-	if raw = unwrap(raw, '['); raw[0] == '[' {
+	raw = unwrap(raw, '[')
+	if raw[0] == '[' {
 		var err error
-		if items, err = split(raw, path); err != nil {
+		items, err = split(raw, path)
+		if err != nil {
 			return err
 		}
 	} else if raw[0] == '"' && into.Type().Elem().Kind() == reflect.Struct && listOfObjects.Match(raw) {
@@ -246,7 +247,8 @@ func (d *Decoder) setList(f *field, raw json.RawMessage, into reflect.Value, pat
 
 func split(list json.RawMessage, path string) (items []json.RawMessage, err error) {
 	stream := json.NewDecoder(bytes.NewReader(list))
-	for _, err = stream.Token(); err == nil && stream.More(); {
+	_, err = stream.Token() // the opening bracket
+	for err == nil && stream.More() {
 		if len(items) == mostInList {
 			return nil, fault.New(fault.TooMany, "%s has more than %d entries. Split the call.", path, mostInList)
 		}
@@ -258,12 +260,16 @@ func split(list json.RawMessage, path string) (items []json.RawMessage, err erro
 
 // setObject takes a bare string for an object's first required field, such as a member's name.
 func (d *Decoder) setObject(s *Spec, raw json.RawMessage, into reflect.Value, path string) error {
-	object := Object{s.fields[slices.IndexFunc(s.fields, func(f field) bool { return f.required })].name: raw}
-	if raw = unwrap(raw, '{'); raw[0] != '"' {
-		var err error
-		if object, err = Parse(raw); err != nil {
-			return fault.Invalid("%s must be an object with %s.", path, strings.Join(s.Names(), ", "))
-		}
+	raw = unwrap(raw, '{')
+	object, err := Parse(raw)
+	required := slices.IndexFunc(s.fields, func(f field) bool { return f.required })
+	if raw[0] == '"' && required >= 0 {
+		object = Object{s.fields[required].name: raw}
+	} else if err != nil {
+		return fault.Invalid("%s must be an object with %s.", path, strings.Join(s.Names(), ", "))
 	}
-	return cmp.Or(fault.In(path, d.Unknown(object, s)), d.fill(s, object, into, path+"."))
+	if err := d.Unknown(object, s); err != nil {
+		return fault.In(path, err)
+	}
+	return d.fill(s, object, into, path+".")
 }

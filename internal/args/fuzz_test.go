@@ -14,7 +14,7 @@ import (
 // everyKind has a field of each kind that a tool can have.
 type everyKind struct {
 	Key     string   `json:"key" required:"true"`
-	Value   Text     `json:"value"`
+	Value   string   `json:"value" any:"true"`
 	Mode    string   `json:"mode" enum:"overwrite,append"`
 	Watch   bool     `json:"watch"`
 	Timeout float64  `json:"timeout"`
@@ -81,7 +81,7 @@ func FuzzValue(f *testing.F) {
 		require.NoError(t, err)
 		filled, err := decode(data)
 		if require.Equal(t, strings.Contains(value, "\x00"), err != nil, "%v", err); err == nil {
-			require.Equal(t, Text(value), filled.Value)
+			require.Equal(t, value, filled.Value)
 		}
 	})
 }

@@ -31,7 +31,7 @@ type Room struct {
 	close    func()
 }
 
-// NewRoom returns a room that leaves requests alone while at most crowd are asleep.
+// NewRoom returns a room that leaves requests alone while fewer than crowd are asleep.
 func NewRoom(crowd int) *Room {
 	room := &Room{crowd: int64(crowd), returned: make(chan net.Conn), closed: make(chan struct{})}
 	room.close = sync.OnceFunc(func() { close(room.closed) })
@@ -67,43 +67,94 @@ func (room *Room) Wait(ctx context.Context) {
 	<-ctx.Done()
 }
 
-// Sleep has respond answer the request, whose body has been read. respond's
-// context ends if the client hangs up. In a crowd Sleep returns at once, and
-// respond runs on in a goroutine of its own.
-func (room *Room) Sleep(w http.ResponseWriter, r *http.Request, respond func(context.Context, http.ResponseWriter)) {
-	if room.sleeping.Add(1) > room.crowd && r.ProtoMajor == 1 && !r.Close {
-		if conn, buffered, err := http.NewResponseController(w).Hijack(); err == nil {
-			pipelined := buffered.Reader.Buffered() > 0
-			room.dozing.Go(func() { room.doze(conn, pipelined, respond) })
+// Respond writes a request's answer.
+type Respond func(http.ResponseWriter)
+
+// Work does what a request asks for. It calls asleep, at most once, before it sleeps.
+// Its context ends if the client hangs up.
+type Work func(ctx context.Context, asleep func()) Respond
+
+// Serve answers a request whose body has been read. In a crowd it returns as soon as the work
+// falls asleep, and the work goes on in a goroutine of its own.
+func (room *Room) Serve(w http.ResponseWriter, r *http.Request, work Work) {
+	if room.sleeping.Load() < room.crowd || r.ProtoMajor != 1 || r.Close {
+		room.run(r.Context(), work, func() {})(w)
+		return
+	}
+	ctx, hangUp := context.WithCancel(context.Background())
+	d := &dozer{w: w, hangUp: hangUp, unlink: context.AfterFunc(r.Context(), hangUp), released: make(chan struct{})}
+	room.dozing.Go(func() {
+		defer hangUp()
+		respond := room.runSafely(ctx, work, d.takeConnection)
+		if d.conn == nil {
+			respond(d.w)
+			close(d.released)
 			return
 		}
-	}
-	defer room.sleeping.Add(-1)
-	respond(r.Context(), w)
+		a := &answer{}
+		respond(a)
+		_ = d.conn.SetReadDeadline(time.Unix(1, 0)) // which ends the watch on the connection
+		// A next request that is partly read must be sent again, on a new connection.
+		room.send(d.conn, a, <-d.sentMore)
+	})
+	<-d.released
 }
 
-func (room *Room) doze(conn net.Conn, pipelined bool, respond func(context.Context, http.ResponseWriter)) {
-	ctx, hangUp := context.WithCancel(context.Background())
-	sentMore := make(chan bool, 1)
-	go func() {
-		n, err := conn.Read(make([]byte, 1))
-		if err != nil {
-			hangUp()
+// run counts the work while it sleeps.
+func (room *Room) run(ctx context.Context, work Work, onSleep func()) Respond {
+	slept := false
+	defer func() {
+		if slept {
+			room.sleeping.Add(-1)
 		}
-		sentMore <- pipelined || n > 0
 	}()
-	a := &answer{status: http.StatusInternalServerError}
+	return work(ctx, func() {
+		slept = true
+		room.sleeping.Add(1)
+		onSleep()
+	})
+}
+
+// runSafely is run for a goroutine that net/http does not guard against a panic.
+func (room *Room) runSafely(ctx context.Context, work Work, onSleep func()) (respond Respond) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("a request panicked", "cause", cause, "stack", string(debug.Stack()))
+			respond = func(w http.ResponseWriter) { w.WriteHeader(http.StatusInternalServerError) }
 		}
-		room.sleeping.Add(-1)
-		_ = conn.SetReadDeadline(time.Unix(1, 0))
-		// A next request that is partly read must be sent again, on a new connection.
-		room.send(conn, a, <-sentMore)
-		hangUp()
 	}()
-	respond(ctx, a)
+	return room.run(ctx, work, onSleep)
+}
+
+// dozer is a request that will give up net/http's memory if it falls asleep.
+type dozer struct {
+	w        http.ResponseWriter // nil once the connection is taken
+	hangUp   context.CancelFunc
+	unlink   func() bool   // keeps the request's own context from calling hangUp
+	released chan struct{} // closed once the handler may return
+	conn     net.Conn
+	sentMore chan bool
+}
+
+func (d *dozer) takeConnection() {
+	conn, buffered, err := http.NewResponseController(d.w).Hijack()
+	if err != nil {
+		return // it sleeps where it is
+	}
+	pipelined := buffered.Reader.Buffered() > 0
+	d.unlink()
+	d.unlink = nil
+	d.w = nil
+	d.conn = conn
+	d.sentMore = make(chan bool, 1)
+	go func() {
+		n, err := conn.Read(make([]byte, 1))
+		if err != nil {
+			d.hangUp()
+		}
+		d.sentMore <- pipelined || n > 0
+	}()
+	close(d.released)
 }
 
 func (room *Room) send(conn net.Conn, a *answer, last bool) {
@@ -112,14 +163,17 @@ func (room *Room) send(conn net.Conn, a *answer, last bool) {
 	var wire bytes.Buffer
 	_ = response.Write(&wire) // from memory to memory
 	_ = conn.SetDeadline(time.Now().Add(writePatience))
-	if _, err := conn.Write(wire.Bytes()); err == nil && !last && conn.SetDeadline(time.Time{}) == nil {
-		select {
-		case room.returned <- conn:
-			return
-		case <-room.closed:
-		}
+	_, err := conn.Write(wire.Bytes())
+	if err != nil || last {
+		_ = conn.Close()
+		return
 	}
-	_ = conn.Close()
+	_ = conn.SetDeadline(time.Time{})
+	select {
+	case room.returned <- conn:
+	case <-room.closed:
+		_ = conn.Close()
+	}
 }
 
 // answer is an http.ResponseWriter in memory.

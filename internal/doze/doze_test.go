@@ -29,18 +29,18 @@ func newSleeper(t *testing.T) *sleeper {
 			w.WriteHeader(http.StatusTeapot)
 			_, _ = w.Write(body)
 		}
-		if string(body) == "now" {
-			respond(w)
-			return
-		}
-		s.room.Sleep(w, r, func(ctx context.Context, w http.ResponseWriter) {
+		s.room.Serve(w, r, func(ctx context.Context, asleep func()) Respond {
+			if string(body) == "now" {
+				return respond
+			}
+			asleep()
 			s.asleep <- struct{}{}
 			select {
 			case <-s.wake:
 			case <-ctx.Done():
 				close(s.hungUp)
 			}
-			respond(w)
+			return respond
 		})
 	}))
 	s.url, s.server = server.URL, server.Config

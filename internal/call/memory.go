@@ -1,0 +1,42 @@
+package call
+
+import (
+	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/paging"
+)
+
+const (
+	// largeResult is the size from which a result's memory is counted.
+	largeResult = 128 << 10
+	// resultsAtOnce is how many bytes of large results may be on their way to becoming JSON,
+	// which can take twenty times the memory. One token can have half.
+	resultsAtOnce = 4 * paging.JSONBytes
+)
+
+// takeMemory takes memory for a large result of a read, and reports whether the call has all that it needs.
+// If not, it queues outside any transaction, and only a large result pays for the check.
+func (c *call) takeMemory(tx *db.Tx) (enough bool) {
+	room := c.outcome.room
+	size := min(paging.JSONBytes-room.Left(), paging.JSONBytes)
+	if room.IsText() || size < largeResult || tx.Writable() || c.freeMemory != nil {
+		return true
+	}
+	c.freeMemory = c.service.memory.TryTake(c.Token().ID, int64(size))
+	return c.freeMemory != nil
+}
+
+func (c *call) waitForMemory() error {
+	c.outcome = outcome{} // or it would hold the very memory that it waits for
+	c.freeMemory = c.service.memory.Take(c.ctx, c.Token().ID, paging.JSONBytes)
+	if c.freeMemory == nil {
+		return c.ctx.Err()
+	}
+	return nil
+}
+
+func (c *call) releaseMemory() {
+	if c.freeMemory != nil {
+		c.freeMemory()
+		c.freeMemory = nil
+	}
+}

@@ -1,0 +1,143 @@
+package call
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/metrics"
+	"github.com/teamboard/teamboard/safewait"
+	"github.com/teamboard/teamboard/team"
+	"github.com/teamboard/teamboard/watch"
+)
+
+const eventsPerRead = 500
+
+// Event is one item of a stream.
+type Event struct {
+	// Cursor, if it has one, is where to resume after it.
+	Cursor string
+	// Data is nil for an event that only gives the cursor.
+	Data any
+}
+
+// Batch is the events of one read.
+type Batch struct {
+	Events []Event
+	more   bool // there are more to read at once
+	// Last says that no more will ever come.
+	Last bool
+}
+
+// Sink takes a stream's batches, empty ones too. It returns when to be called again if nothing happens.
+type Sink func(Batch) (again time.Time, err error)
+
+// stream calls read at once and after each commit to a team, until ctx ends, the server stops or a batch is the last.
+func (s *Service) stream(ctx context.Context, teamID int64, read func(*db.Tx) (Batch, error), sink Sink) error {
+	subscription := s.hub.Subscribe(teamID, nil)
+	defer subscription.Close()
+	metrics.Streams.Inc()
+	defer metrics.Streams.Dec()
+
+	started := false
+	_, err := safewait.Loop(ctx, 0, subscription.Wake, func(bool) (safewait.Reason, time.Time, error) {
+		var batch Batch
+		err := s.store.Read(ctx, func(tx *db.Tx) (err error) {
+			batch, err = read(tx)
+			return err
+		})
+		if started && isOutage(err) && !s.stopping.Load() {
+			return "", time.Now().Add(outageRetry), nil
+		}
+		if err != nil {
+			return "", time.Time{}, err
+		}
+		started = true
+		again, err := sink(batch)
+		if batch.more {
+			again = time.Now()
+		}
+		return safewait.State{Closed: batch.Last, Shutdown: s.stopping.Load()}.Reason(), again, err
+	})
+	return err
+}
+
+// StreamChanges sends a team's changes after a cursor, or with none from now on.
+func (s *Service) StreamChanges(ctx context.Context, caller *Caller, teamName, as, since string, sink Sink) error {
+	actor, err := s.Actor(ctx, caller, teamName, cmp.Or(as, caller.DefaultAs()))
+	if err != nil {
+		return err
+	}
+	reader := &changeReader{actor: actor, since: since}
+	return s.stream(ctx, actor.Team.ID, reader.read, sink)
+}
+
+// changeReader reads on through a team's log.
+type changeReader struct {
+	actor *team.Actor
+	since string
+	from  int64 // 0 until the first read
+}
+
+func (r *changeReader) read(tx *db.Tx) (Batch, error) {
+	var batch Batch
+	actor, t := r.actor, r.actor.Team
+	err := actor.Refresh(tx)
+	if err != nil {
+		return batch, err
+	}
+	from := r.from
+	if from == 0 && r.since == "" {
+		// A client that loses the connection before the first change resumes from here.
+		from = actor.Head.Rev
+		batch.Events = append(batch.Events, Event{Cursor: actor.Head.Cursor(t.UID)})
+	}
+	if from == 0 {
+		from, err = watch.Resolve(tx, t.ID, t.UID, actor.Head, r.since)
+		if err != nil {
+			return batch, err
+		}
+	}
+
+	changes := watch.After(tx, t.ID, from, eventsPerRead)
+	if len(changes) > 0 && changes[0].Rev > from+1 {
+		return batch, fault.New(fault.CursorExpired, "The stream has fallen behind the kept history.")
+	}
+	for _, change := range changes {
+		from = change.Rev
+		if public, ok := publicChange(change); ok && actor.MaySeeChange(tx, change) {
+			batch.Events = append(batch.Events, Event{change.Cursor(t.UID), public})
+		}
+	}
+	if !tx.Failed() {
+		r.from = from
+	}
+	batch.more = from < actor.Head.Rev
+	batch.Last = !batch.more && (t.ClosedAt != 0 || actor.Status == wire.MemberRemoved)
+	return batch, nil
+}
+
+// StreamTeams tells of each team that the token sees being created, closed, paused or resumed.
+func (s *Service) StreamTeams(ctx context.Context, caller *Caller, sink Sink) error {
+	var known map[int64]wire.TeamState
+	read := func(tx *db.Tx) (Batch, error) {
+		var batch Batch
+		states := map[int64]wire.TeamState{}
+		for _, t := range team.List(tx, caller.Token, false, 0, math.MaxInt32) {
+			states[t.ID] = t.State()
+			if known != nil && known[t.ID] != t.State() {
+				batch.Events = append(batch.Events, Event{Data: map[string]any{"team": t.Name, "state": t.State()}})
+			}
+		}
+		err := caller.Check(tx)
+		if !tx.Failed() {
+			known = states
+		}
+		return batch, err
+	}
+	return s.stream(ctx, db.TeamList, read, sink)
+}

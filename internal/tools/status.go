@@ -1,0 +1,104 @@
+package tools
+
+import (
+	"slices"
+
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/call"
+	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/paging"
+	"github.com/teamboard/teamboard/internal/text"
+	"github.com/teamboard/teamboard/task"
+	"github.com/teamboard/teamboard/team"
+	"github.com/teamboard/teamboard/watch"
+)
+
+var teamStatus = call.DefinePlanned(call.About{
+	Permit: team.Permit{Name: "team_status", Who: team.Anyone},
+	Description: "Show who is doing or waiting for what, task counts and any stall. " +
+		"With watch, first sleep until a member or task changes; a steer ends the wait early.",
+}, planStatus, text.TeamStatus)
+
+func planStatus(c call.Context, args wire.TeamStatusArgs) (plan call.Plan[*wire.TeamStatus], err error) {
+	after, err := c.Pages().Number(args.Page)
+	if err != nil {
+		return plan, err
+	}
+	follower, err := c.Follow(args.Following, watch.Filter{Members: true})
+	if err != nil {
+		return plan, err
+	}
+	limit := pageLimit(c, args.Limit)
+
+	plan.Wait = ifWatching(c, waitingOf(args.Following), follower.Wait("a change in the team"))
+	plan.Answer = func(tx *db.Tx) (status *wire.TeamStatus, err error) {
+		status = describeTeam(c, tx)
+		status.Followed, err = follower.Collect(tx, limit, args.Page != "" || args.Member != "")
+		if err != nil {
+			return nil, err
+		}
+		status.NeedsUser = openQuestions(c, tx)
+		if args.Member == "" {
+			status.Members, status.NextPage = pageOfMembers(c, tx, after, limit)
+			return status, nil
+		}
+		only, err := team.FindMember(tx, c.Actor().Team.ID, args.Member)
+		if err != nil {
+			return nil, err
+		}
+		status.Members = describeMembers(c, tx, []*team.Member{only})
+		return status, nil
+	}
+	return plan, nil
+}
+
+// describeTeam returns the parts of a status that are no lists.
+func describeTeam(c call.Context, tx *db.Tx) *wire.TeamStatus {
+	c.Actor().ReloadTeam(tx)
+	t := c.Actor().Team
+	status := &wire.TeamStatus{
+		Team:   t.Describe(),
+		Tasks:  task.Counts(tx, t.ID),
+		Stall:  stallOf(tx, t),
+		Prompt: team.Prompt(tx, t.ID),
+	}
+	c.Room().Take(len(text.StallLines(status.Stall)))
+	return status
+}
+
+func stallOf(tx *db.Tx, t *team.Team) *wire.Stall {
+	if why := task.Stall(tx, t); why != "" {
+		return &wire.Stall{Why: why}
+	}
+	return nil
+}
+
+func openQuestions(c call.Context, tx *db.Tx) []wire.Message {
+	all := messagesOf(team.OpenQuestions(tx, c.Actor(), wire.MaxLimit+1))
+	questions := paging.Fit(c.Room().Share(4), all, wire.MaxLimit, text.QuestionRow.Size)
+	if questions.More {
+		c.Warn("More questions wait for the user than are shown; read_messages with the operator's token has them all.")
+	}
+	return questions.Items
+}
+
+func pageOfMembers(c call.Context, tx *db.Tx, after int64, limit int) (page []wire.Member, nextPage string) {
+	members := team.ListMembers(tx, c.Actor().Team.ID, after, limit+1)
+	fitting := paging.Fit(c.Room(), slices.Values(describeMembers(c, tx, members)), limit, text.MemberRow.Size)
+	if fitting.More {
+		nextPage = c.Pages().Make(members[len(fitting.Items)-1].ID)
+	}
+	return fitting.Items, nextPage
+}
+
+// describeMembers returns members with their presence and their task.
+func describeMembers(c call.Context, tx *db.Tx, members []*team.Member) []wire.Member {
+	attendance := c.Attendance(tx)
+	working := task.Current(tx, c.Actor().Team.ID)
+	described := make([]wire.Member, len(members))
+	for i, m := range members {
+		described[i] = attendance.Describe(m)
+		described[i].Task = working[m.ID]
+	}
+	return described
+}

@@ -1,0 +1,161 @@
+package tools
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/call"
+	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/paging"
+	"github.com/teamboard/teamboard/internal/text"
+	"github.com/teamboard/teamboard/task"
+	"github.com/teamboard/teamboard/team"
+	"github.com/teamboard/teamboard/watch"
+)
+
+var taskCreate = call.Define(call.About{
+	Permit:      team.Permit{Name: "task_create", Who: team.Participants, Effect: team.Writes},
+	Description: "Create a task. A member creates subtasks only, with parent_id.",
+}, createTask, text.TaskCreated)
+
+func createTask(c call.Context, tx *db.Tx, args wire.TaskCreateArgs) (*wire.TaskCreated, error) {
+	created, err := createTasks(c, tx, wire.TaskCreateBatchArgs{Tasks: []wire.BatchEntry{{TaskCreateArgs: args}}})
+	if err != nil {
+		return nil, err
+	}
+	return &wire.TaskCreated{Task: created.Tasks[0]}, nil
+}
+
+var taskCreateBatch = call.Define(call.About{
+	Permit:      team.Permit{Name: "task_create_batch", Who: team.Leads, Effect: team.Writes},
+	Description: "Create a whole plan of tasks with their dependencies, all or none.",
+}, createTasks, text.TasksCreated)
+
+func createTasks(c call.Context, tx *db.Tx, args wire.TaskCreateBatchArgs) (*wire.TasksCreated, error) {
+	tasks, warnings, err := task.Create(tx, c.Actor(), args.Tasks)
+	if err != nil {
+		return nil, err
+	}
+	warnOf(c, warnings)
+	return &wire.TasksCreated{Tasks: slices.Collect(tasksOf(slices.Values(tasks)))}, nil
+}
+
+var taskUpdate = call.Define(call.About{
+	Permit: team.Permit{Name: "task_update", Who: team.Participants, Effect: team.Writes},
+	Description: "Update your task: its progress, a note, status completed or failed when it ends, or a handoff. " +
+		"The lead may change any task.",
+}, updateTask, text.TaskUpdated)
+
+func updateTask(c call.Context, tx *db.Tx, args wire.TaskUpdateArgs) (*wire.TaskUpdated, error) {
+	updated, warnings, err := task.Update(tx, c.Actor(), args)
+	if err != nil {
+		return nil, err
+	}
+	warnOf(c, warnings)
+	return &wire.TaskUpdated{Task: updated.Task}, nil
+}
+
+var taskList = call.Define(call.About{
+	Permit:      team.Permit{Name: "task_list", Who: team.Anyone},
+	Description: "List tasks, oldest first: the top-level ones, or with mine_only or status those at any depth.",
+}, listTasks, text.TaskList)
+
+func listTasks(c call.Context, tx *db.Tx, args wire.TaskListArgs) (*wire.TaskList, error) {
+	me := c.Actor()
+	after, err := c.Pages().Number(args.Page)
+	if err == nil && args.ParentID != 0 {
+		_, _, err = task.Outcome(tx, me.Team.ID, args.ParentID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	limit := pageLimit(c, args.Limit)
+	filtered := args.MineOnly || args.Status != ""
+	query := task.Query{
+		Parent: args.ParentID,
+		Deep:   args.IncludeChildren || args.ParentID == 0 && filtered,
+		Status: args.Status,
+		After:  wire.TaskID(after),
+		Limit:  limit + 1,
+	}
+	if args.MineOnly {
+		query.Owner = cmp.Or(me.ID, -1) // a viewer owns none
+	}
+	tasks := paging.Fit(c.Room(), tasksOf(task.List(tx, me.Team.ID, query)), limit, text.TaskRow.Size)
+	nextPage := tasks.NextPage(c.Pages(), func(t wire.Task) any { return int64(t.ID) })
+	return &wire.TaskList{Tasks: tasks.Items, NextPage: nextPage}, nil
+}
+
+var taskGet = call.Define(call.About{
+	Permit:      team.Permit{Name: "task_get", Who: team.Anyone},
+	Description: "Show one task in full.",
+}, getTask, text.TaskDetails)
+
+func getTask(c call.Context, tx *db.Tx, args wire.TaskGetArgs) (*wire.TaskDetails, error) {
+	_, err := c.Pages().Number(args.Page)
+	if err != nil {
+		return nil, err
+	}
+	teamID := c.Actor().Team.ID
+	t, err := task.Get(tx, teamID, args.TaskID)
+	if err != nil {
+		return nil, err
+	}
+	details := &wire.TaskDetails{Task: wire.TaskTree{Task: t.Task}}
+	if args.IncludeChildren {
+		all := task.List(tx, teamID, task.Query{Parent: t.ID, Deep: true, Limit: wire.MaxLimit + 1})
+		children := paging.Fit(c.Room().Share(2), tasksOf(all), wire.MaxLimit, text.TaskRow.Size)
+		details.Task.Children = children.Items
+		if children.More {
+			c.Warn("It has more subtasks: task_list(parent_id: %q, include_children: true) pages through them.", t.ID)
+		}
+	}
+	return details, nil
+}
+
+var taskClaim = call.DefinePlanned(call.About{
+	Permit:      team.Permit{Name: "task_claim", Who: team.Participants, Effect: team.Writes},
+	Description: "Take a ready task and start it. Exactly one claimer wins. With watch, sleep until one is ready.",
+}, planClaim, text.TaskClaimed)
+
+func planClaim(c call.Context, args wire.TaskClaimArgs) (plan call.Plan[*wire.TaskClaimed], err error) {
+	plan.Wait = ifWatching(c, args.Waiting, claimWait(c.Actor(), args.TaskID))
+	plan.Answer = func(tx *db.Tx) (*wire.TaskClaimed, error) {
+		if !c.Writes() {
+			return &wire.TaskClaimed{}, nil
+		}
+		claimed, err := task.Claim(tx, c.Actor(), args.TaskID)
+		if claimed == nil {
+			return &wire.TaskClaimed{}, err
+		}
+		return &wire.TaskClaimed{Task: &claimed.Task}, nil
+	}
+	return plan, nil
+}
+
+func claimWait(me *team.Actor, id wire.TaskID) *call.Wait {
+	awaited := "a task to claim"
+	if id != 0 {
+		awaited = "task " + id.String() + " to be ready"
+	}
+	return &call.Wait{
+		// A task becomes ready by a change to itself or to a blocker, neither of which is then in progress.
+		Wants: func(change *watch.Change) bool {
+			return change.Topic() == watch.Task && (change.Detail != string(wire.TaskInProgress) || id != 0)
+		},
+		Check: func(tx *db.Tx) (call.Progress, error) {
+			ready, err := task.Claimable(tx, me, id)
+			if fault.Is(err, fault.TaskBlocked) {
+				err = nil
+			}
+			return call.Progress{Met: ready != 0, Awaited: awaited}, err
+		},
+	}
+}
+
+func tasksOf(tasks iter.Seq[*task.Task]) iter.Seq[wire.Task] {
+	return each(tasks, func(t *task.Task) wire.Task { return t.Task })
+}
