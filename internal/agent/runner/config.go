@@ -25,6 +25,7 @@ type Config struct {
 	LogDir    string        // holds a folder for each team
 	Lease     time.Duration // how long a member stays this runner's without a renewal
 	Profiles  map[string]Profile
+	Workplace OpenWorkplace // nil means that members share Dir and claim their own tasks
 }
 
 const (

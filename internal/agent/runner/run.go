@@ -133,7 +133,7 @@ func (m *member) execute(ctx context.Context, l *lease, agent *client.Client, sp
 			if self, err := peek(ctx, observer(*agent), m.log, client.PeekRequest{}); refused(err) {
 				stop(errRemoved)
 			} else if err == nil && self.Reason == "closed" {
-				stop(errTeamClosed)
+				stop(ErrTeamClosed)
 			}
 		}
 	}()

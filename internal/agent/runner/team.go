@@ -12,7 +12,8 @@ import (
 )
 
 var (
-	errTeamClosed = errors.New("its team was closed")
+	// ErrTeamClosed is why the service of a team ends when the team closes.
+	ErrTeamClosed = errors.New("its team was closed")
 	errRemoved    = errors.New("it was removed")
 )
 
@@ -56,7 +57,7 @@ func (r *runner) serveTeam(ctx context.Context, c *client.Client) error {
 		announce.Do(func() { t.log.Info("serving") })
 	}
 	t.running.Wait()
-	if err := context.Cause(t.life); !errors.Is(err, errTeamClosed) {
+	if err := context.Cause(t.life); !errors.Is(err, ErrTeamClosed) {
 		return err
 	}
 	t.log.Info("the team is closed")
@@ -78,7 +79,7 @@ func (t *team) look(ctx context.Context) error {
 			return err
 		}
 		if status.State == "closed" {
-			return errTeamClosed
+			return ErrTeamClosed
 		}
 		for _, state := range status.Members {
 			if state.Agent != "" && state.Status != "removed" {
