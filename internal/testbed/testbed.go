@@ -123,6 +123,12 @@ func Missing(t testing.TB, what string) {
 	if os.Getenv("CI") != "" {
 		t.Fatalf("%s is not installed, and CI skips nothing: add it to .ci/run", what)
 	}
+	Skip(t, what)
+}
+
+// Skip skips a test for lack of something that not even CI can install.
+func Skip(t testing.TB, what string) {
+	t.Helper()
 	// go test shows no skip unless it shows everything, so they are collected in a file.
 	if path := os.Getenv("TEAMBOARD_TEST_SKIPS"); path != "" {
 		skips, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
@@ -130,7 +136,7 @@ func Missing(t testing.TB, what string) {
 		defer skips.Close()
 		fmt.Fprintf(skips, "skipped for lack of %s: %s\n", what, t.Name())
 	}
-	t.Skip("missing program: " + what)
+	t.Skip("missing: " + what)
 }
 
 // find also looks where Debian keeps PostgreSQL's programs and daemons, which is off the PATH.
