@@ -48,7 +48,7 @@ vet-other-systems:
 docs:
 	go test ./api -run TestToolReferenceIsCurrent -update
 
-# Writes the current format's sample database. Never run it for a format that has been released.
+# Writes the current format's sample database for each engine. Never run it for a format that has been released.
 fixture:
 	go test ./tests/operate -run TestEveryFormatOpensWhole -update
 

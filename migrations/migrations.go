@@ -1,4 +1,7 @@
 // Package migrations holds the tables, triggers and views, in one folder per engine.
+//
+// Format 1 is one file. Each later format is a folder, such as 0002, with a file of plain SQL for each
+// topic. A format's files run in the order of their names, in one transaction.
 package migrations
 
 import (

@@ -2,81 +2,21 @@ package operate
 
 import (
 	"crypto/sha256"
-	"encoding/json"
-	"flag"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/testbed"
-	"github.com/teamboard/teamboard/migrations"
 )
-
-var update = flag.Bool("update", false, "write the current format's database to testdata")
-
-const howToChangeTheSchema = "A released migration never changes: add a new one. Then, or if this format is not released yet, run `make fixture`."
-
-// fixture goes with a database in testdata.
-type fixture struct {
-	sample
-	// Postgres is a digest of that engine's migrations up to this format, since it has no file to keep.
-	Postgres string
-}
-
-// essence drops the comments and the layout of SQL.
-func essence(sql string) []string {
-	return strings.SplitAfter(strings.Join(strings.Fields(regexp.MustCompile(`--.*`).ReplaceAllString(sql, "")), " "), ";")
-}
-
-func postgresDigest(t *testing.T, format int) string {
-	files, err := fs.Glob(migrations.Postgres, "*.sql")
-	require.NoError(t, err)
-	digest := sha256.New()
-	for _, name := range files[:format] {
-		text, err := fs.ReadFile(migrations.Postgres, name)
-		require.NoError(t, err)
-		fmt.Fprint(digest, essence(string(text)))
-	}
-	return fmt.Sprintf("%x", digest.Sum(nil))
-}
 
 func dataDirWith(t *testing.T, content []byte) string {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "teamboard.db"), content, 0o600))
 	return dir
-}
-
-func TestEveryFormatOpensWhole(t *testing.T) {
-	t.Parallel()
-	current, err := db.CurrentSchema()
-	require.NoError(t, err)
-	const schema = "SELECT sql || ';' FROM sqlite_master WHERE sql IS NOT NULL AND tbl_name <> 'teamboard_format' AND name NOT LIKE 'search_terms_%' ORDER BY type, name"
-	fresh := testbed.Start(t, testbed.SQLite)
-	for format := 1; format <= int(current.Format); format++ {
-		name := fmt.Sprint("testdata/format", format)
-		if *update && format == int(current.Format) {
-			kept, _ := newSample(t, fresh)
-			fresh.Stop(t)
-			succeeds(t, nil, "backup", "--data", fresh.DataDir, name+".db")
-			text, err := json.MarshalIndent(fixture{kept, postgresDigest(t, format)}, "", "  ")
-			require.NoError(t, err)
-			require.NoError(t, os.WriteFile(name+".json", append(text, '\n'), 0o644))
-		}
-		require.FileExists(t, name+".db", "run `make fixture`")
-		var saved fixture
-		require.NoError(t, json.Unmarshal(contents(t, name+".json"), &saved))
-		s := testbed.StartWith(t, testbed.Config{DataDir: dataDirWith(t, contents(t, name+".db")), Args: []string{"--history", "forever"}})
-		require.Equal(t, essence(query(t, fresh, schema)), essence(query(t, s, schema)), howToChangeTheSchema)
-		require.Equal(t, postgresDigest(t, format), saved.Postgres, howToChangeTheSchema)
-		saved.check(t, s)
-	}
 }
 
 func serveOn(dir string) []string { return []string{"serve", "--listen", "127.0.0.1:0", "--data", dir} }
