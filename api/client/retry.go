@@ -44,7 +44,9 @@ func transient(err error) bool {
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, unanswered := errors.AsType[*noAnswer](err)
-	return unanswered && !untrusted && !errors.Is(err, http.ErrSchemeMismatch)
+	// A server in this process never comes back once it is closed.
+	hopeless := untrusted || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, http.ErrServerClosed)
+	return unanswered && !hopeless
 }
 
 const (

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,8 +10,13 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/teamboard/teamboard/internal/endpoint"
-	"github.com/teamboard/teamboard/team"
+	"github.com/teamboard/teamboard/internal/db"
+)
+
+const (
+	// DatabaseFile is the SQLite database's name in the data folder.
+	DatabaseFile = "teamboard.db"
+	dropFolder   = "drop"
 )
 
 // ErrRunning is in the chain of LockDataDir's error if a server has the folder.
@@ -22,7 +28,8 @@ func LockDataDir(dir string) (unlock func(), err error) {
 		return nil, fmt.Errorf("cannot make the data folder. Name another with --data: %w", err)
 	}
 	if isShared(dir) {
-		return nil, fmt.Errorf("%s is shared with other users, and a data folder is made private. Name a folder of its own with --data, such as %s", dir, filepath.Join(dir, "teamboard"))
+		return nil, fmt.Errorf("%s is shared with other users, and a data folder is made private. "+
+			"Name a folder of its own with --data, such as %s", dir, filepath.Join(dir, "teamboard"))
 	}
 	// Whoever can read the folder has the operator's power.
 	if err := os.Chmod(dir, 0o700); err != nil {
@@ -34,7 +41,8 @@ func LockDataDir(dir string) (unlock func(), err error) {
 		return nil, fmt.Errorf("cannot lock the data folder. Name another with --data: %w", err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("%w on the data folder %s. Stop it, or name another folder with --data", ErrRunning, dir)
+		return nil, fmt.Errorf("%w on the data folder %s. "+
+			"Stop it, or name another folder with --data", ErrRunning, dir)
 	}
 	return func() { _ = lock.Unlock() }, nil
 }
@@ -55,23 +63,15 @@ func hasDatabase(dir string) bool {
 	return err == nil
 }
 
-// operatorToken reads the data folder's token, or on the first start makes it.
-func operatorToken(dir string) (string, error) {
-	path := filepath.Join(dir, "operator.token")
-	saved, err := readText(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && saved == "" {
-		token := team.NewSecret()
-		return token, os.WriteFile(path, []byte(token+"\n"), 0o600)
+func openStore(ctx context.Context, cfg Config) (*db.DB, error) {
+	if cfg.DB == "" {
+		fallBack(cfg.Data)
+		return db.OpenSQLite(ctx, filepath.Join(cfg.Data, DatabaseFile))
 	}
-	var token string
-	if err == nil {
-		token, err = endpoint.Token(saved)
-	}
-	if err == nil && token == "" {
-		err = errors.New("it is blank")
-	}
+	store, err := db.OpenPostgres(ctx, cfg.DB, cfg.DBDirect)
 	if err != nil {
-		return "", fmt.Errorf("cannot read the token in %s. Delete the file to get a new one: %w", path, err)
+		return nil, err
 	}
-	return token, nil
+	MarkSuperseded(cfg.Data)
+	return store, nil
 }

@@ -1,26 +1,24 @@
 package server
 
 import (
-	"context"
 	"log/slog"
 	"slices"
 	"sync"
 
-	"github.com/teamboard/teamboard/api"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
 )
 
 // follow connects the database's news to the waits and the clock.
-func follow(ctx context.Context, p api.Config) error {
+func (p *parts) follow() error {
 	var sweeping sync.Mutex
 	var known []int64
-	onResume(ctx, p.Presence.Awake)
 	return p.Store.Follow(db.Events{
 		Changed: func(teamID int64) {
 			p.Pruner.Notice()
-			if p.Hub.Changed(teamID); !db.IsHint(teamID) {
+			p.Hub.Changed(teamID)
+			if !db.IsHint(teamID) {
 				p.Clock.Notice(teamID)
 			}
 		},

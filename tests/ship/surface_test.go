@@ -37,8 +37,9 @@ func TestNothingPromisedHasDisappeared(t *testing.T) {
 	present.addPages(t, server)
 	present.addCommand(t)
 	present.addViews(t, server)
-	present.addExported(t, "api/client")
-	present.addExported(t, "safewait")
+	for _, library := range []string{".", "api/client", "api/wire", "safewait"} {
+		present.addExported(t, library)
+	}
 
 	var gone []string
 	for _, name := range promised(t) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/teamboard/teamboard/cmd/teamboard/internal/serve"
 	"github.com/teamboard/teamboard/internal/endpoint"
 	"github.com/teamboard/teamboard/internal/logs"
-	"github.com/teamboard/teamboard/internal/server"
 )
 
 func init() {
-	var cfg server.Config
+	var cfg serve.Config
 	var profile, logLevel, logFormat string
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -30,16 +31,15 @@ replaces it, and servers that share a PostgreSQL database need it.`,
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, words []string) (err error) {
 			if len(words) > 0 {
-				return errors.New("serve takes only flags: give a PostgreSQL URL with --db, a data folder with --data and an address with --listen")
+				return errors.New("serve takes only flags: give a PostgreSQL URL with --db, " +
+					"a data folder with --data and an address with --listen")
 			}
 			if err := flagsFromEnv(cmd); err != nil {
 				return err
 			}
-			if cfg.OperatorToken, err = endpoint.Token(os.Getenv("TEAMBOARD_OPERATOR_TOKEN")); err != nil {
+			cfg.OperatorToken, err = endpoint.Token(os.Getenv("TEAMBOARD_OPERATOR_TOKEN"))
+			if err != nil {
 				return fmt.Errorf("TEAMBOARD_OPERATOR_TOKEN: %w", err)
-			}
-			if !(cfg.RateLimit >= 0) { // NaN too
-				return errors.New("--rate-limit is a number of writes a second, or 0 for no limit")
 			}
 			logger, flush, err := logs.New(os.Stderr, logLevel, logFormat)
 			if err != nil {
@@ -60,18 +60,14 @@ replaces it, and servers that share a PostgreSQL database need it.`,
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			cfg.Out = cmd.OutOrStdout()
-			if isTerminal(os.Stderr) { // a link in a log would sign in whoever reads it first
-				cfg.Ready = func(_, link string) {
-					cmd.PrintErrf("dashboard: %s\n  (signs you in once, within 15 minutes; `teamboard open` makes another)\n", link)
-				}
-			}
-			return server.Run(ctx, cfg)
+			return serve.Run(ctx, cfg, func(ctx context.Context, server *serve.Running) error {
+				return announce(ctx, cmd, server)
+			})
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&cfg.Listen, "listen", "127.0.0.1:7700", "the address to listen on")
-	flags.StringVar(&cfg.DataDir, "data", defaultDataDir(), "the data folder")
+	flags.StringVar(&cfg.Data, "data", defaultDataDir(), "the data folder")
 	flags.StringVar(&cfg.DB, "db", "", "a postgres:// URL, instead of SQLite in the data folder")
 	flags.StringVar(&cfg.DBDirect, "db-direct", "", "a postgres:// URL that leads past the pooler, if --db leads to one")
 	addHistoryFlag(flags, &cfg.History)
@@ -82,4 +78,18 @@ replaces it, and servers that share a PostgreSQL database need it.`,
 	flags.StringVar(&logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&profile, "cpu-profile", "", "write a CPU profile to this file on exit")
 	register(groupOperate, cmd)
+}
+
+// announce says where a server that has just started can be reached.
+func announce(ctx context.Context, cmd *cobra.Command, server *serve.Running) error {
+	fmt.Fprintf(cmd.OutOrStdout(), "listening on %s\n", server.Address)
+	if !isTerminal(os.Stderr) {
+		return nil // a link in a log would sign in whoever reads it first
+	}
+	link, err := server.SignInLink(ctx)
+	if err != nil {
+		return err
+	}
+	cmd.PrintErrf("dashboard: %s\n  (signs you in once, within 15 minutes; `teamboard open` makes another)\n", link)
+	return nil
 }

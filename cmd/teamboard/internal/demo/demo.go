@@ -3,14 +3,12 @@ package demo
 
 import (
 	"context"
-	"io"
 	"os"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/teamboard/teamboard/api/client"
-	"github.com/teamboard/teamboard/internal/server"
+	"github.com/teamboard/teamboard"
+	"github.com/teamboard/teamboard/cmd/teamboard/internal/serve"
 	"github.com/teamboard/teamboard/team"
 )
 
@@ -30,18 +28,26 @@ func Run(ctx context.Context, listen string, ready func(Details)) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	running, ctx := errgroup.WithContext(ctx)
-	token := team.NewSecret()
-	play := func(url, link string) error {
-		var created struct{ Members []struct{ Token string } }
-		if err := (&client.Client{URL: url, Token: token}).Call(ctx, "team_create", newTeam(), &created); err != nil {
-			return err
-		}
-		ready(Details{url, link + "&next=/teams/" + teamName, token})
-		return newAgent(ctx, url, team.Lead, created.Members[0].Token).lead(running)
+	cfg := serve.Config{Config: teamboard.Config{Data: dir, Notice: notice}, Listen: listen}
+	return serve.Run(ctx, cfg, func(ctx context.Context, server *serve.Running) error {
+		return play(ctx, server, ready)
+	})
+}
+
+// play creates the team, and runs its agents until ctx ends or one of them fails.
+func play(ctx context.Context, server *serve.Running, ready func(Details)) error {
+	var created struct{ Members []struct{ Token string } }
+	if err := server.Client(server.OperatorToken()).Call(ctx, "team_create", newTeam(), &created); err != nil {
+		return err
 	}
-	cfg := server.Config{Listen: listen, DataDir: dir, OperatorToken: token, History: 7 * 24 * time.Hour, Out: io.Discard, Notice: notice}
-	cfg.Ready = func(url, link string) { running.Go(func() error { return unlessOver(ctx, play(url, link)) }) }
-	running.Go(func() error { return server.Run(ctx, cfg) })
-	return running.Wait()
+	link, err := server.SignInLink(ctx)
+	if err != nil {
+		return err
+	}
+	ready(Details{URL: server.URL, Link: link + "&next=/teams/" + teamName, Token: server.OperatorToken()})
+
+	agents, ctx := errgroup.WithContext(ctx)
+	lead := newAgent(ctx, server.URL, team.Lead, created.Members[0].Token)
+	agents.Go(func() error { return unlessOver(ctx, lead.lead(agents)) })
+	return agents.Wait()
 }

@@ -1,0 +1,92 @@
+package server
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/internal/clock"
+	"github.com/teamboard/teamboard/internal/doze"
+	"github.com/teamboard/teamboard/internal/drop"
+	"github.com/teamboard/teamboard/internal/history"
+	"github.com/teamboard/teamboard/team"
+	"github.com/teamboard/teamboard/watch"
+	"github.com/teamboard/teamboard/web"
+)
+
+// dozeCrowd is how many waits may be parked before another gives back its buffers, which costs a little time.
+const dozeCrowd = 1200
+
+// parts are what a server is made of.
+type parts struct {
+	api.Config
+	service  *api.Service
+	router   chi.Router
+	endPages context.CancelFunc
+	stopDrop func()
+}
+
+// startParts makes the parts, connects them, and starts those that work by themselves.
+func startParts(ctx context.Context, cfg Config) (*parts, error) {
+	token, err := operatorToken(cfg)
+	if err != nil {
+		return nil, err
+	}
+	store, err := openStore(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	presence := team.NewPresence(store)
+	p := &parts{router: chi.NewRouter(), stopDrop: func() {}}
+	p.Config = api.Config{
+		Store:         store,
+		Hub:           watch.NewHub(store),
+		Presence:      presence,
+		Clock:         clock.New(store, presence),
+		Pruner:        history.NewPruner(store, cfg.History),
+		Sleepers:      doze.NewRoom(dozeCrowd),
+		OperatorToken: token,
+		RateLimit:     cfg.RateLimit,
+	}
+	if err := p.start(cfg); err != nil {
+		_ = p.stopInTime() // the first error is the one to report
+		return nil, err
+	}
+
+	p.service = api.New(p.Config)
+	p.service.Routes(p.router)
+	pages, endPages := context.WithCancel(context.Background())
+	p.endPages = endPages
+	web.New(pages, p.service, p.Config, cfg.Notice).Routes(p.router)
+	return p, nil
+}
+
+func (p *parts) start(cfg Config) error {
+	// Following comes first, so that no write goes unheard.
+	if err := p.follow(); err != nil {
+		return err
+	}
+	p.Pruner.Start()
+	stopDrop, err := drop.Watch(filepath.Join(cfg.Data, dropFolder), p.Store, p.Presence)
+	if err != nil {
+		return err
+	}
+	p.stopDrop = stopDrop
+	return nil
+}
+
+// endWaits ends every wait and stream, now and from now on.
+func (p *parts) endWaits() {
+	p.endPages()
+	p.service.Stop()
+}
+
+// stop stops everything that uses the database, and then closes that.
+func (p *parts) stop() error {
+	p.stopDrop()
+	p.Clock.Stop()
+	p.Pruner.Stop()
+	return p.Store.Close()
+}
