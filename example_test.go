@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/teamboard/teamboard"
-	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 // A program holds a server, makes a team, and steers its lead out of a wait.
@@ -31,18 +31,18 @@ func steerTheLead(ctx context.Context) error {
 	defer server.Close()
 
 	user := server.Client(server.OperatorToken())
-	var team struct{ Members []struct{ Token string } }
-	if err := user.Call(ctx, "team_create", map[string]any{"name": "apollo"}, &team); err != nil {
+	team, err := user.TeamCreate(ctx, wire.TeamCreateArgs{Name: "apollo"})
+	if err != nil {
 		return err
 	}
-	steer := map[string]any{"to": "lead", "mode": "steer", "body": "Use PostgreSQL instead."}
-	if err := user.Call(ctx, "send_message", steer, nil); err != nil {
+	_, err = user.SendMessage(ctx, wire.SendMessageArgs{To: "lead", Mode: wire.ModeSteer, Body: "Use PostgreSQL instead."})
+	if err != nil {
 		return err
 	}
 
 	lead := server.Client(team.Members[0].Token)
-	var woken client.WaitResult
-	if err := lead.Wait(ctx, "safe_wait", map[string]any{"keys": []string{"schema"}}, &woken); err != nil {
+	woken, err := lead.SafeWait(ctx, wire.SafeWaitArgs{Keys: []string{"schema"}})
+	if err != nil {
 		return err
 	}
 	fmt.Printf("%s: %s\n", woken.Reason, woken.Steers[0].Body)

@@ -1,10 +1,17 @@
 // Package client calls a teamboard server over HTTP.
 //
-// [Client.Call] calls any tool once. The tools, with their arguments and
-// results, are listed in docs/tools.md and by [Client.Tools].
+// Each tool has a method of its name, such as [Client.WriteBlackboard] for write_blackboard. Its arguments and result
+// are types of package wire, and docs/tools.md describes them.
 //
-// Three calls outlast a restart of the server: [Client.Write] writes exactly
-// once, and [Client.Wait] and [Client.Events] miss no change.
+//   - A method that writes does so exactly once. While the server is away it tries again, until its context ends.
+//   - A method that reads calls once.
+//   - With Watch, and in [Client.SafeWait], a read outlasts a restart and misses no change. Its Timeout may be of any
+//     length, and without one it waits until its context ends.
+//   - [Client.Ask], [Client.TaskClaim] and [Client.ReservePaths] keep the server's limit on a wait, which starts
+//     again after a restart.
+//
+// [Client.Write], [Client.Call] and [Client.Wait] do the first three for a tool that is given by name.
+// [Client.Events] follows every change in a team.
 package client
 
 import (

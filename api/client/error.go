@@ -2,13 +2,17 @@ package client
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 // Error is a refusal by the server. A refused call has changed nothing.
@@ -26,6 +30,12 @@ func (e *Error) Error() string {
 		return e.Message
 	}
 	return e.Code + ": " + e.Message
+}
+
+// Refused reports whether err is a refusal by the server with one of these codes.
+func Refused(err error, codes ...wire.Code) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(codes, wire.Code(refusal.Code))
 }
 
 // maxErrorSize leaves room for the steers that a refusal can carry.

@@ -30,6 +30,7 @@ type PeekRequest struct {
 	Timeout time.Duration `json:"-"`                 // of the watch; zero means the server's default
 	Running bool          `json:"running,omitempty"` // a tool is in progress, so the member is working
 	Paths   []string      `json:"paths,omitempty"`   // report others' reservations of these
+	Braked  *bool         `json:"braked,omitempty"`  // also end the watch, as a condition, once Braked is not this
 }
 
 // PeekResult is what is waiting for a member.
@@ -39,7 +40,8 @@ type PeekResult struct {
 	Role     string        `json:"role"`
 	Status   string        `json:"status"`
 	Paused   bool          `json:"paused"`
-	Reason   string        `json:"reason"`   // why a watch ended: steer, timeout, closed or shutdown
+	Braked   bool          `json:"braked"`   // agents talk in a loop: prompt nobody for another agent's message
+	Reason   string        `json:"reason"`   // why a watch ended: steer, condition, timeout, closed or shutdown
 	Messages []Message     `json:"messages"` // undelivered, most urgent first
 	Holds    []Message     `json:"holds"`    // unconsumed, delivered or not
 	Reserved []Reservation `json:"reserved"`

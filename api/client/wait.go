@@ -31,10 +31,9 @@ const (
 
 var errStopping = &Error{Status: http.StatusServiceUnavailable, Code: "unavailable", Message: "the server is stopping"}
 
-// Wait parks in list_blackboard, team_status, safe_wait, read_messages or
-// message_get until there is an answer. It outlasts a restart or crash of the
-// server, and resumes from its cursor, so it misses no change. The reason is
-// never "shutdown".
+// Wait parks in list_blackboard, team_status, safe_wait, read_messages, message_get or member_activity until there is
+// an answer. It outlasts a restart or crash of the server, and resumes from its cursor, so it misses no change. The
+// reason is never "shutdown".
 //
 // Wait sets "watch" itself. A "timeout" in args covers the whole wait and may
 // be of any length; without one, Wait goes on until ctx ends. If the timeout
@@ -44,21 +43,26 @@ func (c *Client) Wait(ctx context.Context, tool string, args, result any) error 
 	if err != nil {
 		return err
 	}
-	deadline, err := deadlineOf(fields)
-	if err != nil {
-		return err
-	}
 	var hasCursor bool
 	switch tool {
 	case "list_blackboard", "team_status":
-		hasCursor, fields["watch"] = true, true
-	case "read_messages", "message_get":
+		hasCursor = true
+		fields["watch"] = true
+	case "read_messages", "message_get", "member_activity":
 		fields["watch"] = true
 	case "safe_wait":
 	default:
 		return fmt.Errorf("%s is not a tool that Wait can safely repeat: use Call or Write", tool)
 	}
+	return c.wait(ctx, toolPath(tool), fields, hasCursor, result)
+}
 
+// wait parks at a route again and again. hasCursor says that each call must go on from the last one's cursor.
+func (c *Client) wait(ctx context.Context, path string, fields fields, hasCursor bool, result any) error {
+	deadline, err := deadlineOf(fields)
+	if err != nil {
+		return err
+	}
 	retries := backoff{notify: c.OnRetry}
 	for {
 		park := max(min(time.Until(deadline), longestPark), time.Millisecond)
@@ -67,7 +71,7 @@ func (c *Client) Wait(ctx context.Context, tool string, args, result any) error 
 			// A call without watch would use up a member's pending changes.
 			park = time.Millisecond
 		}
-		answer, got, err := c.park(ctx, tool, fields, park)
+		answer, got, err := c.park(ctx, path, fields, park)
 		expired := !time.Now().Before(deadline)
 		if err == nil {
 			if reason := finalReason(got, expired); reason != "" {
@@ -111,12 +115,14 @@ func deadlineOf(args fields) (time.Time, error) {
 }
 
 // park makes one call of a wait.
-func (c *Client) park(ctx context.Context, tool string, args fields, timeout time.Duration) ([]byte, WaitResult, error) {
+func (c *Client) park(
+	ctx context.Context, path string, args fields, timeout time.Duration,
+) ([]byte, WaitResult, error) {
 	args["timeout"] = timeout.Seconds()
 	bounded, cancel := context.WithTimeout(ctx, timeout+answerSlack)
 	defer cancel()
 	var got WaitResult
-	answer, err := c.exchange(bounded, toolPath(tool), args, "application/json")
+	answer, err := c.exchange(bounded, path, args, "application/json")
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return nil, got, &noAnswer{server: "the server", cause: err}
 	}
@@ -150,10 +156,11 @@ func decodeWithReason(answer []byte, reason, given safewait.Reason, result any) 
 			return err
 		}
 		opened["reason"] = json.RawMessage(strconv.Quote(string(reason)))
-		var err error
-		if answer, err = json.Marshal(opened); err != nil {
+		changed, err := json.Marshal(opened)
+		if err != nil {
 			return err
 		}
+		answer = changed
 	}
 	return decode(answer, result)
 }

@@ -9,6 +9,7 @@ type PeekArgs struct {
 	Skip    []MessageID `json:"skip,omitzero" doc:"Messages to leave out."`
 	Running bool        `json:"running,omitzero" doc:"A tool is in progress, so the member counts as working."`
 	Paths   []string    `json:"paths,omitzero" doc:"Paths to check against others' reservations."`
+	Braked  *bool       `json:"braked,omitzero" doc:"Also end the watch once braked is not this."`
 	Waiting
 }
 
@@ -32,6 +33,7 @@ type Peeked struct {
 	Role     Role              `json:"role"`
 	Status   MemberStatus      `json:"status"`
 	Paused   bool              `json:"paused"`
+	Braked   bool              `json:"braked"`   // a loop alert stands, and the team has loop_brake
 	Messages []PromptedMessage `json:"messages"` // undelivered, the most urgent first
 	Holds    []PromptedMessage `json:"holds"`    // unconsumed, delivered or not
 	Reserved []Reservation     `json:"reserved"`

@@ -78,6 +78,7 @@ type Member struct {
 	Unread       int          `json:"unread"`         // undelivered messages of any mode
 	Agent        string       `json:"agent,omitempty"`
 	Lifecycle    Lifecycle    `json:"lifecycle"`
+	Usage        *Usage       `json:"usage,omitempty"` // in team_status
 }
 
 // NewMember is a member that has just been added, with its token.

@@ -38,6 +38,7 @@ type Task struct {
 	ContextKeys     []string   `json:"handoff_context_keys,omitempty"`
 	HasSubtasks     bool       `json:"has_subtasks,omitempty"`
 	UpdatedAt       Time       `json:"updated_at"`
+	Usage           *Usage     `json:"usage,omitempty"` // what its owners reported while they worked on it
 }
 
 // TaskCreateArgs are the arguments of task_create.

@@ -29,6 +29,9 @@ type Settings struct {
 	OfflineAfter float64     `json:"offline_after"`
 	StallAfter   float64     `json:"stall_after"`
 	SteerSources []Source    `json:"steer_sources"`
+	BudgetUSD    float64     `json:"budget_usd,omitempty"`
+	BudgetTokens int64       `json:"budget_tokens,omitempty"`
+	LoopBrake    bool        `json:"loop_brake,omitempty"`
 }
 
 // SettingsChange names the settings to change.
@@ -38,6 +41,9 @@ type SettingsChange struct {
 	OfflineAfter *float64    `json:"offline_after,omitzero" doc:"Seconds of silence until a member is offline (default 600)."`
 	StallAfter   *float64    `json:"stall_after,omitzero" doc:"Seconds with no change and nobody working until a stall (default 30)."`
 	SteerSources []Source    `json:"steer_sources,omitzero" doc:"Whose steers end waits; others become followups (default all)."`
+	BudgetUSD    *float64    `json:"budget_usd,omitzero" for:"operator" added:"2" doc:"Pause the team at this cost; 0: never."`
+	BudgetTokens *int64      `json:"budget_tokens,omitzero" for:"operator" added:"2" doc:"Pause it at this many tokens; 0: never."`
+	LoopBrake    *bool       `json:"loop_brake,omitzero" for:"operator" added:"2" doc:"Stop prompting agents that only answer each other."`
 }
 
 // Team is the part of a result that describes the team itself.
@@ -132,4 +138,6 @@ type TeamStatus struct {
 	Stall     *Stall             `json:"stall,omitempty"`
 	NeedsUser []Message          `json:"needs_user"` // the open questions to the user that the caller may see
 	Prompt    string             `json:"prompt"`
+	Alerts    []Alert            `json:"alerts,omitzero"` // for the operator, viewers and the lead
+	Usage     Usage              `json:"usage"`
 }
