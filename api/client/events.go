@@ -101,7 +101,8 @@ func (s *Stream) connect() error {
 	if err != nil {
 		return err
 	}
-	s.resp, s.lines = resp, bufio.NewReader(resp.Body)
+	s.resp = resp
+	s.lines = bufio.NewReader(resp.Body)
 	s.opened = time.Now()
 	return nil
 }
@@ -131,7 +132,8 @@ func (s *Stream) read() (Change, error) {
 			return Change{}, lost(s.resp.Request, err)
 		}
 		line = strings.TrimRight(line, "\r\n")
-		switch field, value, _ := strings.Cut(line, ":"); {
+		field, value, _ := strings.Cut(line, ":")
+		switch {
 		case field == "id":
 			id = strings.TrimPrefix(value, " ")
 		case field == "data":

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 // Identity is what the server makes of a token.
@@ -59,10 +61,11 @@ func (c *Client) get(ctx context.Context, path string, result any) error {
 func (c *Client) teamPath(ctx context.Context, route string) (string, error) {
 	team := c.Team
 	if team == "" {
-		var err error
-		if team, err = c.onlyTeam(ctx); err != nil {
+		only, err := c.onlyTeam(ctx)
+		if err != nil {
 			return "", err
 		}
+		team = only
 	}
 	path := "/v1/teams/" + url.PathEscape(team) + route
 	if c.As != "" {
@@ -79,15 +82,13 @@ func (c *Client) onlyTeam(ctx context.Context) (string, error) {
 	if identity.Team != "" && identity.Team != "*" {
 		return identity.Team, nil
 	}
-	var list struct {
-		Teams []struct{ Name, State string }
-	}
-	if err := c.Call(ctx, "team_list", fields{"limit": 1000}, &list); err != nil {
+	list, err := c.TeamList(ctx, wire.TeamListArgs{Paging: wire.Paging{Limit: wire.MaxLimit}})
+	if err != nil {
 		return "", err
 	}
 	var open []string
 	for _, team := range list.Teams {
-		if team.State != "closed" || len(list.Teams) == 1 {
+		if team.State != wire.TeamClosed || len(list.Teams) == 1 {
 			open = append(open, team.Name)
 		}
 	}
@@ -97,5 +98,6 @@ func (c *Client) onlyTeam(ctx context.Context) (string, error) {
 	case 1:
 		return open[0], nil
 	}
-	return "", fmt.Errorf("there are %d open teams: set TEAMBOARD_TEAM to one, such as %s", len(open), strings.Join(open[:2], " or "))
+	return "", fmt.Errorf("there are %d open teams: set TEAMBOARD_TEAM to one, such as %s",
+		len(open), strings.Join(open[:2], " or "))
 }

@@ -61,7 +61,7 @@ type backoff struct {
 	last   time.Duration
 }
 
-func (b *backoff) reset() { b.last, b.told = 0, false }
+func (b *backoff) reset() { *b = backoff{notify: b.notify} }
 
 // pause sleeps after an attempt that failed for cause. If ctx ends first, its
 // error holds both reasons.

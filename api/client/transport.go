@@ -95,7 +95,8 @@ func (e *noAnswer) Error() string {
 			e.server, strings.TrimPrefix(op.Err.Error(), "connect: "))
 	}
 	if _, unknown := errors.AsType[x509.UnknownAuthorityError](cause); unknown {
-		return fmt.Sprintf("%s has a certificate from an unknown authority: to trust it, set SSL_CERT_FILE to its PEM file, or add it to the system's store", e.server)
+		return fmt.Sprintf("%s has a certificate from an unknown authority: to trust it, "+
+			"set SSL_CERT_FILE to its PEM file, or add it to the system's store", e.server)
 	}
 	return fmt.Sprintf("no answer from %s: %v", e.server, cause)
 }

@@ -48,7 +48,8 @@ func (c *Client) value(ctx context.Context, method, key string, header http.Head
 	// A proxy that compresses marks the ETag as weak.
 	version, err := strconv.ParseInt(strings.Trim(resp.Header.Get("ETag"), `W/"`), 10, 64)
 	if err != nil {
-		return "", 0, fmt.Errorf("%s answered without a version, and not as teamboard does: check TEAMBOARD_URL", resp.Request.URL.Redacted())
+		return "", 0, fmt.Errorf("%s answered without a version, and not as teamboard does: check TEAMBOARD_URL",
+			resp.Request.URL.Redacted())
 	}
 	return string(body), version, nil
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/safewait"
 )
 
@@ -25,8 +26,8 @@ type WaitResult struct {
 }
 
 const (
-	longestPark = 280 * time.Second // the server's limit on one call
-	answerSlack = 20 * time.Second  // how late an answer may be before the server counts as gone
+	longestPark = wire.MaxTimeout  // of one call
+	answerSlack = 20 * time.Second // how late an answer may be before the server counts as gone
 )
 
 var errStopping = &Error{Status: http.StatusServiceUnavailable, Code: "unavailable", Message: "the server is stopping"}

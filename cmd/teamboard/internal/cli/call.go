@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/terminal"
 	"github.com/teamboard/teamboard/safewait"
 )
@@ -73,7 +74,7 @@ func callTool(p *person, words []string) error {
 		return err
 	}
 	p.printJSON(answer)
-	var ended struct{ Reason safewait.Reason }
+	var ended wire.Envelope
 	if err := json.Unmarshal(answer, &ended); err != nil {
 		return err
 	}
@@ -97,19 +98,22 @@ func parseToolArgs(words []string) (toolArgs, error) {
 		}
 		at := strings.IndexAny(word, "=@")
 		if at < 1 {
-			return nil, fmt.Errorf("%q is not name=value: write an argument as key=plan, and quote a value that has spaces", word)
+			return nil, fmt.Errorf("%q is not name=value: write an argument as key=plan, "+
+				"and quote a value that has spaces", word)
 		}
 		name, value := word[:at], word[at+1:]
 		if word[at] == '@' {
-			var err error
-			if value, err = readText(value); err != nil {
+			text, err := readText(value)
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}
+			value = text
 		}
 		given[name] = append(given[name], value)
 	}
 	for name, values := range given {
-		if args[name] = values; len(values) == 1 {
+		args[name] = values
+		if len(values) == 1 {
 			args[name] = values[0]
 		}
 	}
@@ -158,7 +162,7 @@ type toolArgument struct{ name, kind, description string }
 // argumentsOf reads a tool's schema: the required arguments, then the others by name.
 func argumentsOf(tool client.Tool) []toolArgument {
 	var schema jsonschema.Schema
-	if json.Unmarshal(tool.InputSchema, &schema) != nil {
+	if err := json.Unmarshal(tool.InputSchema, &schema); err != nil {
 		return nil
 	}
 	var required, optional []toolArgument

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 
@@ -86,12 +87,16 @@ func teamNames(p *person) []string   { return listedNames(p, "team_list", "teams
 func memberNames(p *person) []string { return listedNames(p, "team_status", "members", "name") }
 func keyNames(p *person) []string    { return listedNames(p, "list_blackboard", "keys", "key") }
 func taskIDs(p *person) []string     { return listedNames(p, "task_list", "tasks", "id") }
+func tokenIDs(p *person) []string    { return listedNames(p, "token_list", "tokens", "id") }
 
 // listedNames returns one field of each item of a tool's first page.
 func listedNames(p *person, tool, list, field string) []string {
-	var page map[string]json.RawMessage
+	var page rawObject
+	if err := p.Call(p.ctx, tool, wire.Paging{Limit: wire.MaxLimit}, &page); err != nil {
+		return nil
+	}
 	var items []map[string]any
-	if p.Call(p.ctx, tool, toolArgs{"limit": 1000}, &page) != nil || json.Unmarshal(page[list], &items) != nil {
+	if err := json.Unmarshal(page[list], &items); err != nil {
 		return nil
 	}
 	var names []string

@@ -73,12 +73,15 @@ func personClientAt(cmd *cobra.Command, atTerminal bool) (*client.Client, error)
 		return c, nil
 	case operator:
 	case !atTerminal:
-		return nil, fmt.Errorf("%w: set TEAMBOARD_TOKEN. (A person's own script can pass --operator to act as the human.)", errNoToken)
+		return nil, fmt.Errorf("%w: set TEAMBOARD_TOKEN. "+
+			"(A person's own script can pass --operator to act as the human.)", errNoToken)
 	case !endpoint.IsLocal(c.URL):
-		return nil, fmt.Errorf("%w for %s: set TEAMBOARD_TOKEN, or pass --operator to send it this machine's operator token", errNoToken, c.URL)
+		return nil, fmt.Errorf("%w for %s: set TEAMBOARD_TOKEN, "+
+			"or pass --operator to send it this machine's operator token", errNoToken, c.URL)
 	}
 	dir, _ := flags.GetString("data")
-	if c.Token, err = localOperatorToken(dir); err != nil {
+	c.Token, err = localOperatorToken(dir)
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -109,7 +112,8 @@ func localOperatorToken(dir string) (string, error) {
 	path := filepath.Join(dir, "operator.token")
 	text, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%w: %s does not exist. Start `teamboard serve`, give --data the folder that it uses, or set TEAMBOARD_TOKEN", errNoToken, path)
+		return "", fmt.Errorf("%w: %s does not exist. "+
+			"Start `teamboard serve`, give --data the folder that it uses, or set TEAMBOARD_TOKEN", errNoToken, path)
 	}
 	if err != nil {
 		return "", fmt.Errorf("read the operator token: %w", err)

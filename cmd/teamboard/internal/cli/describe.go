@@ -8,35 +8,32 @@ import (
 	"unicode"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 
-func isNotice(m client.Message) bool {
-	return m.Mode == "steer" && (m.Source == "system" || m.Source == "subagent-settled")
-}
-
 // describeMessage is a heading, and the body set off from it.
-func describeMessage(m client.Message) string {
-	kind := m.Mode
+func describeMessage(m wire.Message) string {
+	kind := string(m.Mode)
 	if m.Hold {
 		kind = "hold"
-	} else if isNotice(m) {
+	} else if m.Mode == wire.ModeSteer && m.IsNotice() {
 		kind = "notice"
 	}
 	heading := fmt.Sprintf("%s %s from %s to %s", m.ID, kind, m.From, m.To)
-	if m.ReplyTo != "" {
-		heading += ", in reply to " + m.ReplyTo
+	if m.ReplyTo != 0 {
+		heading += ", in reply to " + m.ReplyTo.String()
 	}
 	return terminal.Line(heading+", "+ago(m.SentAt)) + "\n" + terminal.Quote(m.Body)
 }
 
 // adviceFor gives the command that a message's recipient owes, if any.
-func adviceFor(m client.Message) string {
+func adviceFor(m wire.Message) string {
 	switch {
-	case m.Mode == "question":
-		return "  To answer: teamboard send --reply-to " + terminal.Line(m.ID+" "+shellWord(m.From)) + " TEXT\n"
-	case m.Mode == "steer" && !isNotice(m):
-		return "  To acknowledge: teamboard ack " + terminal.Line(m.ID) + "\n"
+	case m.Mode == wire.ModeQuestion:
+		return "  To answer: teamboard send --reply-to " + m.ID.String() + " " + terminal.Line(shellWord(m.From)) + " TEXT\n"
+	case m.Mode == wire.ModeSteer && !m.IsNotice():
+		return "  To acknowledge: teamboard ack " + m.ID.String() + "\n"
 	}
 	return ""
 }
@@ -52,17 +49,20 @@ func shellWord(name string) string {
 
 func describeChange(c client.Change) string {
 	var what string
-	switch kind, _, _ := strings.Cut(c.Type, "."); {
+	kind, _, _ := strings.Cut(c.Type, ".")
+	switch {
 	case c.Type == "key.written":
 		what = fmt.Sprintf("%s v%d: %s", c.Key, c.Version, cell(c.Preview))
 	case kind == "message":
-		what = c.Message + " " + c.Mode + " to " + c.Member
+		what = fmt.Sprintf("%s %s to %s", c.Message, c.Mode, c.Member)
 	case kind == "task":
-		what = c.Task + " " + c.Status
+		what = fmt.Sprintf("%s %s", c.Task, c.Status)
 	default:
 		what = c.Key + c.Member + " " + cmp.Or(c.Presence, c.Status)
 	}
-	return strings.TrimRight(fmt.Sprintf("%s  %-17s  %-8s  %s", clock(c.At), terminal.Line(c.Type), terminal.Line(c.By), terminal.Line(what)), " ") + "\n"
+	line := fmt.Sprintf("%s  %-17s  %-8s  %s",
+		clock(c.At), terminal.Line(c.Type), terminal.Line(c.By), terminal.Line(what))
+	return strings.TrimRight(line, " ") + "\n"
 }
 
 // cellWidth is the most of anyone's free text that a table shows.
@@ -70,11 +70,19 @@ const cellWidth = 60
 
 func cell(text string) string { return terminal.Clip(terminal.Line(text), cellWidth) }
 
-func ago(t time.Time) string {
-	if t.IsZero() {
+// taskCell is empty for no task.
+func taskCell(id wire.TaskID) string {
+	if id == 0 {
 		return ""
 	}
-	return roughly(time.Since(t)) + " ago"
+	return id.String()
+}
+
+func ago(t wire.Time) string {
+	if t == 0 {
+		return ""
+	}
+	return roughly(time.Since(t.Std())) + " ago"
 }
 
 func roughly(d time.Duration) string {

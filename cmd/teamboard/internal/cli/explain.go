@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 // The server's errors speak of tools. These are the commands that do the same.
@@ -47,11 +48,12 @@ func (p *person) explain(err error) error {
 }
 
 func (p *person) hintFor(refused *client.Error) string {
-	if refused.Code == "unauthenticated" {
+	if wire.Code(refused.Code) == wire.CodeUnauthenticated {
 		if strings.Contains(p.cmd.Flag("token").Value.String(), p.Token) {
 			return "Check that TEAMBOARD_TOKEN (or --token) is a token of the server at " + p.URL
 		}
-		return fmt.Sprintf("This was the operator token of %s. If the server at %s has another data folder, name it with --data",
+		return fmt.Sprintf("This was the operator token of %s. "+
+			"If the server at %s has another data folder, name it with --data",
 			p.cmd.Flag("data").Value, p.URL)
 	}
 	switch refused.Details["missing"] {

@@ -41,7 +41,8 @@ func exportTeam(p *person, words []string) error {
 		p.printJSON(written)
 	}
 	p.say("Exported %s, %s and %s of %s to %s.",
-		prose.Count(written.Keys, "key"), prose.Count(written.Tasks, "task"), prose.Count(written.Messages, "message"), written.Team, words[0])
+		prose.Count(written.Keys, "key"), prose.Count(written.Tasks, "task"), prose.Count(written.Messages, "message"),
+		written.Team, words[0])
 	if written.OwnMessagesOnly {
 		p.note("A member's token reads only its own messages. The lead's, a viewer's or the operator's exports them all.")
 	}

@@ -18,7 +18,8 @@ type historyFlag time.Duration
 
 func addHistoryFlag(flags *pflag.FlagSet, keep *time.Duration) {
 	*keep = history.DefaultKeep
-	flags.Var((*historyFlag)(keep), "history", "how long to keep changes, earlier versions and finished messages: such as 12h or 30d, or forever")
+	flags.Var((*historyFlag)(keep), "history",
+		"how long to keep changes, earlier versions and finished messages: such as 12h or 30d, or forever")
 }
 
 func (h *historyFlag) Type() string { return "duration" }

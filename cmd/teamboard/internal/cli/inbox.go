@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 func init() {
@@ -30,7 +30,7 @@ answered or acknowledged.`,
 		Short: "Acknowledge steers, so that they end no more waits",
 		Args:  takesArgs(1, math.MaxInt),
 	}, func(p *person, ids []string) error {
-		return p.call("ack_messages", toolArgs{"ids": ids}, nil)
+		return p.call("ack_messages", wire.AckMessagesArgs{IDs: ids}, nil)
 	}))
 }
 
@@ -41,24 +41,26 @@ func readInbox(p *person, _ []string) error {
 	if p.cmd.Flags().Changed("timeout") {
 		return errors.New("--timeout limits --wait: give both")
 	}
-	views := []string{"unacked", "new"} // reading "new" delivers, so no call that may fail comes after it
+	// Reading the new ones delivers them, so no call that may fail comes after that.
+	views := []wire.Show{wire.ShowUnacked, wire.ShowNew}
 	if p.flagIsOn("all") {
-		views = []string{"all"}
+		views = []wire.Show{wire.ShowAll}
 	}
-	messages := []client.Message{}
-	seen := map[string]bool{}
+	messages := []wire.Message{}
+	seen := map[wire.MessageID]bool{}
 	for _, view := range views {
-		p.Observe = view == "unacked" // or it would deliver new followups, which could not be told from old ones
+		// Otherwise this would deliver the new followups, and they could not be told from old ones.
+		p.Observe = view == wire.ShowUnacked
 		answer, err := p.allPages("read_messages", "messages", toolArgs{"show": view})
 		if err != nil {
 			return err
 		}
-		var read client.WaitResult
+		var read wire.MessageList
 		if err := json.Unmarshal(answer, &read); err != nil {
 			return err
 		}
 		for _, message := range append(read.Messages, read.Steers...) {
-			alreadyRead := view == "unacked" && message.Mode == "followup"
+			alreadyRead := view == wire.ShowUnacked && message.Mode == wire.ModeFollowup
 			if !seen[message.ID] && !alreadyRead {
 				seen[message.ID] = true
 				messages = append(messages, message)
@@ -84,17 +86,18 @@ func awaitInbox(p *person) error {
 	if err := p.checkServer(); err != nil {
 		return err
 	}
-	var ended client.WaitResult
+	var ended wire.MessageList
 	if err := p.wait("read_messages", p.flagArgs("timeout"), &ended); err != nil {
 		return err
 	}
-	showMessages(p, slices.DeleteFunc(ended.Messages, func(m client.Message) bool { // those have been shown
-		return slices.ContainsFunc(ended.Steers, func(steer client.Message) bool { return steer.ID == m.ID })
-	}))
+	shownAsSteer := func(m wire.Message) bool {
+		return slices.ContainsFunc(ended.Steers, func(steer wire.Message) bool { return steer.ID == m.ID })
+	}
+	showMessages(p, slices.DeleteFunc(ended.Messages, shownAsSteer))
 	return p.endWait(ended.Reason)
 }
 
-func showMessages(p *person, messages []client.Message) {
+func showMessages(p *person, messages []wire.Message) {
 	for _, message := range messages {
 		p.show(describeMessage(message) + adviceFor(message))
 	}

@@ -13,6 +13,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 // takesArgs checks the number of arguments, and on a mistake shows the right form.
@@ -65,7 +67,7 @@ func (p *person) textOrStdin(words []string) (string, error) {
 }
 
 // maxInput is the server's limit on a request. Each tool's own is lower.
-const maxInput = 8 << 20
+const maxInput = wire.MaxRequest
 
 // readText reads a file, or stdin for "-", as UTF-8 or, with a byte order mark, UTF-16.
 func readText(path string) (string, error) {
@@ -73,11 +75,12 @@ func readText(path string) (string, error) {
 	if path == "-" {
 		path = "the input"
 	} else {
-		var err error
-		if file, err = os.Open(path); err != nil {
+		opened, err := os.Open(path)
+		if err != nil {
 			return "", err
 		}
-		defer file.Close()
+		defer opened.Close()
+		file = opened
 	}
 	saved, err := io.ReadAll(io.LimitReader(file, maxInput+1))
 	if err != nil {

@@ -3,9 +3,10 @@ package cli
 import (
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 func init() {
@@ -15,20 +16,16 @@ func init() {
 		Args:              takesArgs(0, 1),
 		ValidArgsFunction: completeFirst(keyNames),
 	}, func(p *person, words []string) error {
-		var list struct {
-			Keys []struct {
-				Key, Preview  string
-				Version, Size int
-				By            string    `json:"written_by"`
-				At            time.Time `json:"written_at"`
-			}
-		}
+		var list wire.KeyList
 		if err := p.list("list_blackboard", "keys", toolArgs{"prefix": strings.Join(words, "")}, &list); err != nil {
 			return err
 		}
 		rows := [][]string{{"KEY", "VERSION", "BYTES", "BY", "WRITTEN", "PREVIEW"}}
 		for _, key := range list.Keys {
-			rows = append(rows, []string{key.Key, strconv.Itoa(key.Version), strconv.Itoa(key.Size), key.By, ago(key.At), cell(key.Preview)})
+			rows = append(rows, []string{
+				key.Key, strconv.FormatInt(key.Version, 10), strconv.Itoa(key.Size),
+				key.WrittenBy, ago(key.WrittenAt), cell(key.Preview),
+			})
 		}
 		p.table(rows, "No keys.")
 		return nil

@@ -36,7 +36,8 @@ Stop the server first. The password may be in PGPASSWORD or ~/.pgpass instead of
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, words []string) error {
 			if len(words) > 0 || url == "" {
-				return errors.New("name the target with --to, in quotes: teamboard migrate --to 'postgres://user:password@host:5432/database'")
+				return errors.New("name the target with --to, in quotes: " +
+					"teamboard migrate --to 'postgres://user:password@host:5432/database'")
 			}
 			if err := flagsFromEnv(cmd, "data"); err != nil {
 				return err
@@ -47,8 +48,10 @@ Stop the server first. The password may be in PGPASSWORD or ~/.pgpass instead of
 			}
 			unlock, err := server.LockDataDir(dir)
 			if errors.Is(err, server.ErrRunning) {
-				return fmt.Errorf("a server is running on the data folder %s. Stop it first, or its later writes would be left behind", dir)
-			} else if err != nil {
+				return fmt.Errorf("a server is running on the data folder %s. "+
+					"Stop it first, or its later writes would be left behind", dir)
+			}
+			if err != nil {
 				return err
 			}
 			defer unlock()
@@ -64,7 +67,8 @@ Stop the server first. The password may be in PGPASSWORD or ~/.pgpass instead of
 				rows += n
 			}
 			fmt.Print(terminal.Text(fmt.Sprintf(afterMigration,
-				prose.Count(int(copied["teams"]), "team"), prose.Count(int(rows), "row"), filepath.Join(dir, "operator.token"), path)))
+				prose.Count(int(copied["teams"]), "team"), prose.Count(int(rows), "row"),
+				filepath.Join(dir, "operator.token"), path)))
 			return nil
 		},
 	}

@@ -63,7 +63,7 @@ func openBrowser(link string) {
 	default:
 		opener = exec.Command("xdg-open", link)
 	}
-	if opener.Start() == nil {
+	if err := opener.Start(); err == nil {
 		go func() { _ = opener.Wait() }()
 	}
 }

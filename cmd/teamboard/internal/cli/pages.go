@@ -2,11 +2,16 @@ package cli
 
 import (
 	"encoding/json"
-	"maps"
+	"slices"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
+// rawObject is a JSON object whose fields are still as the server wrote them.
+type rawObject = map[string]json.RawMessage
+
 // list is call for a tool that pages the list in field: it reports all pages as one.
-func (p *person) list(tool, field string, args toolArgs, result any) error {
+func (p *person) list(tool, field string, args toolArgs, result wire.Result) error {
 	answer, err := p.allPages(tool, field, args)
 	if err != nil {
 		return err
@@ -14,59 +19,51 @@ func (p *person) list(tool, field string, args toolArgs, result any) error {
 	return p.report(answer, result)
 }
 
+// allPages returns the first page, with the items and the steers of all pages. Its other fields stay the first
+// page's, so that a watch from its cursor sees what changed while the rest was read.
 func (p *person) allPages(tool, field string, args toolArgs) (json.RawMessage, error) {
-	args["limit"] = 1000
-	// The other fields are the first page's: a watch from its cursor sees what changed during the rest.
-	whole := map[string]json.RawMessage{}
+	args["limit"] = wire.MaxLimit
+	var first rawObject
 	items := []json.RawMessage{}
+	var steers []json.RawMessage
 	for {
-		var page map[string]json.RawMessage
+		var page rawObject
 		if err := p.Call(p.ctx, tool, args, &page); err != nil {
 			return nil, err
 		}
-		more, err := joinLists(page[field])
-		if err != nil {
-			return nil, err
+		if first == nil {
+			first = page
 		}
-		items = append(items, more...)
-		steers, err := joinLists(whole["steers"], page["steers"])
-		if err != nil {
-			return nil, err
+		items = append(items, elements(page[field])...)
+		// A steer comes with every page, but a notice only with one.
+		for _, steer := range elements(page["steers"]) {
+			isSame := func(other json.RawMessage) bool { return slices.Equal(other, steer) }
+			if !slices.ContainsFunc(steers, isSame) {
+				steers = append(steers, steer)
+			}
 		}
-		next := string(page["next_page"])
-		args["page"] = page["next_page"]
-		maps.Copy(page, whole)
-		whole = page
-		if len(steers) > 0 { // a notice comes once, with whichever page is next
-			whole["steers"], _ = json.Marshal(steers)
+		var next string
+		_ = json.Unmarshal(page["next_page"], &next) // the last page has none
+		if next == "" {
+			break
 		}
-		if next == "" || next == "null" || next == `""` {
-			delete(whole, "next_page")
-			whole[field], _ = json.Marshal(items)
-			return json.Marshal(whole)
-		}
+		args["page"] = next
 	}
+
+	whole := toolArgs{}
+	for name, value := range first {
+		whole[name] = value
+	}
+	delete(whole, "next_page")
+	whole[field] = items
+	if len(steers) > 0 {
+		whole["steers"] = steers
+	}
+	return json.Marshal(whole)
 }
 
-// joinLists concatenates JSON lists, without an item that an earlier list had.
-func joinLists(lists ...json.RawMessage) ([]json.RawMessage, error) {
-	var joined []json.RawMessage
-	seen := map[string]bool{}
-	for _, list := range lists {
-		var items []json.RawMessage
-		if len(list) > 0 {
-			if err := json.Unmarshal(list, &items); err != nil {
-				return nil, err
-			}
-		}
-		for _, item := range items {
-			if !seen[string(item)] {
-				joined = append(joined, item)
-			}
-		}
-		for _, item := range items {
-			seen[string(item)] = true
-		}
-	}
-	return joined, nil
+// elements splits a JSON list, which may be absent.
+func elements(list json.RawMessage) (items []json.RawMessage) {
+	_ = json.Unmarshal(list, &items)
+	return items
 }

@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/api/wire"
+)
 
 func init() {
 	register(groupPeople, pauseCommand("pause", "Stop every member, and keep each task with its owner", true,
@@ -17,7 +21,7 @@ func pauseCommand(name, short string, paused bool, done string) *cobra.Command {
 		ValidArgsFunction: completeFirst(teamNames),
 	}, func(p *person, words []string) error {
 		p.useTeam(words)
-		if err := p.call("team_update", toolArgs{"paused": paused}, nil); err != nil {
+		if err := p.call("team_update", wire.TeamUpdateArgs{Paused: &paused}, nil); err != nil {
 			return err
 		}
 		p.say("%s", done)

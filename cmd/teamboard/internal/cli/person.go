@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/terminal"
 	"github.com/teamboard/teamboard/safewait"
 )
@@ -76,7 +77,8 @@ func personCommand(cmd *cobra.Command, run func(p *person, args []string) error)
 		p := &person{Client: c, ctx: cmd.Context(), cmd: cmd}
 		p.json, _ = cmd.Flags().GetBool("json")
 		p.OnRetry = func(cause error) { p.note("retrying: %s", cause.Error()) }
-		if err = run(p, args); p.writeErr != nil {
+		err = run(p, args)
+		if p.writeErr != nil {
 			return p.writeErr
 		}
 		return p.explain(err)
@@ -84,8 +86,9 @@ func personCommand(cmd *cobra.Command, run func(p *person, args []string) error)
 	return cmd
 }
 
-// call calls a tool once, and reports its answer.
-func (p *person) call(tool string, args toolArgs, result any) error {
+// call calls a tool once, and reports its answer. The client's typed methods would not do here: they try again for as
+// long as there is no server, and --json prints an answer as the server gave it.
+func (p *person) call(tool string, args any, result wire.Result) error {
 	var answer json.RawMessage
 	if err := p.Call(p.ctx, tool, args, &answer); err != nil {
 		return err
@@ -99,17 +102,12 @@ func (p *person) report(answer json.RawMessage, result any) error {
 	if p.json {
 		p.printJSON(answer)
 	} else {
-		var riders struct {
-			Warnings []string
-			Steers   []client.Message
-		}
-		if err := json.Unmarshal(answer, &riders); err != nil {
+		var envelope wire.Envelope
+		if err := json.Unmarshal(answer, &envelope); err != nil {
 			return err
 		}
-		for _, warning := range riders.Warnings {
-			p.note("warning: %s", warning)
-		}
-		for _, steer := range riders.Steers {
+		p.warn(envelope.Warnings)
+		for _, steer := range envelope.Steers {
 			fmt.Fprint(os.Stderr, describeMessage(steer), adviceFor(steer))
 		}
 	}
@@ -117,6 +115,12 @@ func (p *person) report(answer json.RawMessage, result any) error {
 		return nil
 	}
 	return json.Unmarshal(answer, result)
+}
+
+func (p *person) warn(warnings []string) {
+	for _, warning := range warnings {
+		p.note("warning: %s", warning)
+	}
 }
 
 // say prints a line for people; under --json, nothing.

@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 func init() {
@@ -24,14 +26,12 @@ func init() {
 			return errors.New("no value was given, and stdin is empty. To make the key empty, give '' as the value")
 		}
 		args := p.flagArgs("expected-version")
-		args["key"], args["value"] = words[0], value
+		args["key"] = words[0]
+		args["value"] = value
 		if p.flagIsOn("append") {
-			args["mode"] = "append"
+			args["mode"] = wire.WriteAppend
 		}
-		var written struct {
-			Key     string
-			Version int64
-		}
+		var written wire.KeyWritten
 		if err := p.call("write_blackboard", args, &written); err != nil {
 			return err
 		}

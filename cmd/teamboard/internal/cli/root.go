@@ -56,7 +56,8 @@ func helpOrUnknownCommand(cmd *cobra.Command, args []string) error {
 func addCompletion() {
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		completion.Args, completion.RunE = cobra.ArbitraryArgs, helpOrUnknownCommand
+		completion.Args = cobra.ArbitraryArgs
+		completion.RunE = helpOrUnknownCommand
 	}
 }
 

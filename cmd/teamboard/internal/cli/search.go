@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 func init() {
@@ -16,22 +18,16 @@ func init() {
 	}, func(p *person, words []string) error {
 		args := p.flagArgs("prefix", "limit")
 		args["query"] = strings.Join(words, " ")
-		var found struct {
-			Matches []struct {
-				Key, Snippet string
-				Version      int
-			}
-			NextPage any `json:"next_page"`
-		}
+		var found wire.MatchList
 		if err := p.call("search_blackboard", args, &found); err != nil {
 			return err
 		}
 		rows := [][]string{{"KEY", "VERSION", "SNIPPET"}}
 		for _, match := range found.Matches {
-			rows = append(rows, []string{match.Key, strconv.Itoa(match.Version), match.Snippet})
+			rows = append(rows, []string{match.Key, strconv.FormatInt(match.Version, 10), match.Snippet})
 		}
 		p.table(rows, "No matches.")
-		if found.NextPage != nil && !p.json {
+		if found.NextPage != "" && !p.json {
 			p.note("There are more: add words, or raise --limit.")
 		}
 		return nil

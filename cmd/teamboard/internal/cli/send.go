@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 func init() {
@@ -22,7 +24,8 @@ use steer. With no TEXT, read it from stdin.`,
 			return err
 		}
 		args := p.flagArgs("reply-to", "replaces", "message-type")
-		args["to"], args["body"] = words[0], body
+		args["to"] = words[0]
+		args["body"] = body
 		return sendMessage(p, args)
 	})
 	cmd.Flags().String("reply-to", "", "the id of the message that this answers")
@@ -32,17 +35,14 @@ use steer. With no TEXT, read it from stdin.`,
 }
 
 func sendMessage(p *person, args toolArgs) error {
-	var sent struct {
-		ID         string
-		Recipients []struct{ Member, State, Presence string }
-	}
+	var sent wire.MessageSent
 	if err := p.call("send_message", args, &sent); err != nil {
 		return err
 	}
 	rows := [][]string{{"MESSAGE", "TO", "STATE", "PRESENCE"}}
 	for _, to := range sent.Recipients {
-		rows = append(rows, []string{sent.ID, to.Member, to.State, to.Presence})
+		rows = append(rows, []string{sent.ID.String(), to.Member, string(to.State), string(to.Presence)})
 	}
-	p.table(rows, "Sent "+sent.ID+", but there is nobody to get it.")
+	p.table(rows, "Sent "+sent.ID.String()+", but there is nobody to get it.")
 	return nil
 }

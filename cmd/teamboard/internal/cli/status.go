@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 
@@ -22,34 +22,20 @@ func init() {
 	}, showStatus))
 }
 
-type memberStatus struct {
-	Name, Role, Status, Note, Presence, Task string
-	WaitingFor                               string    `json:"waiting_for"`
-	WaitingSince                             time.Time `json:"waiting_since"`
-	LastSeen                                 time.Time `json:"last_seen"`
-	Unread                                   int
-}
-
 func showStatus(p *person, words []string) error {
 	p.useTeam(words)
-	var status struct {
-		Team, State, Prompt string
-		Members             []memberStatus
-		Tasks               map[string]int
-		Stall               *struct{ Why string }
-		NeedsUser           []client.Message `json:"needs_user"`
-	}
+	var status wire.TeamStatus
 	if err := p.list("team_status", "members", toolArgs{}, &status); err != nil {
 		return err
 	}
-	p.say("Team %s is %s.", status.Team, status.State)
+	p.say("Team %s is %s.", status.Name, status.State)
 	if status.Prompt != "" {
 		p.say("Prompt: %s", terminal.Clip(terminal.Line(status.Prompt), 2*cellWidth))
 	}
 	p.show("\n")
 	rows := [][]string{{"MEMBER", "STATUS", "PRESENCE", "WAITING FOR", "TASK", "UNREAD", "NOTE"}}
 	for _, member := range status.Members {
-		rows = append(rows, member.row())
+		rows = append(rows, memberRow(member))
 	}
 	p.table(rows, "No members.")
 
@@ -65,38 +51,43 @@ func showStatus(p *person, words []string) error {
 		p.show("\nNeeds you:\n")
 		showMessages(p, status.NeedsUser)
 	}
-	if !p.json && slices.ContainsFunc(status.Members, memberStatus.noteIsCut) {
+	if !p.json && slices.ContainsFunc(status.Members, noteIsCut) {
 		p.note("`teamboard call team_status member=NAME --text` shows a whole note.")
 	}
 	return nil
 }
 
-func (m memberStatus) noteIsCut() bool { return cell(m.Note) != terminal.Line(m.Note) }
+func noteIsCut(m wire.Member) bool { return cell(m.Note) != terminal.Line(m.Note) }
 
-func (m memberStatus) row() []string {
-	name, presence, unread := m.Name, m.Presence, ""
-	if m.Role == "lead" && m.Name != "lead" {
+func memberRow(m wire.Member) []string {
+	name := m.Name
+	if m.Role == wire.RoleLead && m.Name != wire.NameLead {
 		name += " (lead)"
 	}
-	switch {
-	case m.Status == "removed":
-		presence = ""
-	case presence == "waiting" && !m.WaitingSince.IsZero():
-		presence += " " + roughly(time.Since(m.WaitingSince))
-	case !m.LastSeen.IsZero():
-		presence += ", seen " + ago(m.LastSeen)
-	}
+	var unread string
 	if m.Unread > 0 {
 		unread = strconv.Itoa(m.Unread)
 	}
-	return []string{name, m.Status, presence, cell(m.WaitingFor), m.Task, unread, cell(m.Note)}
+	return []string{name, string(m.Status), describePresence(m), cell(m.WaitingFor), taskCell(m.Task), unread, cell(m.Note)}
 }
 
-func describeTaskCounts(counts map[string]int) string {
+func describePresence(m wire.Member) string {
+	switch {
+	case m.Status == wire.MemberRemoved:
+		return ""
+	case m.Presence == wire.PresenceWaiting && m.WaitingSince != 0:
+		return "waiting " + roughly(time.Since(m.WaitingSince.Std()))
+	case m.LastSeen != 0:
+		return string(m.Presence) + ", seen " + ago(m.LastSeen)
+	}
+	return string(m.Presence)
+}
+
+func describeTaskCounts(counts map[wire.TaskStatus]int) string {
 	var parts []string
 	for _, status := range taskStatuses {
-		if counts[status] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[status], strings.ReplaceAll(status, "_", " ")))
+		if count := counts[wire.TaskStatus(status)]; count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, strings.ReplaceAll(status, "_", " ")))
 		}
 	}
 	return strings.Join(parts, ", ")

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/terminal"
 	"github.com/teamboard/teamboard/safewait"
 )
@@ -40,7 +41,9 @@ timeout, and 69 if it was replaced, or a recipient or the team is gone.`,
 			return err
 		}
 		args := p.flagArgs("hold", "replaces")
-		args["to"], args["body"], args["mode"] = words[0], body, "steer"
+		args["to"] = words[0]
+		args["body"] = body
+		args["mode"] = wire.ModeSteer
 		if p.flagIsOn("wait") {
 			return steerAndFollow(p, args)
 		}
@@ -54,17 +57,6 @@ timeout, and 69 if it was replaced, or a recipient or the team is gone.`,
 	register(groupPeople, cmd)
 }
 
-type receipts struct {
-	Reason     safewait.Reason
-	ID         string
-	SentAt     time.Time `json:"sent_at"`
-	Recipients []struct {
-		Member, State string
-		DeliveredAt   time.Time `json:"delivered_at"`
-		ConsumedAt    time.Time `json:"consumed_at"`
-	}
-}
-
 // steerAndFollow ends on message_get's watch. That fires only at the end, so
 // the steps on the way come from the event stream.
 func steerAndFollow(p *person, args toolArgs) error {
@@ -76,17 +68,12 @@ func steerAndFollow(p *person, args toolArgs) error {
 	}
 	defer stream.Close()
 
-	var sent struct {
-		ID       string
-		Warnings []string
-	}
+	var sent wire.MessageSent
 	if err := p.Call(ctx, "send_message", args, &sent); err != nil {
 		return err
 	}
-	for _, warning := range sent.Warnings {
-		p.note("warning: %s", warning)
-	}
-	progress := &steerProgress{p: p, id: sent.ID, shown: map[[2]string]bool{}}
+	p.warn(sent.Warnings)
+	progress := &steerProgress{p: p, id: sent.ID, shown: map[steerStep]bool{}}
 	var following errgroup.Group
 	following.Go(func() error { return progress.follow(stream) })
 
@@ -99,11 +86,12 @@ func steerAndFollow(p *person, args toolArgs) error {
 	if err != nil {
 		return err
 	}
-	var final receipts
+	var final wire.Thread
 	if err := p.report(answer, &final); err != nil {
 		return err
 	}
-	if consumed := progress.finish(final); final.Reason == safewait.ReasonCondition && !consumed {
+	consumed := progress.finish(final)
+	if final.Reason == safewait.ReasonCondition && !consumed {
 		return exitWaitGone
 	}
 	return p.endWait(final.Reason)
@@ -112,9 +100,14 @@ func steerAndFollow(p *person, args toolArgs) error {
 // steerProgress prints each step of each recipient once.
 type steerProgress struct {
 	p      *person
-	id     string
+	id     wire.MessageID
 	sentAt time.Time
-	shown  map[[2]string]bool
+	shown  map[steerStep]bool
+}
+
+type steerStep struct {
+	member string
+	state  wire.MessageState
 }
 
 func (s *steerProgress) follow(stream *client.Stream) error {
@@ -123,37 +116,42 @@ func (s *steerProgress) follow(stream *client.Stream) error {
 		if err != nil {
 			return err
 		}
-		if change.Message == s.id {
-			state := strings.Replace(strings.TrimPrefix(change.Type, "message."), "sent", "queued", 1)
-			s.step(change.Member, state, change.At)
+		if change.Message != s.id.String() {
+			continue
 		}
+		state := wire.MessageState(strings.TrimPrefix(change.Type, "message."))
+		if change.Type == "message.sent" {
+			state = wire.MessageQueued
+		}
+		s.show(steerStep{change.Member, state}, change.At)
 	}
 }
 
-func (s *steerProgress) finish(final receipts) (consumed bool) {
+// finish shows the steps that are left, and reports whether every recipient has consumed the steer.
+func (s *steerProgress) finish(final wire.Thread) (consumed bool) {
 	consumed = true
 	for _, to := range final.Recipients {
-		s.step(to.Member, "queued", final.SentAt)
-		s.step(to.Member, "delivered", to.DeliveredAt)
-		s.step(to.Member, "consumed", to.ConsumedAt)
-		if to.State == "replaced" || to.State == "undeliverable" {
-			s.step(to.Member, to.State, time.Now())
+		s.show(steerStep{to.Member, wire.MessageQueued}, final.SentAt.Std())
+		s.show(steerStep{to.Member, wire.MessageDelivered}, to.DeliveredAt.Std())
+		s.show(steerStep{to.Member, wire.MessageConsumed}, to.ConsumedAt.Std())
+		if to.State == wire.MessageReplaced || to.State == wire.MessageUndeliverable {
+			s.show(steerStep{to.Member, to.State}, time.Now())
 			consumed = false
 		}
 	}
 	return consumed
 }
 
-func (s *steerProgress) step(member, state string, at time.Time) {
-	if at.IsZero() || s.shown[[2]string{member, state}] {
+func (s *steerProgress) show(step steerStep, at time.Time) {
+	if at.IsZero() || s.shown[step] {
 		return
 	}
-	s.shown[[2]string{member, state}] = true
+	s.shown[step] = true
 	if s.sentAt.IsZero() {
 		s.sentAt = at
 	}
-	line := fmt.Sprintf("%s  %s  %-9s  %s", clock(at), terminal.Line(s.id), terminal.Line(state), terminal.Line(member))
-	if state != "queued" {
+	line := fmt.Sprintf("%s  %s  %-9s  %s", clock(at), s.id, terminal.Line(string(step.state)), terminal.Line(step.member))
+	if step.state != wire.MessageQueued {
 		line += "  +" + at.Sub(s.sentAt).Round(time.Millisecond).String()
 	}
 	s.p.show(line + "\n")

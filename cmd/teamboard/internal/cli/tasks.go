@@ -6,10 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 
-var taskStatuses = []string{"pending", "in_progress", "completed", "failed", "cancelled"}
+var taskStatuses = wire.TaskPending.Choices()
 
 func init() {
 	cmd := personCommand(&cobra.Command{
@@ -30,49 +31,46 @@ func init() {
 	register(groupPeople, cmd)
 }
 
-type taskView struct {
-	ID, Subject, Description, Status, Owner string
-	BlockedBy                               []string `json:"blocked_by"`
-	ParentID                                string   `json:"parent_id"`
-	Inputs, Stale                           []string
-	Note                                    string  `json:"technical_note"`
-	Current                                 float64 `json:"progress_current"`
-	Total                                   float64 `json:"progress_total"`
-}
-
 var taskHeading = []string{"ID", "STATUS", "OWNER", "PROGRESS", "PARENT", "BLOCKED BY", "STALE", "SUBJECT"}
 
-func (t taskView) row() []string {
-	progress := ""
-	if t.Total > 0 {
-		progress = fmt.Sprintf("%.f/%.f", t.Current, t.Total)
+func taskRow(t wire.Task) []string {
+	var progress string
+	if t.ProgressTotal > 0 {
+		progress = fmt.Sprintf("%d/%d", t.ProgressCurrent, t.ProgressTotal)
 	}
-	return []string{t.ID, t.Status, t.Owner, progress, t.ParentID,
-		cell(strings.Join(t.BlockedBy, ",")), cell(strings.Join(t.Stale, ",")), cell(t.Subject)}
+	var blockers []string
+	for _, id := range t.BlockedBy {
+		blockers = append(blockers, id.String())
+	}
+	return []string{
+		t.ID.String(), string(t.Status), t.Owner, progress, taskCell(t.ParentID),
+		cell(strings.Join(blockers, ",")), cell(strings.Join(t.Stale, ",")), cell(t.Subject),
+	}
 }
 
 func listTasks(p *person) error {
 	args := p.flagArgs("status")
-	args["include_children"], args["mine_only"] = true, p.flagIsOn("mine")
-	var list struct{ Tasks []taskView }
+	args["include_children"] = true
+	args["mine_only"] = p.flagIsOn("mine")
+	var list wire.TaskList
 	if err := p.list("task_list", "tasks", args, &list); err != nil {
 		return err
 	}
 	rows := [][]string{taskHeading}
 	for _, task := range list.Tasks {
-		rows = append(rows, task.row())
+		rows = append(rows, taskRow(task))
 	}
 	p.table(rows, "No tasks.")
 	return nil
 }
 
 func showTask(p *person, id string) error {
-	var got struct{ Task taskView }
+	var got wire.TaskDetails
 	if err := p.call("task_get", toolArgs{"task_id": id}, &got); err != nil {
 		return err
 	}
-	task := got.Task
-	p.table([][]string{taskHeading, task.row()}, "")
+	task := got.Task.Task
+	p.table([][]string{taskHeading, taskRow(task)}, "")
 	if cell(task.Subject) == task.Subject {
 		task.Subject = "" // the table has it whole
 	}

@@ -6,11 +6,14 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 func init() {
 	cmd := commandFamily("team", "Create, list, change, close and purge teams")
-	cmd.AddCommand(teamCreateCommand(), teamListCommand(), teamAddCommand(), teamRemoveCommand(), teamUpdateCommand(), teamCloseCommand(), teamPurgeCommand())
+	cmd.AddCommand(teamCreateCommand(), teamListCommand(), teamAddCommand(), teamRemoveCommand(),
+		teamUpdateCommand(), teamCloseCommand(), teamPurgeCommand())
 	register(groupPeople, cmd)
 }
 
@@ -24,23 +27,23 @@ func addTeamSettings(cmd *cobra.Command) {
 	flags.Var(new(durationFlag), "offline-after", "how long a member may be silent before it counts as offline")
 	flags.Var(new(durationFlag), "stall-after", "how long nobody may work before the lead hears of a stall")
 	flags.StringSlice("steer-sources", nil, "who may steer: user, lead, agent-message, subagent-settled, system")
-	completeFlag(cmd, "write-policy", completeChoices("open", "lead_only"))
+	completeFlag(cmd, "write-policy", completeChoices(wire.PolicyOpen.Choices()...))
 }
 
-type memberToken struct{ Name, Role, Token string }
-
-func showMemberTokens(p *person, members ...memberToken) {
+func showMemberTokens(p *person, members ...wire.NewMember) {
 	rows := [][]string{{"MEMBER", "ROLE", "TOKEN"}}
 	for _, member := range members {
-		rows = append(rows, []string{member.Name, member.Role, member.Token})
+		rows = append(rows, []string{member.Name, string(member.Role), member.Token})
 	}
 	p.table(rows, "")
 	switch {
 	case p.json:
 	case p.cmd.Flag("agent").Value.String() != "":
-		p.note("`teamboard runner` starts each member that has an agent, with a token of its own. `teamboard status` shows whether it has.")
+		p.note("`teamboard runner` starts each member that has an agent, with a token of its own. " +
+			"`teamboard status` shows whether it has.")
 	default:
-		p.note("Give each agent its token as TEAMBOARD_TOKEN. A token is shown only once; `teamboard token create --member NAME` makes another.")
+		p.note("Give each agent its token as TEAMBOARD_TOKEN. " +
+			"A token is shown only once; `teamboard token create --member NAME` makes another.")
 	}
 }
 
@@ -58,9 +61,10 @@ func teamCreateCommand() *cobra.Command {
 			members = append(members, member)
 		}
 		args := p.flagArgs(append(teamSettings, "lead")...)
-		args["name"], args["members"] = words[0], members
+		args["name"] = words[0]
+		args["members"] = members
 		p.Team = "" // the environment may name another team
-		var created struct{ Members []memberToken }
+		var created wire.TeamCreated
 		if err := p.call("team_create", args, &created); err != nil {
 			return err
 		}
@@ -80,15 +84,13 @@ func teamListCommand() *cobra.Command {
 		Short:   "List the teams",
 		Args:    takesArgs(0, 0),
 	}, func(p *person, _ []string) error {
-		var list struct {
-			Teams []struct{ Name, State string }
-		}
+		var list wire.TeamList
 		if err := p.list("team_list", "teams", toolArgs{}, &list); err != nil {
 			return err
 		}
 		rows := [][]string{{"TEAM", "STATE"}}
 		for _, team := range list.Teams {
-			rows = append(rows, []string{team.Name, team.State})
+			rows = append(rows, []string{team.Name, string(team.State)})
 		}
 		p.table(rows, "No teams yet. `teamboard team create NAME` makes one.")
 		return nil
@@ -103,11 +105,11 @@ func teamAddCommand() *cobra.Command {
 	}, func(p *person, words []string) error {
 		args := p.flagArgs("agent", "instructions", "skills", "prompt", "notify", "lifecycle")
 		args["name"] = words[0]
-		var added memberToken
+		var added wire.MemberAdded
 		if err := p.call("team_add_member", args, &added); err != nil {
 			return err
 		}
-		showMemberTokens(p, added)
+		showMemberTokens(p, added.NewMember)
 		return nil
 	})
 	flags := cmd.Flags()
@@ -117,7 +119,7 @@ func teamAddCommand() *cobra.Command {
 	flags.String("prompt", "", "its first message")
 	flags.String("notify", "", "a followup for the other members")
 	flags.String("lifecycle", "persistent", "persistent, or ephemeral: removed once done")
-	completeFlag(cmd, "lifecycle", completeChoices("persistent", "ephemeral"))
+	completeFlag(cmd, "lifecycle", completeChoices(wire.Persistent.Choices()...))
 	return cmd
 }
 
@@ -129,7 +131,7 @@ func teamRemoveCommand() *cobra.Command {
 		Args:              takesArgs(1, 1),
 		ValidArgsFunction: completeFirst(memberNames),
 	}, func(p *person, words []string) error {
-		if err := p.call("shutdown_request", toolArgs{"member_name": words[0]}, nil); err != nil {
+		if err := p.call("shutdown_request", wire.ShutdownRequestArgs{MemberName: words[0]}, nil); err != nil {
 			return err
 		}
 		p.say("Removed %s.", words[0])
@@ -198,8 +200,8 @@ func teamPurgeCommand() *cobra.Command {
 		ValidArgsFunction: completeFirst(teamNames),
 	}, func(p *person, words []string) error {
 		p.Team = ""
-		var purged struct{ Team string }
-		if err := p.call("team_purge", toolArgs{"name": words[0]}, &purged); err != nil {
+		var purged wire.TeamPurged
+		if err := p.call("team_purge", wire.TeamPurgeArgs{Name: words[0]}, &purged); err != nil {
 			return err
 		}
 		p.say("Purged %s.", purged.Team)

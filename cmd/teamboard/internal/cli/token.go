@@ -2,9 +2,10 @@ package cli
 
 import (
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 func init() {
@@ -34,7 +35,7 @@ func tokenCreateCommand() *cobra.Command {
 		if args["kind"] == "harness" {
 			p.Team = "" // it belongs to no team
 		}
-		var made struct{ ID, Token string }
+		var made wire.TokenCreated
 		if err := p.call("token_create", args, &made); err != nil {
 			return err
 		}
@@ -57,18 +58,15 @@ func tokenListCommand() *cobra.Command {
 		Short:   "List the tokens by id",
 		Args:    takesArgs(0, 0),
 	}, func(p *person, _ []string) error {
-		var list struct {
-			Tokens []struct {
-				ID, Kind, Team, Member, Label string
-				CreatedAt                     time.Time `json:"created_at"`
-			}
-		}
+		var list wire.TokenList
 		if err := p.list("token_list", "tokens", toolArgs{}, &list); err != nil {
 			return err
 		}
 		rows := [][]string{{"ID", "KIND", "TEAM", "MEMBER", "CREATED", "LABEL"}}
 		for _, token := range list.Tokens {
-			rows = append(rows, []string{token.ID, token.Kind, token.Team, token.Member, ago(token.CreatedAt), cell(token.Label)})
+			rows = append(rows, []string{
+				token.ID.String(), string(token.Kind), token.Team, token.Member, ago(token.CreatedAt), cell(token.Label),
+			})
 		}
 		p.table(rows, "No tokens.")
 		return nil
@@ -80,7 +78,7 @@ func tokenRevokeCommand() *cobra.Command {
 		Use:               "revoke ID",
 		Short:             "End a token, with its waits and streams",
 		Args:              takesArgs(1, 1),
-		ValidArgsFunction: completeFirst(func(p *person) []string { return listedNames(p, "token_list", "tokens", "id") }),
+		ValidArgsFunction: completeFirst(tokenIDs),
 	}, func(p *person, words []string) error {
 		if err := p.call("token_revoke", toolArgs{"id": words[0]}, nil); err != nil {
 			return err
@@ -103,7 +101,8 @@ func tokenWhoamiCommand() *cobra.Command {
 		if p.json {
 			p.printJSON(me)
 		}
-		p.table([][]string{{"KIND", "TEAM", "MEMBER", "SERVER", "VERSION"}, {me.Kind, me.Team, me.Member, p.URL, me.Version}}, "")
+		heading := []string{"KIND", "TEAM", "MEMBER", "SERVER", "VERSION"}
+		p.table([][]string{heading, {me.Kind, me.Team, me.Member, p.URL, me.Version}}, "")
 		return nil
 	})
 }

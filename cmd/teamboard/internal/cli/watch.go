@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/safewait"
 )
 
@@ -34,7 +35,8 @@ is closed.`,
 }
 
 func watchChanges(p *person, words []string) error {
-	tool, args := "list_blackboard", p.flagArgs("since", "timeout")
+	tool := "list_blackboard"
+	args := p.flagArgs("since", "timeout")
 	if len(words) > 0 {
 		args["prefix"] = words[0]
 	}
@@ -50,7 +52,7 @@ func watchChanges(p *person, words []string) error {
 		return err
 	}
 	// A caller's own writes do not wake it, but a person expects a put in another terminal to.
-	p.Observe = me.Kind == "operator"
+	p.Observe = wire.TokenKind(me.Kind) == wire.KindOperator
 	for {
 		var ended client.WaitResult
 		if err := p.wait(tool, args, &ended); err != nil {

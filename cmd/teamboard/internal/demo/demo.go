@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/teamboard/teamboard"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/cmd/teamboard/internal/serve"
-	"github.com/teamboard/teamboard/team"
 )
 
 const notice = "Demo: these agents are scripted. Steer them with “stop”, “go on”, “faster”, or anything else."
@@ -36,8 +36,8 @@ func Run(ctx context.Context, listen string, ready func(Details)) error {
 
 // play creates the team, and runs its agents until ctx ends or one of them fails.
 func play(ctx context.Context, server *serve.Running, ready func(Details)) error {
-	var created struct{ Members []struct{ Token string } }
-	if err := server.Client(server.OperatorToken()).Call(ctx, "team_create", newTeam(), &created); err != nil {
+	created, err := server.Client(server.OperatorToken()).TeamCreate(ctx, newTeam())
+	if err != nil {
 		return err
 	}
 	link, err := server.SignInLink(ctx)
@@ -47,7 +47,7 @@ func play(ctx context.Context, server *serve.Running, ready func(Details)) error
 	ready(Details{URL: server.URL, Link: link + "&next=/teams/" + teamName, Token: server.OperatorToken()})
 
 	agents, ctx := errgroup.WithContext(ctx)
-	lead := newAgent(ctx, server.URL, team.Lead, created.Members[0].Token)
+	lead := newAgent(ctx, server.URL, wire.NameLead, created.Members[0].Token)
 	agents.Go(func() error { return unlessOver(ctx, lead.lead(agents)) })
 	return agents.Wait()
 }

@@ -6,146 +6,197 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/teamboard/teamboard/task"
-	"github.com/teamboard/teamboard/team"
+	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 // wrapUp is the type of the lead's last steer.
 const wrapUp = "wrap-up"
 
 // lead plans the work, starts an agent for each member, even one that the user adds, and waits for the end.
-func (a *agent) lead(running *errgroup.Group) error {
-	if err := a.report(team.Busy, "Planning the release"); err != nil {
+func (a *agent) lead(agents *errgroup.Group) error {
+	if err := a.plan(); err != nil {
 		return err
 	}
-	if _, err := a.do("write_blackboard", args{"key": "brief.md", "value": brief}); err != nil {
-		return err
-	}
-	if _, err := a.do("task_create_batch", args{"tasks": drafts()}); err != nil {
-		return err
-	}
-	if err := a.report(team.Idle, "Planned the release"); err != nil {
-		return err
-	}
-	started, finished := map[string]bool{a.name: true}, false
-	for watch := false; ; watch = true {
-		status, err := a.do("team_status", args{"watch": watch, "limit": 1000})
+	started := map[string]bool{a.name: true}
+	finished := false
+	look := wire.TeamStatusArgs{Paging: wire.Paging{Limit: wire.MaxLimit}}
+	for {
+		status, err := do(a, a.TeamStatus, look)
 		if err != nil {
 			return err
 		}
+		look.Watch = true
+		look.Since = status.Cursor
 		for _, m := range status.Members {
-			if !started[m.Name] && m.Status != team.Removed {
-				if err := a.start(running, m.Name); err != nil {
+			present := m.Status != wire.MemberRemoved
+			if present && !started[m.Name] {
+				if err := a.start(agents, m.Name); err != nil {
 					return err
 				}
 			}
-			started[m.Name] = m.Status != team.Removed
+			started[m.Name] = present
 		}
-		last, err := a.do("task_get", args{"task_id": task.ID(len(jobs))})
-		if err == nil && !finished && last.Task.Status == task.Completed {
-			finished, err = true, a.finish()
-		}
+		last, err := do(a, a.TaskGet, wire.TaskGetArgs{TaskID: wire.TaskID(len(jobs))})
 		if err != nil {
 			return err
 		}
+		if !finished && last.Task.Status == wire.TaskCompleted {
+			finished = true
+			if err := a.finish(); err != nil {
+				return err
+			}
+		}
 	}
 }
 
-func (a *agent) start(running *errgroup.Group, name string) error {
-	made, err := a.do("token_create", args{"member": name})
-	if err == nil {
-		running.Go(func() error { return unlessOver(a.ctx, newAgent(a.ctx, a.URL, name, made.Token).member()) })
-	} else if refused(err, "not_found") { // removed again already
-		return nil
+func (a *agent) plan() error {
+	if err := a.setStatus(wire.MemberBusy, "Planning the release"); err != nil {
+		return err
 	}
-	return err
+	if err := a.write("brief.md", brief); err != nil {
+		return err
+	}
+	if _, err := do(a, a.TaskCreateBatch, wire.TaskCreateBatchArgs{Tasks: drafts()}); err != nil {
+		return err
+	}
+	return a.setStatus(wire.MemberIdle, "Planned the release")
+}
+
+func (a *agent) start(agents *errgroup.Group, name string) error {
+	made, err := do(a, a.TokenCreate, wire.TokenCreateArgs{Member: name})
+	if client.Refused(err, wire.CodeNotFound) {
+		return nil // it has been removed again already
+	}
+	if err != nil {
+		return err
+	}
+	member := newAgent(a.ctx, a.URL, name, made.Token)
+	agents.Go(func() error { return unlessOver(a.ctx, member.member()) })
+	return nil
 }
 
 func (a *agent) finish() error {
-	if _, err := a.do("send_message", args{"to": team.Everyone, "mode": team.ModeSteer, "message_type": wrapUp, "body": "That is everything. Report done."}); err != nil {
-		return err
+	for _, message := range []wire.SendMessageArgs{
+		{To: wire.NameEveryone, Mode: wire.ModeSteer, Type: wrapUp, Body: "That is everything. Report done."},
+		{To: wire.NameUser, Body: "Passkey sign-in is ready to ship. The notes are on the blackboard, in release/notes.md."},
+	} {
+		if _, err := do(a, a.SendMessage, message); err != nil {
+			return err
+		}
 	}
-	if _, err := a.do("send_message", args{"to": team.User, "body": "Passkey sign-in is ready to ship. The notes are on the blackboard, in release/notes.md."}); err != nil {
-		return err
-	}
-	return a.report(team.Idle, "The release is ready")
+	return a.setStatus(wire.MemberIdle, "The release is ready")
 }
 
 // member takes one task after another.
 func (a *agent) member() error {
-	err := a.report(team.Idle, "Read the brief")
-	for err == nil {
-		var claimed result
-		if claimed, err = a.do("task_claim", args{"watch": true}); err != nil || claimed.Task == nil {
+	if err := a.setStatus(wire.MemberIdle, "Read the brief"); err != nil {
+		return err
+	}
+	for {
+		claimed, err := do(a, a.TaskClaim, wire.TaskClaimArgs{Waiting: wire.Waiting{Watch: true}})
+		if err != nil {
+			return err
+		}
+		if claimed.Task == nil {
 			continue
 		}
-		j := job{steps: []step{{note: "Working on " + claimed.Task.Subject}}, outcome: "Finished " + claimed.Task.ID}
-		if at := slices.IndexFunc(jobs, func(j job) bool { return j.subject == claimed.Task.Subject }); at >= 0 {
-			j = jobs[at]
+		err = a.carryOut(claimed.Task.ID, jobFor(claimed.Task))
+		if client.Refused(err, wire.CodeTaskTaken, wire.CodeStaleInput, wire.CodeForbidden, wire.CodeInvalidArgument) {
+			err = a.setStatus(wire.MemberIdle, "My task was changed under me")
 		}
-		if err = a.carryOut(claimed.Task.ID, j); refused(err, "task_taken", "stale_input", "forbidden", "invalid_argument") {
-			err = a.report(team.Idle, "My task was changed under me")
+		if err != nil {
+			return err
 		}
 	}
-	return err
 }
 
-func (a *agent) carryOut(id string, j job) error {
-	for done, s := range j.steps {
+// jobFor makes one up for a task that the user has added.
+func jobFor(task *wire.Task) job {
+	at := slices.IndexFunc(jobs, func(j job) bool { return j.subject == task.Subject })
+	if at >= 0 {
+		return jobs[at]
+	}
+	return job{steps: []step{{note: "Working on " + task.Subject}}, outcome: "Finished " + task.ID.String()}
+}
+
+func (a *agent) carryOut(id wire.TaskID, j job) error {
+	for i, s := range j.steps {
 		if err := a.take(s); err != nil {
 			return err
 		}
-		if _, err := a.do("task_update", args{"task_id": id, "progress_current": done + 1}); err != nil {
+		if _, err := do(a, a.TaskUpdate, wire.TaskUpdateArgs{TaskID: id, ProgressCurrent: new(i + 1)}); err != nil {
 			return err
 		}
 	}
 	for _, key := range j.inputs {
-		if _, err := a.do("read_blackboard", args{"key": key}); err != nil && !refused(err, "not_found") {
+		_, err := do(a, a.ReadBlackboard, wire.ReadBlackboardArgs{Key: key})
+		if err != nil && !client.Refused(err, wire.CodeNotFound) {
 			return err
 		}
 	}
-	if _, err := a.do("task_update", args{"task_id": id, "status": task.Completed, "technical_note": j.outcome}); err != nil {
+	_, err := do(a, a.TaskUpdate, wire.TaskUpdateArgs{TaskID: id, Status: wire.TaskCompleted, Note: j.outcome})
+	if err != nil {
 		return err
 	}
-	return a.report(team.Idle, j.outcome)
+	return a.setStatus(wire.MemberIdle, j.outcome)
 }
 
 func (a *agent) take(s step) error {
 	if s.question != "" {
 		return a.ask(s)
 	}
-	if err := a.report(team.Busy, s.note); err != nil {
+	if err := a.setStatus(wire.MemberBusy, s.note); err != nil {
 		return err
 	}
-	if err := a.work(0.7 + float64(len(s.note)%7)/10); err != nil || s.key == "" {
+	// The note's length only makes the steps differ a little.
+	if err := a.work(0.7 + float64(len(s.note)%7)/10); err != nil {
 		return err
 	}
-	_, err := a.do("write_blackboard", args{"key": s.key, "value": s.value})
-	return err
+	if s.key == "" {
+		return nil
+	}
+	return a.write(s.key, s.value)
 }
 
 // ask blocks on a question to the user, which a steer answers too.
 func (a *agent) ask(s step) error {
-	if err := a.report(team.Blocked, s.note); err != nil {
+	if err := a.setStatus(wire.MemberBlocked, s.note); err != nil {
 		return err
 	}
-	asked, err := a.call("ask", args{"to": team.User, "body": s.question, "timeout": 0.001})
-	for a.question, a.answer = asked.ID, ""; err == nil && a.answer == ""; {
-		if _, err = a.call("message_get", args{"id": a.question, "watch": true}); err == nil {
-			err = a.attend()
-		}
-	}
+	asked, err := call(a, a.Ask, wire.AskArgs{To: wire.NameUser, Body: s.question, Timeout: new(0.001)})
 	if err != nil {
 		return err
 	}
-	a.question = ""
+	if err := a.awaitAnswer(asked.ID); err != nil {
+		return err
+	}
+	thread, err := do(a, a.MessageGet, wire.MessageGetArgs{ID: asked.ID})
+	if err != nil {
+		return err
+	}
 	// If a steer gave the answer, the question is still open.
-	open, err := a.do("message_get", args{"id": asked.ID})
-	if err == nil && open.Reply == nil {
-		_, err = a.do("send_message", args{"replaces": asked.ID, "body": "The steer settles my question. Going on."})
+	if thread.Reply == nil {
+		withdrawal := wire.SendMessageArgs{Replaces: asked.ID, Body: "The steer settles my question. Going on."}
+		if _, err := do(a, a.SendMessage, withdrawal); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		_, err = a.do("write_blackboard", args{"key": s.key, "value": fmt.Sprintf(s.value, a.answer)})
+	return a.write(s.key, fmt.Sprintf(s.value, a.answer))
+}
+
+func (a *agent) awaitAnswer(question wire.MessageID) error {
+	a.question = question
+	a.answer = ""
+	for a.answer == "" {
+		_, err := call(a, a.MessageGet, wire.MessageGetArgs{ID: question, Waiting: wire.Waiting{Watch: true}})
+		if err != nil {
+			return err
+		}
+		if err := a.attend(); err != nil {
+			return err
+		}
 	}
-	return err
+	a.question = 0
+	return nil
 }

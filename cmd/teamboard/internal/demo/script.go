@@ -3,6 +3,8 @@ package demo
 import (
 	"fmt"
 	"time"
+
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 const (
@@ -10,14 +12,16 @@ const (
 	usualBeat = 2400 * time.Millisecond
 )
 
-func newTeam() args {
-	return args{
-		"name": teamName, "prompt": "Ship passkey sign-in for the storefront", "stall_after": 3,
-		"members": []args{
-			{"name": "ada", "instructions": "You own the server side.", "skills": []string{"go", "sql"}},
-			{"name": "grace", "instructions": "You own the pages.", "skills": []string{"typescript", "accessibility"}},
-			{"name": "alan", "instructions": "You review for security. Ask the user about policy.", "skills": []string{"webauthn"}},
-			{"name": "ken", "instructions": "You own the tests and the release.", "skills": []string{"ci"}},
+func newTeam() wire.TeamCreateArgs {
+	return wire.TeamCreateArgs{
+		Name:           teamName,
+		Prompt:         "Ship passkey sign-in for the storefront",
+		SettingsChange: wire.SettingsChange{StallAfter: new(3.0)},
+		Members: []wire.Profile{
+			{Name: "ada", Instructions: "You own the server side.", Skills: []string{"go", "sql"}},
+			{Name: "grace", Instructions: "You own the pages.", Skills: []string{"typescript", "accessibility"}},
+			{Name: "alan", Instructions: "You review for security. Ask the user about policy.", Skills: []string{"webauthn"}},
+			{Name: "ken", Instructions: "You own the tests and the release.", Skills: []string{"ci"}},
 		},
 	}
 }
@@ -37,13 +41,15 @@ type step struct {
 	key, value     string
 }
 
-func drafts() (tasks []args) {
+func drafts() (tasks []wire.BatchEntry) {
 	for _, j := range jobs {
 		blockers := []string{}
 		for _, number := range j.after {
 			blockers = append(blockers, fmt.Sprint("#", number-1))
 		}
-		tasks = append(tasks, args{"subject": j.subject, "owner": j.owner, "blocked_by": blockers, "inputs": j.inputs, "progress_total": len(j.steps)})
+		tasks = append(tasks, wire.BatchEntry{TaskCreateArgs: wire.TaskCreateArgs{
+			Subject: j.subject, Owner: j.owner, BlockedBy: blockers, Inputs: j.inputs, ProgressTotal: len(j.steps),
+		}})
 	}
 	return tasks
 }

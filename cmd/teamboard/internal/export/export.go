@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"os"
 	"path"
 	"slices"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 
@@ -25,8 +25,6 @@ type Summary struct {
 	OwnMessagesOnly bool `json:"own_messages_only"`
 }
 
-type object = map[string]any
-
 type exporter struct {
 	client.Client
 	Summary
@@ -34,131 +32,187 @@ type exporter struct {
 	root *os.Root
 }
 
+// savedTeam is team.json.
+type savedTeam struct {
+	Team     string         `json:"team"`
+	State    wire.TeamState `json:"state"`
+	Prompt   string         `json:"prompt"`
+	Settings wire.Settings  `json:"settings"`
+	Cursor   string         `json:"cursor"`
+	Members  []wire.Member  `json:"members"`
+}
+
+// written is all that an export puts in its folder.
+var written = []string{"keys", "keys.json", "tasks.json", "tasks.txt", "messages.json", "messages.txt", "team.json"}
+
 // Write exports the client's team into dir, which must be empty or absent. If it fails, dir is left empty.
 func Write(ctx context.Context, c client.Client, dir string) (Summary, error) {
 	c.Observe = true // reading for an export must deliver no message
 	e := &exporter{Client: c, ctx: ctx}
-	team, members, err := e.list("team_status", "members", nil)
+	team, err := e.readTeam()
 	if err != nil {
 		return Summary{}, err
 	}
-	e.Summary.Team, _ = team["team"].(string)
-	if found, _ := os.ReadDir(dir); len(found) > 0 {
-		return Summary{}, fmt.Errorf("%s is not empty. Name a new folder, so that nothing is overwritten", dir)
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return Summary{}, fmt.Errorf("cannot make the folder to export to: %w", err)
-	}
-	if e.root, err = os.OpenRoot(dir); err != nil {
+	e.Summary.Team = team.Team
+	e.root, err = openEmpty(dir)
+	if err != nil {
 		return Summary{}, err
 	}
 	defer e.root.Close()
-	about := object{"members": members}
-	for _, field := range []string{"team", "state", "prompt", "settings", "cursor"} {
-		about[field] = team[field]
-	}
-	// team.json comes last, and so shows that the export is whole.
-	for _, part := range []func() error{e.keys, e.tasks, e.messages, func() error { return e.writeJSON("team.json", about) }} {
-		if err := part(); err != nil {
-			for _, name := range []string{"keys", "keys.json", "tasks.json", "tasks.txt", "messages.json", "messages.txt", "team.json"} {
-				_ = e.root.RemoveAll(name)
-			}
-			return Summary{}, err
+	if err := e.writeAll(team); err != nil {
+		for _, name := range written {
+			_ = e.root.RemoveAll(name) // the first error is the one to report
 		}
+		return Summary{}, err
 	}
 	return e.Summary, nil
 }
 
-// list returns a tool's first page, and the items in field of all its pages.
-func (e *exporter) list(tool, field string, given object) (first object, items []object, err error) {
-	args := object{"limit": 1000}
-	maps.Copy(args, given)
-	for items = []object{}; ; {
-		var page object
-		if err := e.Call(e.ctx, tool, args, &page); err != nil {
-			return nil, nil, err
+func openEmpty(dir string) (*os.Root, error) {
+	if found, _ := os.ReadDir(dir); len(found) > 0 {
+		return nil, fmt.Errorf("%s is not empty. Name a new folder, so that nothing is overwritten", dir)
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the folder to export to: %w", err)
+	}
+	return os.OpenRoot(dir)
+}
+
+func (e *exporter) writeAll(team *savedTeam) error {
+	for _, writePart := range []func() error{e.keys, e.tasks, e.messages} {
+		if err := writePart(); err != nil {
+			return err
 		}
-		if first == nil {
-			first = page
+	}
+	// team.json comes last, and so shows that the export is whole.
+	return e.writeJSON("team.json", team)
+}
+
+// allPages gathers the items of one page after another. fetch returns a page's items and the next page's name.
+func allPages[T any](fetch func(wire.Paging) ([]T, string, error)) ([]T, error) {
+	all := []T{}
+	paging := wire.Paging{Limit: wire.MaxLimit}
+	for {
+		items, next, err := fetch(paging)
+		if err != nil {
+			return nil, err
 		}
-		listed, _ := page[field].([]any)
-		for _, item := range listed {
-			fields, _ := item.(object)
-			items = append(items, fields)
+		all = append(all, items...)
+		if next == "" {
+			return all, nil
 		}
-		if args["page"] = page["next_page"]; args["page"] == nil {
-			return first, items, nil
-		}
+		paging.Page = next
 	}
 }
 
+func (e *exporter) readTeam() (*savedTeam, error) {
+	var team *savedTeam
+	members, err := allPages(func(paging wire.Paging) ([]wire.Member, string, error) {
+		page, err := e.TeamStatus(e.ctx, wire.TeamStatusArgs{Paging: paging})
+		if err != nil {
+			return nil, "", err
+		}
+		if team == nil {
+			team = &savedTeam{
+				Team: page.Name, State: page.State, Prompt: page.Prompt, Settings: page.Settings, Cursor: page.Cursor,
+			}
+		}
+		return page.Members, page.NextPage, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	team.Members = members
+	return team, nil
+}
+
+// savedKey is an entry of keys.json.
 type savedKey struct {
-	Key       string `json:"key"`
-	File      string `json:"file"`
-	Version   int64  `json:"version"`
-	WrittenBy string `json:"written_by"`
-	WrittenAt string `json:"written_at"`
+	wire.Stamp
+	File string `json:"file"`
 }
 
 func (e *exporter) keys() error {
-	_, listed, err := e.list("list_blackboard", "keys", nil)
+	listed, err := allPages(func(paging wire.Paging) ([]wire.KeySummary, string, error) {
+		page, err := e.ListBlackboard(e.ctx, wire.ListBlackboardArgs{Paging: paging})
+		if err != nil {
+			return nil, "", err
+		}
+		return page.Keys, page.NextPage, nil
+	})
 	if err != nil {
 		return err
 	}
 	keys := make([]string, len(listed))
-	for i, item := range listed {
-		keys[i], _ = item["key"].(string)
+	for i, summary := range listed {
+		keys[i] = summary.Key
 	}
-	names, index := fileNames(keys), []savedKey{}
+	names := fileNames(keys)
+	index := []savedKey{}
 	for _, key := range keys {
-		var read struct {
-			savedKey
-			Value string
+		read, err := e.ReadBlackboard(e.ctx, wire.ReadBlackboardArgs{Key: key, Limit: math.MaxInt32})
+		if client.Refused(err, wire.CodeNotFound) {
+			continue // it has been deleted meanwhile
 		}
-		err := e.Call(e.ctx, "read_blackboard", object{"key": key, "limit": math.MaxInt32}, &read)
-		if isRefusal(err, "not_found") { // deleted meanwhile
-			continue
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
-		read.File = path.Join("keys", names[key])
-		if err := e.write(read.File, read.Value); err != nil {
+		file := path.Join("keys", names[key])
+		if err := e.write(file, read.Value); err != nil {
 			return err
 		}
-		index = append(index, read.savedKey)
+		index = append(index, savedKey{read.Stamp, file})
 	}
 	e.Keys = len(index)
 	return e.writeJSON("keys.json", index)
 }
 
 func (e *exporter) tasks() error {
-	_, tasks, err := e.list("task_list", "tasks", object{"include_children": true})
+	tasks, err := allPages(func(paging wire.Paging) ([]wire.Task, string, error) {
+		page, err := e.TaskList(e.ctx, wire.TaskListArgs{IncludeChildren: true, Paging: paging})
+		if err != nil {
+			return nil, "", err
+		}
+		return page.Tasks, page.NextPage, nil
+	})
 	if err != nil {
 		return err
 	}
 	e.Tasks = len(tasks)
-	return errors.Join(e.writeJSON("tasks.json", tasks), e.write("tasks.txt", describe(tasks, taskLayout)))
+	if err := e.writeJSON("tasks.json", tasks); err != nil {
+		return err
+	}
+	return e.write("tasks.txt", describeTasks(tasks))
 }
 
 func (e *exporter) messages() error {
-	_, messages, err := e.list("read_messages", "messages", object{"show": "team"})
-	if e.OwnMessagesOnly = isRefusal(err, "forbidden"); e.OwnMessagesOnly {
-		_, messages, err = e.list("read_messages", "messages", object{"show": "all"})
+	messages, err := e.readMessages(wire.ShowTeam)
+	if client.Refused(err, wire.CodeForbidden) {
+		e.OwnMessagesOnly = true
+		messages, err = e.readMessages(wire.ShowAll)
 	}
 	if err != nil {
 		return err
 	}
 	slices.Reverse(messages)
-	for _, message := range messages {
-		delete(message, "state") // it is only the caller's own
+	for i := range messages {
+		messages[i].State = "" // it is only the caller's own
 	}
 	e.Messages = len(messages)
-	return errors.Join(e.writeJSON("messages.json", messages), e.write("messages.txt", describe(messages, messageLayout)))
+	if err := e.writeJSON("messages.json", messages); err != nil {
+		return err
+	}
+	return e.write("messages.txt", describeMessages(messages))
 }
 
-func isRefusal(err error, code string) bool {
-	refusal, ok := errors.AsType[*client.Error](err)
-	return ok && refusal.Code == code
+func (e *exporter) readMessages(show wire.Show) ([]wire.Message, error) {
+	return allPages(func(paging wire.Paging) ([]wire.Message, string, error) {
+		page, err := e.ReadMessages(e.ctx, wire.ReadMessagesArgs{Show: show, Paging: paging})
+		if err != nil {
+			return nil, "", err
+		}
+		return page.Messages, page.NextPage, nil
+	})
 }
 
 func (e *exporter) writeJSON(name string, value any) error {
