@@ -89,8 +89,8 @@ func toolReference() string {
 		value any
 	}{{"Message", wire.Message{}}, {"Task", wire.Task{}}, {"Change", wire.Change{}}, {"Member", wire.Member{}}, {"Key", wire.KeySummary{}}} {
 		text := outline(resultSchema(reflect.TypeOf(object.value)), nil, true)
-		named[text] = object.Name
-		page += fmt.Sprintf("| %s | `%s` |\n", object.Name, text)
+		named[text] = object.name
+		page += fmt.Sprintf("| %s | `%s` |\n", object.name, text)
 	}
 	listed := call.New(call.Config{Tools: tools.List(nil, nil)}).Tools()
 	for _, t := range slices.Concat(listed, tools.ForPrograms()) {

@@ -26,7 +26,7 @@ type Wait struct {
 	// Wants reports whether a change may give Check another answer. It is first called after the first Check.
 	Wants func(*watch.Change) bool
 	// Kind says whether the member counts as working meanwhile. It does not, unless this is set.
-	Kind team.WaitKind
+	Kind string
 	// OutlastsDone keeps a notice that a member is done from ending the wait.
 	OutlastsDone bool
 	// Listens is for a wait whose condition is a steer, and that no other steer ends.
