@@ -109,20 +109,29 @@ func scanChange(row db.Row) *Change {
 
 // After returns up to limit changes that follow a revision, in order.
 func After(tx *db.Tx, team, rev int64, limit int) []*Change {
-	return db.All(tx, scanChange, selectChanges+`WHERE team_id = $1 AND rev > $2 ORDER BY rev LIMIT $3`, team, rev, limit)
+	const query = selectChanges + `WHERE team_id = $1 AND rev > $2 ORDER BY rev LIMIT $3`
+	return db.All(tx, scanChange, query, team, rev, limit)
 }
+
+// selectMatching only thins the rows out; [Filter.Matches] decides.
+const selectMatching = selectChanges + `WHERE team_id = $1 AND rev > $2
+	AND CASE substr(type, 1, 3)
+		WHEN 'key' THEN $3 AND name >= $4 AND name < $5
+		WHEN 'mem' THEN $6
+		WHEN 'tas' THEN $7
+		ELSE type = 'team.closed' END
+	ORDER BY rev LIMIT $8`
 
 // Matching yields the changes after a revision that pass the filter, in order.
 func Matching(tx *db.Tx, team, rev int64, f *Filter) iter.Seq[*Change] {
 	const batch = 500
 	return func(yield func(*Change) bool) {
 		for after := rev; ; {
-			// The query only thins the rows out; Matches decides.
-			changes := db.All(tx, scanChange, selectChanges+`WHERE team_id = $1 AND rev > $2 AND CASE substr(type, 1, 3)
-				WHEN 'key' THEN $3 AND name >= $4 AND name < $5 WHEN 'mem' THEN $6 WHEN 'tas' THEN $7 ELSE type = 'team.closed' END
-				ORDER BY rev LIMIT $8`, team, after, f.Keys, f.Prefix, db.PrefixEnd(f.Prefix), f.Members, f.Members || len(f.Tasks) > 0, batch)
+			changes := db.All(tx, scanChange, selectMatching,
+				team, after, f.Keys, f.Prefix, db.PrefixEnd(f.Prefix), f.Members, f.Members || len(f.Tasks) > 0, batch)
 			for _, c := range changes {
-				if after = c.Rev; f.Matches(c) && !yield(c) {
+				after = c.Rev
+				if f.Matches(c) && !yield(c) {
 					return
 				}
 			}
@@ -136,7 +145,9 @@ func Matching(tx *db.Tx, team, rev int64, f *Filter) iter.Seq[*Change] {
 // LastActivity returns the revision and time of the latest change that would
 // end a stall. If it has been pruned, they are 0 and the latest that it can have been.
 func LastActivity(tx *db.Tx, team int64) (rev int64, at db.Time) {
-	if !tx.Row(`SELECT rev, at FROM log WHERE team_id = $1 AND weight >= $2 ORDER BY rev DESC LIMIT 1`, team, activity).Scan(&rev, &at) {
+	const query = `SELECT rev, at FROM log WHERE team_id = $1 AND weight >= $2 ORDER BY rev DESC LIMIT 1`
+	found := tx.Row(query, team, activity).Scan(&rev, &at)
+	if !found {
 		tx.Row(`SELECT at FROM log WHERE team_id = $1 ORDER BY rev LIMIT 1`, team).Scan(&at)
 	}
 	return rev, at

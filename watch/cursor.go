@@ -35,7 +35,8 @@ func Resolve(tx *db.Tx, team int64, uid string, head Position, cursor string) (i
 	owner, p, ok := parseCursor(strings.TrimSpace(cursor))
 	switch {
 	case !ok:
-		return 0, fault.New(fault.CursorInvalid, "since is not a cursor. Pass the cursor of an earlier result, unchanged, or leave it out.")
+		return 0, fault.New(fault.CursorInvalid,
+			"since is not a cursor. Pass the cursor of an earlier result, unchanged, or leave it out.")
 	case owner != uid:
 		return 0, fault.New(fault.CursorInvalid, "This cursor is from another team or database."+carryOn)
 	case p == head:
@@ -47,7 +48,8 @@ func Resolve(tx *db.Tx, team int64, uid string, head Position, cursor string) (i
 	case !found && p.Rev < head.Rev:
 		return 0, fault.New(fault.CursorExpired, "This cursor is older than the kept history."+carryOn)
 	case !found || tag != p.Tag:
-		return 0, fault.New(fault.CursorInvalid, "This cursor is from changes that this database does not have; it may have been restored from a backup."+carryOn)
+		return 0, fault.New(fault.CursorInvalid, "This cursor is from changes that this database does not have; "+
+			"it may have been restored from a backup."+carryOn)
 	}
 	return p.Rev, nil
 }

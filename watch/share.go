@@ -29,7 +29,8 @@ func Share[T any](s *Subscription, tx *db.Tx, rev int64, key any, read func() T)
 	}
 	result := s.feed.memo.entry(rev, key)
 	result.once.Do(func() {
-		if value := read(); !tx.Failed() {
+		value := read()
+		if !tx.Failed() {
 			result.value = value
 		}
 	})
@@ -43,7 +44,8 @@ func (m *memo) entry(rev int64, key any) *shared {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if rev > m.rev {
-		m.rev, m.results = rev, map[any]*shared{}
+		m.rev = rev
+		m.results = map[any]*shared{}
 	}
 	if known := m.results[key]; known != nil && rev == m.rev {
 		return known
@@ -53,4 +55,11 @@ func (m *memo) entry(rev int64, key any) *shared {
 		m.results[key] = result
 	}
 	return result
+}
+
+func (m *memo) forget() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.rev = 0
+	m.results = map[any]*shared{}
 }

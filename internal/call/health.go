@@ -19,10 +19,7 @@ func (s *Service) Ready(ctx context.Context) error {
 	if s.stopping.Load() {
 		return fault.New(fault.Unavailable, "The server is stopping.")
 	}
-	return s.store.Read(ctx, func(tx *db.Tx) error {
-		tx.Int(`SELECT 1 FROM teams LIMIT 1`)
-		return nil
-	})
+	return s.store.Ready(ctx)
 }
 
 // Readings returns the metrics that come from the database. It answers during an outage too, when they matter most.

@@ -46,7 +46,7 @@ func (s *Service) stream(ctx context.Context, teamID int64, read func(*db.Tx) (B
 	started := false
 	_, err := safewait.Loop(ctx, 0, subscription.Wake, func(bool) (safewait.Reason, time.Time, error) {
 		var batch Batch
-		err := s.store.Read(ctx, func(tx *db.Tx) (err error) {
+		err := s.store.Read(db.ForTeam(ctx, teamID), func(tx *db.Tx) (err error) {
 			batch, err = read(tx)
 			return err
 		})

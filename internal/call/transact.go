@@ -65,7 +65,7 @@ func (c *call) begin(effect team.Effect, fn func(*db.Tx) error) error {
 	case team.Writes:
 		return store.Write(c.ctx, c.lock, fn)
 	}
-	return store.Read(c.ctx, fn)
+	return store.Read(db.ForTeam(c.ctx, c.lock), fn)
 }
 
 // admit reads the caller's present state, and counts as its sign of life.

@@ -4,13 +4,12 @@ package db
 
 import (
 	"context"
-	"log/slog"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/teamboard/teamboard/internal/metrics"
 )
@@ -26,7 +25,7 @@ const (
 type Events struct {
 	// Changed says that a team may have changed.
 	Changed func(team int64)
-	// Missed says that anything may have changed.
+	// Missed says that anything may have changed. After a failover, a log may even be shorter than it was.
 	Missed func()
 	// Outside applies the rules that follow from another program's writes to a team.
 	Outside func(tx *Tx, team int64)
@@ -42,18 +41,22 @@ type Events struct {
 type lane int
 
 const (
-	urgent  lane = iota // ahead of the others
-	routine             // in order
-	lazy                // acknowledged to nobody, so not synced
+	urgent   lane = iota // ahead of the others
+	routine              // in order
+	unsynced             // like routine, but acknowledged to nobody, so it need not reach the disk at once
 )
 
+// engine is what SQLite and PostgreSQL each provide.
 type engine interface {
-	read(fn func(*Tx) error) error
-	write(team int64, lane lane, fn func(*Tx) error) error
-	// jot runs statements that may be repeated, with no team's lock and no sync.
-	jot(statements []*statement) error
+	// read is given a context with a deadline.
+	read(ctx context.Context, fn func(*Tx) error) error
+	write(ctx context.Context, team int64, lane lane, fn func(*Tx) error) error
+	// writeUnsynced runs statements that may be repeated, with no team's lock and no sync.
+	writeUnsynced(ctx context.Context, statements []Statement) error
+	// checkWritable returns why a write would fail now, if one would.
+	checkWritable(ctx context.Context) error
 	// follow reports other processes' commits until ctx ends. It returns once it is listening.
-	follow(ctx context.Context, running *sync.WaitGroup) error
+	follow(ctx context.Context) error
 	// tellOthers announces ids on the other servers, if there can be any.
 	tellOthers(ids []int64)
 	close() error
@@ -64,28 +67,27 @@ type DB struct {
 	// Node tells this server from the others on the database.
 	Node int64
 
-	engine   engine
-	shared   bool // other servers may use it too
-	events   Events
-	deferred deferred
-	hints    hints
-	stop     context.CancelFunc
-	running  sync.WaitGroup
-	signals  sync.Map
-	// committed holds a value if there has been a commit since one was last taken.
-	committed chan struct{}
+	engine engine
+	shared bool // other servers may use it too
+	events Events
 
-	mu       sync.Mutex
-	trailing map[int64][]chan struct{}
+	readTurns   turns
+	bookkeeping bookkeeping
+	behind      writesBehind
+	hints       hints
+	signals     sync.Map
+
+	stopFollowing context.CancelFunc
+	running       sync.WaitGroup // the goroutines that Close waits for
 }
 
 func newDB() *DB {
 	return &DB{
-		Node:      newNode(),
-		events:    Events{Changed: func(int64) {}, Missed: func() {}},
-		stop:      func() {},
-		committed: make(chan struct{}, 1),
-		trailing:  map[int64][]chan struct{}{},
+		// The number must fit the 31 bits of a PostgreSQL advisory lock's key.
+		Node:          1 + rand.Int64N(1<<31-1),
+		events:        Events{Changed: func(int64) {}, Missed: func() {}},
+		bookkeeping:   bookkeeping{flushing: semaphore.NewWeighted(1), pending: map[Slot]*Record{}},
+		stopFollowing: func() {},
 	}
 }
 
@@ -93,17 +95,16 @@ func newDB() *DB {
 func (d *DB) Follow(events Events) error {
 	d.events = events
 	ctx, stop := context.WithCancel(context.Background())
-	d.stop = stop
-	if s, ok := d.engine.(*sqlite); ok {
-		d.running.Go(func() { s.boundWAL(ctx) })
-	}
-	return d.engine.follow(ctx, &d.running)
+	d.stopFollowing = stop
+	return d.engine.follow(ctx)
 }
 
-// Close finishes the writes that are still owed and closes the database.
+// Close finishes the writes that are still owed and closes the database. It leaves no goroutine or timer behind.
 func (d *DB) Close() error {
-	d.Flush()
-	d.stop()
+	d.behind.close()
+	d.hints.close()
+	d.closeBookkeeping()
+	d.stopFollowing()
 	d.running.Wait()
 	return d.engine.close()
 }
@@ -111,78 +112,65 @@ func (d *DB) Close() error {
 // IsShared reports whether other servers may use the database too.
 func (d *DB) IsShared() bool { return d.shared }
 
-// Read runs fn on one snapshot.
-func (d *DB) Read(_ context.Context, fn func(*Tx) error) error { return d.engine.read(fn) }
+// Ready returns why the database cannot take a write now, or nil if it can.
+func (d *DB) Ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, briefPatience)
+	defer cancel()
+	return d.engine.checkWritable(ctx)
+}
 
-// Write runs fn alone among the team's writers, and returns once what it wrote
-// is durable. If fn fails, nothing is written.
-func (d *DB) Write(_ context.Context, team int64, fn func(*Tx) error) error {
-	return d.timedWrite(team, routine, fn)
+type teamKey struct{}
+
+// ForTeam marks the reads that use the context as a team's. One team's reads
+// take at most half of the connections, so that others never queue behind them.
+func ForTeam(ctx context.Context, team int64) context.Context {
+	return context.WithValue(ctx, teamKey{}, team)
+}
+
+// Read runs fn on one snapshot. Once ctx has ended, its next statement fails.
+func (d *DB) Read(ctx context.Context, fn func(*Tx) error) error {
+	ctx, cancel := context.WithTimeout(ctx, transactionPatience)
+	defer cancel()
+	if ctx.Err() != nil {
+		return givenUp(ctx)
+	}
+	if team, marked := ctx.Value(teamKey{}).(int64); marked {
+		release, err := d.readTurns.take(ctx, team)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	return d.engine.read(ctx, fn)
+}
+
+// Write runs fn alone among the team's writers, and returns once what it wrote is durable. If fn fails,
+// nothing is written. If ctx ends while the write is queued, nothing is written either; one that has begun finishes.
+func (d *DB) Write(ctx context.Context, team int64, fn func(*Tx) error) error {
+	return d.timedWrite(ctx, team, routine, fn)
 }
 
 // WriteUrgent is Write ahead of the queue, so that a flood of writes cannot hold up a steer.
-func (d *DB) WriteUrgent(_ context.Context, team int64, fn func(*Tx) error) error {
-	return d.timedWrite(team, urgent, fn)
+func (d *DB) WriteUrgent(ctx context.Context, team int64, fn func(*Tx) error) error {
+	return d.timedWrite(ctx, team, urgent, fn)
 }
 
-var commitSeconds = [lazy]prometheus.Observer{
+var commitSeconds = [...]prometheus.Observer{
 	urgent:  metrics.CommitSeconds.WithLabelValues("urgent"),
 	routine: metrics.CommitSeconds.WithLabelValues("routine"),
 }
 
-func (d *DB) timedWrite(team int64, lane lane, fn func(*Tx) error) error {
+func (d *DB) timedWrite(ctx context.Context, team int64, lane lane, fn func(*Tx) error) error {
 	began := time.Now()
-	err := d.engine.write(team, lane, fn)
+	err := d.engine.write(ctx, team, lane, fn)
 	if err == nil {
 		commitSeconds[lane].Observe(time.Since(began).Seconds())
 	}
 	return err
 }
 
-// WriteBehind is WriteUrgent for a write whose loss is harmless, and that need
-// not delay an answer. Whoever calls CatchUp afterwards sees it.
-func (d *DB) WriteBehind(team int64, fn func(*Tx) error) {
-	write := func() {
-		if err := d.WriteUrgent(context.TODO(), team, fn); err != nil {
-			slog.Warn("could not record a receipt", "error", err)
-		}
-	}
-	if d.shared { // the next call may go to another server
-		write()
-		return
-	}
-	done := make(chan struct{})
-	d.mu.Lock()
-	d.trailing[team] = append(d.trailing[team], done)
-	d.mu.Unlock()
-	d.running.Go(func() {
-		write()
-		close(done)
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		left := slices.DeleteFunc(slices.Clone(d.trailing[team]), func(other chan struct{}) bool { return other == done })
-		if d.trailing[team] = left; len(left) == 0 {
-			delete(d.trailing, team)
-		}
-	})
-}
-
-// CatchUp waits for the team's writes that WriteBehind has begun.
-func (d *DB) CatchUp(team int64) {
-	d.mu.Lock()
-	begun := d.trailing[team]
-	d.mu.Unlock()
-	for _, done := range begun {
-		<-done
-	}
-}
-
 // announce tells this server of a commit. The commit must be visible first.
 func (d *DB) announce(tx *Tx) {
-	select {
-	case d.committed <- struct{}{}:
-	default:
-	}
 	if tx.wakeAll {
 		d.events.Missed()
 	}
@@ -195,6 +183,3 @@ func (d *DB) announce(tx *Tx) {
 		}
 	}
 }
-
-// newNode fits the 31 bits of a PostgreSQL advisory lock's key.
-func newNode() int64 { return 1 + rand.Int64N(1<<31-1) }

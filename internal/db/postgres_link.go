@@ -5,13 +5,12 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"os"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
-
-	"github.com/teamboard/teamboard/internal/fault"
 )
 
 // link is a connection out of the pool.
@@ -22,36 +21,50 @@ type link struct {
 
 // connect returns a link on which first has succeeded. It gets past the dead
 // connections that a restart of PostgreSQL leaves in the pool.
-func (p *postgres) connect(first func(*link) error) (*link, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), statementPatience)
-	defer cancel()
+func (p *postgres) connect(ctx context.Context, first func(*link) error) (*link, error) {
 	for tries := 0; ; tries++ {
 		pooled, err := p.pool.Conn(ctx)
 		if err != nil {
-			return nil, &fault.Error{Code: fault.Unavailable, Message: outOfReach, Cause: err}
+			return nil, connectError{err}
 		}
 		l := &link{pooled: pooled}
 		_ = pooled.Raw(func(raw any) error {
 			l.conn = raw.(*stdlib.Conn).Conn()
 			return nil
 		})
-		if err = first(l); err == nil {
+		err = first(l)
+		if err == nil {
 			return l, nil
 		}
-		refusal, refused := errors.AsType[*pgconn.PgError](err)
-		if l.discard(); refused && refusal.SeverityUnlocalized == "ERROR" || tries == p.poolSize || ctx.Err() != nil {
+		l.discard()
+		if !isDeadConnection(err) || tries == p.poolSize || ctx.Err() != nil {
 			return nil, err
 		}
 	}
 }
 
+// connectError hides its cause from errors.As. Whatever PostgreSQL gives as its reason, it is out of reach.
+type connectError struct{ error }
+
+// isDeadConnection reports whether another connection may do better.
+func isDeadConnection(err error) bool {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return refusal.SeverityUnlocalized != "ERROR"
+	}
+	return !errors.Is(err, os.ErrDeadlineExceeded)
+}
+
 // send makes one round trip. A deadline on the socket bounds it: a context would cost a goroutine.
-func (l *link) send(batch *pgx.Batch) pgx.BatchResults {
-	l.limit(time.Now().Add(statementPatience))
+func (l *link) send(deadline time.Time, statements ...Statement) pgx.BatchResults {
+	batch := &pgx.Batch{}
+	for _, statement := range statements {
+		batch.Queue(statement.Query, statement.Args...)
+	}
+	l.setDeadline(deadline)
 	return l.conn.SendBatch(context.Background(), batch)
 }
 
-func (l *link) limit(deadline time.Time) { _ = l.conn.PgConn().Conn().SetDeadline(deadline) }
+func (l *link) setDeadline(deadline time.Time) { _ = l.conn.PgConn().Conn().SetDeadline(deadline) }
 
 func (l *link) isUsable() bool { return !l.conn.IsClosed() && !l.conn.PgConn().IsBusy() }
 
@@ -60,21 +73,17 @@ func (l *link) inTransaction() bool { return l.isUsable() && l.conn.PgConn().TxS
 
 // release rolls back what is open, and gives up the link.
 func (l *link) release() {
-	if !l.isUsable() || l.inTransaction() && l.send(batchOf(&statement{query: "ROLLBACK"})).Close() != nil {
+	var err error
+	if l.inTransaction() {
+		err = l.send(time.Now().Add(briefPatience), SQL("ROLLBACK")).Close()
+	}
+	if err != nil || !l.isUsable() {
 		l.discard()
 		return
 	}
-	l.limit(time.Time{})
+	l.setDeadline(time.Time{})
 	_ = l.pooled.Close()
 }
 
 // discard closes the connection instead of returning it to the pool.
 func (l *link) discard() { _ = l.pooled.Raw(func(any) error { return driver.ErrBadConn }) }
-
-func batchOf(statements ...*statement) *pgx.Batch {
-	batch := &pgx.Batch{}
-	for _, s := range statements {
-		batch.Queue(s.query, s.args...)
-	}
-	return batch
-}

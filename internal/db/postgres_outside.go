@@ -6,50 +6,63 @@ import (
 	"time"
 )
 
-// settlePatience is how long a wake-up waits for the rules that follow from another program's write.
-const settlePatience = 250 * time.Millisecond
+// rulesPatience is how long a wake-up waits for the rules that follow from another program's write.
+const rulesPatience = 250 * time.Millisecond
 
-// settler takes in other programs' commits. That needs the team's lock, which the
+// outsideWriters takes in other programs' commits. That needs the team's lock, which the
 // program may hold again, so each team has a goroutine of its own while there is work.
-type settler struct {
+type outsideWriters struct {
 	*postgres
 	ctx context.Context
 
-	mu    sync.Mutex
-	again map[int64]bool // has the teams that are being settled
+	mu sync.Mutex
+	// again has the teams that have a goroutine, and says whether each has work left.
+	again map[int64]bool
 }
 
-func (s *settler) add(team int64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	_, running := s.again[team]
-	if s.again[team] = true; !running {
-		s.db.running.Go(func() { s.settle(team) })
+func (o *outsideWriters) add(team int64) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	_, running := o.again[team]
+	o.again[team] = true
+	if !running {
+		o.db.running.Go(func() { o.applyUntilDone(team) })
 	}
 }
 
-func (s *settler) take(team int64) (again bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if again, s.again[team] = s.again[team] && s.ctx.Err() == nil, false; !again {
-		delete(s.again, team)
-	}
-	return again
-}
-
-func (s *settler) settle(team int64) {
-	wake := func() { s.db.events.Changed(team) }
-	for s.take(team) {
-		impatient := time.AfterFunc(settlePatience, wake)
-		err := s.write(team, urgent, func(tx *Tx) error {
-			s.db.events.Outside(tx, team)
-			return nil
-		})
-		impatient.Stop()
-		wake()
-		if err != nil {
-			s.add(team)
-			time.Sleep(reconnectAfter)
+func (o *outsideWriters) applyUntilDone(team int64) {
+	for {
+		hasWork := o.takeWork(team)
+		if !hasWork {
+			return
+		}
+		if err := o.apply(team); err != nil {
+			o.add(team)
+			pause(o.ctx, reconnectAfter)
 		}
 	}
+}
+
+// takeWork reports whether there is any. If there is none, the team's goroutine must end.
+func (o *outsideWriters) takeWork(team int64) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if !o.again[team] || o.ctx.Err() != nil {
+		delete(o.again, team)
+		return false
+	}
+	o.again[team] = false
+	return true
+}
+
+func (o *outsideWriters) apply(team int64) error {
+	wake := func() { o.db.events.Changed(team) }
+	early := time.AfterFunc(rulesPatience, wake)
+	err := o.write(o.ctx, team, urgent, func(tx *Tx) error {
+		o.db.events.Outside(tx, team)
+		return nil
+	})
+	early.Stop()
+	wake()
+	return err
 }

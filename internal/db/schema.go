@@ -40,25 +40,32 @@ var CurrentSchema = sync.OnceValues(func() (schema Schema, err error) {
 	}
 	err = look(ctx, pool, func(tx *Tx) error {
 		schema.Format = storedFormat(tx)
-		for _, name := range Column[string](tx, `SELECT name FROM pragma_table_list
-			WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite_%' AND name <> $1 ORDER BY name`, formatTable) {
-			table := Table{
-				Name:    name,
-				Columns: Column[string](tx, `SELECT name FROM pragma_table_info($1) ORDER BY cid`, name),
-				Key:     Column[string](tx, `SELECT name FROM pragma_table_info($1) WHERE pk > 0 ORDER BY pk`, name),
-			}
-			tx.Row(`SELECT second.name FROM pragma_index_list($1) i, pragma_index_info(i.name) first, pragma_index_info(i.name) second
-				WHERE NOT i.partial AND first.seqno = 0 AND first.name = 'team_id' AND second.seqno = 1 ORDER BY i."unique" DESC, i.name`, name).Scan(&table.TeamOrder)
-			if len(table.Key) == 0 { // a full-text table's key is hidden
-				table.Key = []string{"docid"}
-				table.Columns = append(table.Columns, "docid")
-			}
-			schema.Tables = append(schema.Tables, table)
+		names := Column[string](tx, `SELECT name FROM pragma_table_list
+			WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite_%' AND name <> $1 ORDER BY name`, formatTable)
+		for _, name := range names {
+			schema.Tables = append(schema.Tables, describeTable(tx, name))
 		}
 		return nil
 	})
 	return schema, err
 })
+
+func describeTable(tx *Tx, name string) Table {
+	table := Table{
+		Name:    name,
+		Columns: Column[string](tx, `SELECT name FROM pragma_table_info($1) ORDER BY cid`, name),
+		Key:     Column[string](tx, `SELECT name FROM pragma_table_info($1) WHERE pk > 0 ORDER BY pk`, name),
+	}
+	tx.Row(`SELECT second.name
+		FROM pragma_index_list($1) i, pragma_index_info(i.name) first, pragma_index_info(i.name) second
+		WHERE NOT i.partial AND first.seqno = 0 AND first.name = 'team_id' AND second.seqno = 1
+		ORDER BY i."unique" DESC, i.name`, name).Scan(&table.TeamOrder)
+	if len(table.Key) == 0 { // A full-text table's key is hidden.
+		table.Key = []string{"docid"}
+		table.Columns = append(table.Columns, "docid")
+	}
+	return table
+}
 
 func storedFormat(tx *Tx) int64 { return tx.Int(`SELECT max(version_id) FROM ` + formatTable) }
 

@@ -1,5 +1,7 @@
 package db
 
+import "context"
+
 // OnSignal calls fn when any server signals name, until stop is called. A signal
 // is not stored and may be lost. Of two who wait for one name, the later gets it.
 func (d *DB) OnSignal(name string, fn func()) (stop func()) {
@@ -9,15 +11,21 @@ func (d *DB) OnSignal(name string, fn func()) (stop func()) {
 
 // Signal reaches whoever waits for name, which is a short word, on this server or another.
 func (d *DB) Signal(name string) {
-	if !d.hearSignal(name) && d.shared {
-		_ = d.engine.jot([]*statement{{`SELECT pg_notify($1, $2)`, []any{channel, noteSignal + " " + name}}})
+	heard := d.deliverSignal(name)
+	if heard || !d.shared {
+		return
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), briefPatience)
+	defer cancel()
+	_ = d.engine.writeUnsynced(ctx, []Statement{notification(noteSignal + " " + name)}) // A signal may be lost.
 }
 
-func (d *DB) hearSignal(name string) bool {
-	fn, found := d.signals.Load(name)
-	if found {
-		(*fn.(*func()))()
+func (d *DB) deliverSignal(name string) (heard bool) {
+	waiting, found := d.signals.Load(name)
+	if !found {
+		return false
 	}
-	return found
+	fn := *waiting.(*func())
+	fn()
+	return true
 }

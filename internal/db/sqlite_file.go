@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 )
 
@@ -22,30 +23,39 @@ type sqliteFile struct {
 	hasWAL  bool
 }
 
+// From the header of a SQLite file.
+const (
+	sqliteMagic        = "SQLite format 3\x00"
+	writeVersionOffset = 18
+	writeVersionOfWAL  = 2
+)
+
 // examine must not be given a file that this process has open: closing it would drop SQLite's locks.
-func examine(path string) (f sqliteFile, err error) {
-	if f.path, err = filepath.EvalSymlinks(path); errors.Is(err, fs.ErrNotExist) {
+func examine(path string) (sqliteFile, error) {
+	realPath, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return sqliteFile{path: path, empty: true}, nil
-	} else if err != nil {
-		return f, err
 	}
-	// Before the header, which a starting server changes before it makes the WAL.
-	_, err = os.Stat(f.path + "-wal")
-	f.hasWAL = err == nil
-	file, err := os.Open(f.path)
+	if err != nil {
+		return sqliteFile{}, err
+	}
+	// Look for the WAL before the header, which a starting server changes before it makes the WAL.
+	_, err = os.Stat(realPath + "-wal")
+	f := sqliteFile{path: realPath, hasWAL: err == nil}
+	file, err := os.Open(realPath)
 	if err != nil {
 		return f, err
 	}
 	defer file.Close()
-	const magic, writeVersion, versionOfWAL = "SQLite format 3\x00", 18, 2
-	header, err := io.ReadAll(io.LimitReader(file, writeVersion+1))
+	header, err := io.ReadAll(io.LimitReader(file, writeVersionOffset+1))
 	switch {
 	case err != nil || len(header) == 0:
 		f.empty = true
-	case len(header) <= writeVersion || !bytes.HasPrefix(header, []byte(magic)):
-		err = errors.New("it is not a SQLite database. If it is a compressed backup, unpack it; else move it away, or name another folder with --data")
+	case len(header) <= writeVersionOffset || !bytes.HasPrefix(header, []byte(sqliteMagic)):
+		err = errors.New("it is not a SQLite database. If it is a compressed backup, unpack it; " +
+			"else move it away, or name another folder with --data")
 	default:
-		f.walMode = header[writeVersion] == versionOfWAL
+		f.walMode = header[writeVersionOffset] == writeVersionOfWAL
 	}
 	return f, err
 }
@@ -68,7 +78,8 @@ func (f sqliteFile) inspect(ctx context.Context, fn func(tx *Tx, format int64) e
 	}
 	defer pool.Close()
 	err = look(ctx, pool, func(tx *Tx) error {
-		switch names := Column[string](tx, `SELECT name FROM sqlite_schema`); {
+		names := Column[string](tx, `SELECT name FROM sqlite_schema`)
+		switch {
 		case len(names) == 0:
 			return fn(tx, 0)
 		case slices.Contains(names, formatTable):
@@ -103,7 +114,8 @@ func admitFile(ctx context.Context, path string) error {
 // setWALAside keeps the WAL, since it has the last writes of the database that was replaced.
 func (f *sqliteFile) setWALAside() error {
 	aside := f.path + "-wal.stale"
-	if err := os.Remove(f.path + "-shm"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	err := os.Remove(f.path + "-shm")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if err := os.Rename(f.path+"-wal", aside); err != nil {
@@ -111,10 +123,14 @@ func (f *sqliteFile) setWALAside() error {
 	}
 	slog.Warn("the database is a restored backup, so the WAL of the one that it replaced was set aside", "path", aside)
 	f.hasWAL = false
-	return syncPath(filepath.Dir(f.path))
+	return syncFolder(filepath.Dir(f.path))
 }
 
-func syncPath(path string) error {
+// syncFolder makes a rename durable. Windows cannot sync a folder, and journals renames itself.
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err

@@ -41,30 +41,37 @@ func Transfer(ctx context.Context, path, url string) (rows map[string]int64, err
 	}
 	defer target.Close()
 
-	rows = map[string]int64{}
 	// As a write, it keeps other programs from adding to the source what the copy would miss.
-	err = source.Write(context.TODO(), NoTeam, func(from *Tx) error {
+	err = source.Write(ctx, NoTeam, func(from *Tx) error {
 		return pgx.BeginFunc(ctx, conn, func(to pgx.Tx) (err error) {
-			if _, err := to.Exec(ctx, `LOCK TABLE `+strings.Join(schema.names(), ", ")); err != nil {
-				return err
-			}
-			if err := checkVacant(ctx, conn, schema); err != nil {
-				return err
-			}
-			for _, table := range schema.Tables {
-				// The engines store the search index differently, and it fills itself again.
-				if strings.HasPrefix(table.Name, "search_") {
-					continue
-				}
-				if rows[table.Name], err = copyTable(ctx, from, to, table); err != nil {
-					return fmt.Errorf("in the table %s: %w", table.Name, err)
-				}
-			}
-			return nil
+			rows, err = copyTables(ctx, from, to, schema)
+			return err
 		})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("the copy failed, and the SQLite database is as it was: %w", err)
+	}
+	return rows, nil
+}
+
+func copyTables(ctx context.Context, from *Tx, to pgx.Tx, schema Schema) (rows map[string]int64, err error) {
+	if _, err := to.Exec(ctx, `LOCK TABLE `+strings.Join(schema.names(), ", ")); err != nil {
+		return nil, err
+	}
+	// Something may have come since the first look.
+	if err := checkVacant(ctx, to.Conn(), schema); err != nil {
+		return nil, err
+	}
+	rows = map[string]int64{}
+	for _, table := range schema.Tables {
+		// The engines store the search index differently, and it fills itself again.
+		if strings.HasPrefix(table.Name, "search_") {
+			continue
+		}
+		rows[table.Name], err = copyTable(ctx, from, to, table)
+		if err != nil {
+			return nil, fmt.Errorf("in the table %s: %w", table.Name, err)
+		}
 	}
 	return rows, nil
 }
@@ -81,9 +88,10 @@ func checkVacant(ctx context.Context, conn *pgx.Conn, schema Schema) error {
 	const advice = "Create a new, empty database and migrate to that"
 	var tables []string
 	var served bool
-	err := conn.QueryRow(ctx, `SELECT array(SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND tablename <> $1 ORDER BY tablename <> 'teams', 1),
-		EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid = $2 AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))`,
-		formatTable, lockNode).Scan(&tables, &served)
+	err := conn.QueryRow(ctx, `SELECT
+		array(SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema() AND tablename <> $1
+			ORDER BY tablename <> 'teams', 1),
+		EXISTS (`+selectNodes+`)`, formatTable).Scan(&tables, &served)
 	if err != nil {
 		return err
 	}
@@ -117,7 +125,8 @@ func copyTable(ctx context.Context, from *Tx, to pgx.Tx, table Table) (copied in
 		return 0, err
 	}
 	defer rows.Close()
-	values, pointers := make([]any, len(table.Columns)), make([]any, len(table.Columns))
+	values := make([]any, len(table.Columns))
+	pointers := make([]any, len(table.Columns))
 	for i := range values {
 		pointers[i] = &values[i]
 	}
@@ -140,8 +149,9 @@ func copyTable(ctx context.Context, from *Tx, to pgx.Tx, table Table) (copied in
 	finish := alter + ` ENABLE TRIGGER USER; ANALYZE ` + table.Name
 	if slices.Equal(table.Key, []string{"id"}) {
 		// A purged team's ids stay used. Unlike setval, RESTART is undone if the transaction fails.
-		last := max(from.Int(`SELECT max(id) FROM `+table.Name), from.Int(`SELECT seq FROM sqlite_sequence WHERE name = $1`, table.Name))
-		finish += fmt.Sprintf(`; %s ALTER COLUMN id RESTART WITH %d`, alter, last+1)
+		highest := from.Int(`SELECT max(id) FROM ` + table.Name)
+		lastGiven := from.Int(`SELECT seq FROM sqlite_sequence WHERE name = $1`, table.Name)
+		finish += fmt.Sprintf(`; %s ALTER COLUMN id RESTART WITH %d`, alter, max(highest, lastGiven)+1)
 	}
 	if from.Failed() {
 		return 0, from.err

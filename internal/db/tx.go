@@ -1,12 +1,10 @@
 package db
 
 import (
-	"cmp"
+	"context"
 	"database/sql"
 	"fmt"
-	"iter"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -20,14 +18,16 @@ type Tx struct {
 	// Now is when the transaction began.
 	Now Time
 
-	session  session
-	changed  []int64 // whom the commit announces, if it wrote
-	onCommit []func()
-	postgres bool
-	writable bool
-	wrote    bool
-	wakeAll  bool
-	err      error
+	session    session
+	reader     context.Context // ends a read; a write has none, since one that has begun finishes
+	changed    []int64         // whom the commit announces, if it wrote
+	onCommit   []func()
+	postgres   bool
+	writable   bool
+	wrote      bool
+	wakeAll    bool
+	wasGivenUp bool // err says so, and is no error of the database
+	err        error
 }
 
 // session is how an engine runs a transaction's statements.
@@ -48,8 +48,13 @@ type rows interface {
 // Writable reports whether the transaction may write.
 func (tx *Tx) Writable() bool { return tx.writable }
 
-// Failed reports whether a statement has failed.
-func (tx *Tx) Failed() bool { return tx.err != nil }
+// Failed reports whether a statement has failed, or a read has been given up. Long work between statements asks it.
+func (tx *Tx) Failed() bool {
+	if tx.err == nil && tx.reader != nil && tx.reader.Err() != nil {
+		tx.giveUp(tx.reader)
+	}
+	return tx.err != nil
+}
 
 // WakeAll makes the commit wake every wait of every team.
 func (tx *Tx) WakeAll() { tx.wakeAll = true }
@@ -73,15 +78,17 @@ func (tx *Tx) ListChanged(team int64) { tx.changed = []int64{TeamList, team} }
 
 // Exec runs a statement that writes.
 func (tx *Tx) Exec(query string, args ...any) {
-	if tx.err == nil {
-		tx.wrote = true
-		tx.fail(query, tx.session.exec(query, args))
+	if tx.Failed() {
+		return
 	}
+	tx.wrote = true
+	err := tx.session.exec(query, args)
+	tx.fail(query, err)
 }
 
 // Affected is Exec for a caller that needs to know how many rows changed.
 func (tx *Tx) Affected(query string, args ...any) int64 {
-	if tx.err != nil {
+	if tx.Failed() {
 		return 0
 	}
 	tx.wrote = true
@@ -103,88 +110,9 @@ func (tx *Tx) Int(query string, args ...any) int64 {
 	return n.Int64
 }
 
-// Row is a row of a query's result.
-type Row struct {
-	tx    *Tx
-	query string
-	rows  rows
-	alone bool // Scan moves to it, and closes rows
-}
-
-// Scan copies the row's columns and reports whether there was a row.
-func (r Row) Scan(columns ...any) bool {
-	switch {
-	case r.rows == nil:
-		return false
-	case !r.alone:
-		return !r.tx.fail(r.query, r.rows.Scan(columns...))
-	}
-	found := r.rows.Next() && !r.tx.fail(r.query, r.rows.Scan(columns...))
-	return r.close() && found
-}
-
-func (r Row) close() bool { return !r.tx.fail(r.query, cmp.Or(r.rows.Err(), r.rows.Close())) }
-
-// Row returns the first row of a query. It must be scanned.
-func (tx *Tx) Row(query string, args ...any) Row {
-	if tx.err != nil {
-		return Row{}
-	}
-	rows, err := tx.session.query(query, args)
-	if tx.fail(query, err) {
-		return Row{}
-	}
-	return Row{tx, query, rows, true}
-}
-
-// Each yields what scan makes of each row of a query. The loop's body must not
-// use tx: PostgreSQL runs one statement at a time.
-func Each[T any](tx *Tx, scan func(Row) T, query string, args ...any) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		row := tx.Row(query, args...)
-		if row.alone = false; row.rows == nil {
-			return
-		}
-		defer row.close()
-		for row.rows.Next() {
-			if item := scan(row); tx.err != nil || !yield(item) {
-				return
-			}
-		}
-	}
-}
-
-// All collects Each. The result is never nil, so its JSON is a list.
-func All[T any](tx *Tx, scan func(Row) T, query string, args ...any) []T {
-	return slices.AppendSeq([]T{}, Each(tx, scan, query, args...))
-}
-
-// Column returns the one column that a query selects.
-func Column[T any](tx *Tx, query string, args ...any) []T {
-	return All(tx, func(row Row) (value T) {
-		row.Scan(&value)
-		return value
-	}, query, args...)
-}
-
-// Map returns the two columns that a query selects. Of two rows with one key, the later counts.
-func Map[K comparable, V any](tx *Tx, query string, args ...any) map[K]V {
-	type pair struct {
-		key   K
-		value V
-	}
-	result := map[K]V{}
-	for p := range Each(tx, func(row Row) (p pair) {
-		row.Scan(&p.key, &p.value)
-		return p
-	}, query, args...) {
-		result[p.key] = p.value
-	}
-	return result
-}
-
 func (tx *Tx) startWriting(team int64) {
-	if tx.writable = true; team != NoTeam {
+	tx.writable = true
+	if team != NoTeam {
 		tx.changed = []int64{team}
 	}
 }
@@ -196,11 +124,19 @@ func (tx *Tx) announced() []int64 {
 	return tx.changed
 }
 
-func (tx *Tx) fail(query string, err error) bool {
+// fail keeps err, if it is the transaction's first error.
+func (tx *Tx) fail(query string, err error) {
 	if err != nil && tx.err == nil {
 		tx.err = fmt.Errorf("%w in %.80q", discreet{err}, query)
 	}
-	return err != nil
+}
+
+// giveUp fails the transaction because its context has ended.
+func (tx *Tx) giveUp(ctx context.Context) {
+	if tx.err == nil {
+		tx.err = givenUp(ctx)
+		tx.wasGivenUp = true
+	}
 }
 
 // discreet leaves out what an error quotes: drivers and PostgreSQL quote the value at fault, and errors are logged.
@@ -210,7 +146,8 @@ func (d discreet) Unwrap() error { return d.error }
 
 func (d discreet) Error() string {
 	text := d.error.Error()
-	first, last := strings.Index(text, `"`), strings.LastIndex(text, `"`)
+	first := strings.Index(text, `"`)
+	last := strings.LastIndex(text, `"`)
 	if first == last {
 		return text
 	}
@@ -220,15 +157,24 @@ func (d discreet) Error() string {
 // run calls fn. A panic must not escape: the goroutine may be committing for others too.
 func (tx *Tx) run(fn func(*Tx) error, explain func(error) error) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 		if tx.err != nil {
-			err = explain(tx.err)
+			err = tx.explained(explain)
 		}
 	}()
 	tx.Now = Now()
 	return fn(tx)
+}
+
+// explained returns the transaction's error as its caller should see it.
+func (tx *Tx) explained(explain func(error) error) error {
+	if tx.wasGivenUp {
+		return tx.err
+	}
+	return explain(tx.err)
 }
 
 // PrefixEnd returns the end of the range of keys that begin with prefix. It is

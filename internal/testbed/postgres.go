@@ -57,6 +57,24 @@ func (c *Cluster) Crash(t testing.TB) {
 	require.NoError(t, c.process.end(syscall.SIGQUIT))
 }
 
+// Copy restarts the cluster and keeps a copy of it, like a standby that from now on falls behind.
+// failOver crashes the cluster and starts that copy at its address.
+func (c *Cluster) Copy(t testing.TB) (failOver func()) {
+	t.Helper()
+	data := filepath.Join(c.dir, "data")
+	standby := filepath.Join(c.dir, "standby")
+	c.Stop(t)
+	out, err := exec.Command("cp", "-Rp", data, standby).CombinedOutput()
+	require.NoError(t, err, string(out))
+	c.Start(t)
+	return func() {
+		c.Crash(t)
+		require.NoError(t, os.RemoveAll(data))
+		require.NoError(t, os.Rename(standby, data))
+		c.Start(t)
+	}
+}
+
 // FillDisk makes every write to a file fail in the busiest sessions. The first that
 // cannot write its log ends them all, so the caller must look for the effect. Restart the cluster afterwards.
 func (c *Cluster) FillDisk(t testing.TB) {
