@@ -1,0 +1,168 @@
+package session
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/teamboard/teamboard/internal/agent/repopath"
+)
+
+// Codex and opencode run most tools without a word on their control channel. A hook or a plugin of ours
+// therefore asks before each, over a socket in the session's temporary folder.
+
+// GateCommand is the argument that makes this binary call [GateMain].
+const GateCommand = "runner-gate"
+
+// gateVariable holds the socket's path.
+const gateVariable = "TEAMBOARD_GATE"
+
+// toolUse is a tool as a hook is told of it.
+type toolUse struct {
+	ID    string          `json:"tool_use_id"`
+	Name  string          `json:"tool_name"`
+	Input json.RawMessage `json:"tool_input"`
+	Dir   string          `json:"cwd"`
+}
+
+// gateAnswer is a hook's output. An empty one lets the tool run.
+type gateAnswer struct {
+	Decision string `json:"decision,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+func answerFor(refusal string) gateAnswer {
+	if refusal == "" {
+		return gateAnswer{}
+	}
+	return gateAnswer{Decision: "block", Reason: refusal}
+}
+
+// GateMain is the hook: it passes its input to the session, and prints the answer.
+// If the session does not answer, the tool does not run.
+func GateMain(in io.Reader, out io.Writer) error {
+	answer, err := askGate(in)
+	if err != nil {
+		answer = answerFor(fmt.Sprintf("teamboard: this tool did not run: the runner does not answer (%v).", err))
+	}
+	return json.NewEncoder(out).Encode(answer)
+}
+
+func askGate(in io.Reader) (gateAnswer, error) {
+	var answer gateAnswer
+	connection, err := net.Dial("unix", os.Getenv(gateVariable))
+	if err != nil {
+		return answer, err
+	}
+	defer connection.Close()
+	// A failed write shows as a missing answer.
+	_, _ = io.Copy(connection, in)
+	err = json.NewDecoder(connection).Decode(&answer)
+	return answer, err
+}
+
+// gateSocket takes the questions of one session's hook.
+type gateSocket struct {
+	listener     net.Listener
+	conversation *conversation
+}
+
+// openGate starts to listen, and tells the program where.
+func (l *Launch) openGate() error {
+	path, err := l.temporary("gate")
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("unix", path)
+	if err != nil {
+		return fmt.Errorf("%w; if the path is too long for a socket, set TMPDIR to a shorter one", err)
+	}
+	l.gate = &gateSocket{listener: listener, conversation: l.conversation}
+	l.Env = append(l.Env, gateVariable+"="+path)
+	go l.gate.accept()
+	return nil
+}
+
+func (g *gateSocket) close() { g.listener.Close() }
+
+func (g *gateSocket) accept() {
+	for {
+		connection, err := g.listener.Accept()
+		if err != nil {
+			return
+		}
+		go g.serve(connection)
+	}
+}
+
+func (g *gateSocket) serve(connection net.Conn) {
+	defer connection.Close()
+	var use toolUse
+	if json.NewDecoder(io.LimitReader(connection, maxLine)).Decode(&use) != nil {
+		return
+	}
+	c := g.conversation
+	decided := make(chan verdict, 1)
+	c.mu.Lock()
+	c.ask(newUUID(), c.toolOf(use), c.gate, func(v verdict) { decided <- v })
+	c.mu.Unlock()
+	v := <-decided
+	_ = json.NewEncoder(connection).Encode(answerFor(v.refusal))
+}
+
+var editTools = []string{"write", "edit", "multiedit", "notebookedit"}
+
+// toolOf reads the tools of Claude Code, Codex and opencode.
+func (c *conversation) toolOf(use toolUse) Tool {
+	var input struct {
+		Command       string `json:"command"`
+		PatchText     string `json:"patchText"`
+		FilePath      string `json:"file_path"`
+		FilePathCamel string `json:"filePath"`
+		NotebookPath  string `json:"notebook_path"`
+	}
+	// Other tools use these names for other types, and the rest is decoded all the same.
+	_ = json.Unmarshal(use.Input, &input)
+
+	tool := Tool{ID: use.ID, Name: use.Name, Own: c.isOwnTool(use.Name)}
+	switch name := strings.ToLower(use.Name); {
+	case name == "bash":
+		tool.Command = input.Command
+		if strings.Contains(input.Command, "apply_patch") { // Codex also takes a patch through its shell
+			tool.Paths = c.absolute(use.Dir, repopath.Patched(input.Command)...)
+		}
+	case name == "apply_patch":
+		tool.Paths = c.absolute(use.Dir, repopath.Patched(cmp.Or(input.Command, input.PatchText))...)
+	case slices.Contains(editTools, name):
+		tool.Paths = c.absolute(use.Dir, input.FilePath, input.FilePathCamel, input.NotebookPath)
+	default:
+		tool.Detail = detail(use.Input)
+	}
+	return tool
+}
+
+// isOwnTool reports whether a name is that of one of the team's tools, as this program spells them.
+func (c *conversation) isOwnTool(name string) bool {
+	prefix := "mcp__" + serverName + "__"
+	switch c.spec.Program {
+	case "opencode":
+		prefix = serverName + "_"
+	case "gemini":
+		prefix = "mcp_" + serverName + "_"
+	}
+	return strings.HasPrefix(name, prefix)
+}
+
+// detail is a tool's input as text, or "" if it has none.
+func detail(input json.RawMessage) string {
+	text := string(input)
+	if text == "{}" || text == "null" {
+		return ""
+	}
+	return text
+}
