@@ -1,154 +1,204 @@
 package drop
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
-	"log/slog"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/blackboard"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
-	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
 )
 
-// largestFile is the largest value in UTF-16, with its byte order mark.
-const largestFile = 2*wire.MaxValue + 2
+// A batch is one transaction. It is small, so that it holds up no other writer for long.
+const (
+	filesPerBatch = 20
+	bytesPerBatch = 256 << 10
+)
 
-// file is one save of a file.
-type file struct {
-	path      string
-	info      fs.FileInfo
-	witnessed bool
+type teamKey struct {
+	team int64
+	key  string
 }
 
-// take makes a file its key, or tells why not. It fails only if the database does.
-func (f *folder) take(file *file) error {
-	name := filepath.ToSlash(strings.TrimPrefix(file.path, f.root+string(filepath.Separator)))
-	parts := strings.SplitN(name, "/", 3)
-	value, unfit := f.read(name, file.info)
-	if errors.Is(unfit, fs.ErrNotExist) {
+// ownWrite is a version that a dropped file has become.
+type ownWrite struct {
+	change blackboard.Change
+	saved  db.Time
+}
+
+// takeBatch takes the next few files of one team. It fails only if the database does, and they then come again.
+func (f *folder) takeBatch(ctx context.Context) error {
+	files := f.readBatch()
+	if len(files) == 0 {
 		return nil
 	}
-	version := fingerprint{team.Hash(name), f.identity, team.Hash(fmt.Sprint(value, unfit)), file.info.ModTime().UnixNano()}
-	if unfit != nil {
-		// Remembered apart, or a file that was unreadable for a while would afterwards pass for a new one.
-		version.path = team.Hash(name + "\x00unfit")
+	err := f.take(ctx, files)
+	if err != nil {
+		for _, file := range files {
+			f.queue.putOff(file.save, retryAfter)
+		}
 	}
-	var known bool
+	return err
+}
+
+func (f *folder) readBatch() (files []*file) {
+	teamFolder := f.teamFolder(f.queue.first().path)
+	size := 0
+	for range filesPerBatch {
+		s := f.queue.first()
+		if s == nil || f.teamFolder(s.path) != teamFolder || size >= bytesPerBatch {
+			break
+		}
+		f.queue.removeFirst()
+		if f.queue.unsettled[s.path] != nil { // It has been saved again since.
+			continue
+		}
+		file, err := f.read(s)
+		switch {
+		case err == nil:
+			files = append(files, file)
+			size += len(file.value)
+		case errors.Is(err, errStillSaving):
+			f.queue.putOff(s, quietTime)
+		case isShortage(err):
+			f.queue.putOff(s, retryAfter)
+		case !errors.Is(err, fs.ErrNotExist):
+			delete(f.listed, s.path)
+			f.fallBackOnListing(s.path, err)
+		}
+	}
+	return files
+}
+
+func (f *folder) take(ctx context.Context, files []*file) error {
+	// Most files that are found at a start have been taken before, so look before taking the lock.
 	var t *team.Team
-	err := f.store.Read(context.TODO(), func(tx *db.Tx) (err error) {
-		if known = version.isKnown(tx, file.witnessed); !known {
-			t, err = team.Find(tx, team.Token{Kind: wire.KindOperator}, strings.ToValidUTF8(parts[0], "?"))
-		}
-		return err
-	})
-	if fault.Is(err, fault.NotFound) {
-		slog.Warn("a dropped file is in no team's folder: save it as drop/TEAM/MEMBER/KEY", "path", file.path)
+	var unknownTeam error
+	teamName := strings.ToValidUTF8(f.teamFolder(files[0].path), "?")
+	err := f.store.Read(ctx, func(tx *db.Tx) error {
+		files = slices.DeleteFunc(slices.Clone(files), func(file *file) bool { return f.isDealtWith(tx, file) })
+		t, unknownTeam = team.Find(tx, team.Token{Kind: wire.KindOperator}, teamName)
 		return nil
-	} else if err != nil || known {
+	})
+	if err != nil || len(files) == 0 {
 		return err
 	}
-	return f.store.Write(context.TODO(), t.ID, func(tx *db.Tx) error {
-		version.record(tx)
-		told, refusal := f.put(tx, t, parts, value, unfit)
-		if refusal != nil {
-			slog.Info("refused a dropped file", "path", file.path)
+	if unknownTeam != nil {
+		for _, file := range files {
+			f.refusals.add(newRefusal(file, addressee{team: db.NoTeam}, unknownTeam))
 		}
-		if refusal != nil && t.ClosedAt == 0 {
-			team.Tell(tx, t, told, wire.Message{Mode: wire.ModeSteer, Type: "drop",
-				Body: fmt.Sprintf("The file %s in the drop folder was not taken. %v Then save it again.", prose.Name(name), refusal)})
+		return nil
+	}
+
+	var refused []refusal
+	err = f.store.Write(ctx, t.ID, func(tx *db.Tx) error {
+		for _, file := range files {
+			told, cause := f.put(tx, t, file)
+			if cause == nil {
+				f.recordTaken(tx, file)
+			} else {
+				refused = append(refused, newRefusal(file, addressee{t.ID, told}, cause))
+			}
 		}
 		if t.HasConsequences() {
 			task.ApplyConsequences(tx, t)
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		delete(f.refusals.byPath, file.path)
+	}
+	for _, r := range refused {
+		f.refusals.add(r)
+	}
+	return nil
 }
 
-// put writes the key, or returns why not and whom to tell.
-func (f *folder) put(tx *db.Tx, t *team.Team, parts []string, value string, unfit error) (told *team.Member, refusal error) {
-	lead, _ := team.FindMember(tx, t.ID, wire.NameLead)
+// put writes a file's key, or returns why not and the name of the member to tell.
+func (f *folder) put(tx *db.Tx, t *team.Team, file *file) (told string, refusal error) {
+	parts := strings.SplitN(file.name, "/", 3)
 	if len(parts) < 3 {
-		return lead, fault.Invalid("Move it to TEAM/MEMBER/KEY.")
+		return wire.NameLead, fault.Invalid("Move it to TEAM/MEMBER/KEY.")
 	}
 	m, err := team.FindCurrent(tx, t.ID, strings.ToValidUTF8(parts[1], "?"))
 	if err != nil {
-		return lead, err
+		return wire.NameLead, err
 	}
 	// A member that may write to its own folder may well be able to make this one.
 	if m.Role == wire.RoleUser {
-		return lead, fault.Invalid("Only members have a folder. Move it to one.")
+		return wire.NameLead, fault.Invalid("Only members have a folder. Move it to one.")
 	}
-	a := &team.Actor{Member: *m, Team: t}
-	if err := cmp.Or(a.Refresh(tx), a.CheckOpen()); err != nil {
-		return m, err
+	return m.Name, f.putAs(tx, &team.Actor{Member: *m, Team: t}, keyOf(tx, t.ID, parts[2]), file)
+}
+
+// keyOf composes accents, which macOS keeps apart in file names though people and models type them composed.
+func keyOf(tx *db.Tx, teamID int64, path string) string {
+	key := norm.NFC.String(path)
+	// A file that has been a key under its own spelling stays that key.
+	if key != path && blackboard.CheckKey(path) == nil && blackboard.Version(tx, teamID, path) > 0 {
+		return path
 	}
-	if f.presence.Seen(a); a.Offline {
+	return key
+}
+
+func (f *folder) putAs(tx *db.Tx, a *team.Actor, key string, file *file) error {
+	if err := a.Refresh(tx); err != nil {
+		return err
+	}
+	if err := a.CheckOpen(); err != nil {
+		return err
+	}
+	f.presence.Seen(a)
+	if a.Offline {
 		a.ComeBack(tx)
 	}
-	if err := cmp.Or(unfit, a.CheckFree()); err != nil {
-		return m, err
+	if err := cmp.Or(file.unfit, a.CheckFree(), blackboard.CheckKey(key)); err != nil {
+		return err
 	}
-	_, err = blackboard.Put(tx, a, blackboard.Write{Key: parts[2], Value: value})
-	return m, err
-}
 
-// read returns a file's text, or why it has none.
-func (f *folder) read(name string, info fs.FileInfo) (string, error) {
-	if !info.Mode().IsRegular() {
-		return "", fault.Invalid("It is a link or a device. Put a plain file there.")
+	id := teamKey{a.Team.ID, key}
+	if f.isOlderThanKey(tx, id, file) || mayBeCopiedBack(tx, file) {
+		_, current, err := blackboard.Get(tx, id.team, key, 0)
+		if err != nil || current != file.value {
+			return fault.Invalid("Its key has been changed since, and the file would undo that. Read the key first.")
+		}
+		// It has nothing new. Only a save that was seen to happen still wakes those who watch the key.
+		if !file.witnessed {
+			return nil
+		}
 	}
-	opened, err := os.OpenInRoot(f.root, filepath.FromSlash(name))
+	version, err := blackboard.Put(tx, a, blackboard.Write{Key: key, Value: file.value})
 	if err != nil {
-		return "", &fault.Error{Message: "The server cannot read it. Change its permissions.", Cause: err}
+		return err
 	}
-	defer opened.Close()
-	content, err := io.ReadAll(io.LimitReader(opened, largestFile+1))
-	if len(content) > largestFile {
-		return "", fault.Invalid("It is too large: the limit is 1 MiB. Split it.")
-	}
-	if err == nil {
-		content, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), content)
-	}
-	if err != nil || !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
-		return "", fault.Invalid("It is not text in UTF-8, or in UTF-16 with a byte order mark. Convert it to UTF-8.")
-	}
-	return string(content), nil
+	f.written[id] = ownWrite{blackboard.Change{Version: version, At: tx.Now}, db.Time(file.at.UnixMilli())}
+	return nil
 }
 
-// fingerprint is what is remembered of a file, so that it is never taken twice and so cannot undo a later write.
-type fingerprint struct {
-	path, folder, content string
-	savedAt               int64
+// mayBeCopiedBack reports whether a file has a text that was taken before, and was not saved by itself.
+func mayBeCopiedBack(tx *db.Tx, file *file) bool {
+	savedByItself := file.witnessed && !file.inBulk
+	return !savedByItself && wasTaken(tx, file)
 }
 
-// isKnown goes by what this folder had at the path. If it had nothing, the
-// folder may have been moved or copied, so what any had counts.
-func (v fingerprint) isKnown(tx *db.Tx, witnessed bool) bool {
-	var last fingerprint
-	if tx.Row(`SELECT content, saved_at FROM dropped_files WHERE path = $1 AND folder = $2`, v.path, v.folder).Scan(&last.content, &last.savedAt) {
-		return last.content == v.content && (!witnessed || last.savedAt == v.savedAt)
+func (f *folder) isOlderThanKey(tx *db.Tx, id teamKey, file *file) bool {
+	last := blackboard.LastChange(tx, id.team, id.key)
+	changedAt := last.At
+	// A version that came from a file is as old as that save, however late it was taken.
+	if own, found := f.written[id]; found && own.change == last {
+		changedAt = own.saved
 	}
-	return !witnessed && tx.Int(`SELECT 1 FROM dropped_files WHERE path = $1 AND content = $2 LIMIT 1`, v.path, v.content) == 1
-}
-
-func (v fingerprint) record(tx *db.Tx) {
-	tx.Exec(`INSERT INTO dropped_files (path, folder, content, saved_at) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (path, folder) DO UPDATE SET content = $3, saved_at = $4`, v.path, v.folder, v.content, v.savedAt)
+	return changedAt > db.Time(file.at.UnixMilli())
 }
