@@ -32,6 +32,12 @@ type Config struct {
 	RateLimit float64
 	// Notice is a line of text to show on every page of the dashboard.
 	Notice string
+	// Notify lists the URLs that each alert is posted to, as docs/alerts.md describes.
+	Notify []string
+	// NotifySecret signs those posts as Standard Webhooks specifies. It is "whsec_" and then base64.
+	NotifySecret string
+	// PublicURL is where the user's browser reaches the dashboard. Without it a posted alert has no link.
+	PublicURL string
 }
 
 // Server is a running server. Its methods are safe for concurrent use.

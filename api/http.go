@@ -14,7 +14,6 @@ import (
 	"github.com/teamboard/teamboard/internal/call"
 	"github.com/teamboard/teamboard/internal/doze"
 	"github.com/teamboard/teamboard/internal/fault"
-	"github.com/teamboard/teamboard/internal/tools"
 )
 
 const (
@@ -37,14 +36,16 @@ func Routes(r chi.Router, service *call.Service, sleepers *doze.Room) {
 
 	r.Get("/healthz", serveHealth)
 	r.Get("/readyz", s.serveReady)
-	r.Get("/openapi.json", serveOpenAPI(service.Tools()))
+	r.Get("/openapi.json", serveOpenAPI(service))
 	r.Get("/metrics", identified(s.serveMetrics))
 	r.Get("/v1/whoami", authenticated(serveWhoAmI))
 	r.Get("/v1/tools", authenticated(s.serveToolList))
 	r.Post("/v1/tools/{name}", identified(s.withArguments(s.serveTool)))
-	for _, tool := range tools.ForPrograms() {
+	for _, tool := range service.ForPrograms() {
 		r.Post("/v1/agent/"+tool.Name, identified(s.withArguments(s.serveProgram(tool))))
 	}
+	r.Post("/v1/alerts", authenticated(s.withArguments(s.serveAlerts)))
+	r.Post("/v1/alerts/test", authenticated(s.withArguments(s.serveTestNotify)))
 	const valuePath = "/v1/teams/{team}/blackboard/*"
 	r.Get(valuePath, identified(s.serveGetValue))
 	r.Head(valuePath, identified(s.serveGetValue))

@@ -104,7 +104,7 @@ var (
 		"true: the call is no sign of life, delivers no message and uses up no change.")
 )
 
-func describeRoutes(listed []*call.Tool) node {
+func describeRoutes(service *call.Service) node {
 	paths := node{
 		"/healthz":      node{"get": public(operation("health", "The process is running.", textAnswer))},
 		"/readyz":       node{"get": public(operation("ready", "The server can take calls.", textAnswer))},
@@ -124,11 +124,13 @@ func describeRoutes(listed []*call.Tool) node {
 			parameter("query", "since", "A cursor to resume after."),
 			parameter("header", "Last-Event-ID", "The same, and it comes first."))},
 		"/v1/teams/{team}/blackboard/{key}": describeValueRoute(),
+		"/v1/alerts":                        describeAlertsRoute(),
+		"/v1/alerts/test":                   describeTestNotifyRoute(),
 	}
-	for _, tool := range listed {
+	for _, tool := range service.Tools() {
 		paths["/v1/tools/"+tool.Name] = toolOperation(tool, tool.Name, observeParameter)
 	}
-	for _, tool := range tools.ForPrograms() {
+	for _, tool := range service.ForPrograms() {
 		paths["/v1/agent/"+tool.Name] = toolOperation(tool, "agent_"+tool.Name)
 	}
 	return paths
@@ -149,7 +151,7 @@ func describeValueRoute() node {
 	}
 }
 
-func describeAPI(listed []*call.Tool) node {
+func describeAPI(service *call.Service) node {
 	refusal := node{"type": "object", "required": []string{"code", "message"}, "properties": node{
 		"code":    node{"type": "string", "examples": slices.Sorted(maps.Keys(statuses))},
 		"message": plainText,
@@ -158,7 +160,7 @@ func describeAPI(listed []*call.Tool) node {
 		"openapi":  "3.1.0",
 		"info":     node{"title": "teamboard", "version": version.String()},
 		"security": []node{{"token": []string{}}},
-		"paths":    describeRoutes(listed),
+		"paths":    describeRoutes(service),
 		"components": node{
 			"securitySchemes": node{"token": node{"type": "http", "scheme": "bearer"}},
 			"schemas": node{
@@ -170,8 +172,8 @@ func describeAPI(listed []*call.Tool) node {
 	}
 }
 
-func serveOpenAPI(listed []*call.Tool) http.HandlerFunc {
-	document := sync.OnceValue(func() node { return describeAPI(listed) })
+func serveOpenAPI(service *call.Service) http.HandlerFunc {
+	document := sync.OnceValue(func() node { return describeAPI(service) })
 	return func(w http.ResponseWriter, r *http.Request) {
 		err := sendJSON(w, http.StatusOK, document())
 		if err != nil {

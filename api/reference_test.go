@@ -92,8 +92,8 @@ func toolReference() string {
 		named[text] = object.name
 		page += fmt.Sprintf("| %s | `%s` |\n", object.name, text)
 	}
-	listed := call.New(call.Config{Tools: tools.List(nil, nil)}).Tools()
-	for _, t := range slices.Concat(listed, tools.ForPrograms()) {
+	listed := call.New(call.Config{Tools: tools.List(nil, nil, nil)}).Tools()
+	for _, t := range slices.Concat(listed, tools.ForPrograms(nil)) {
 		title := t.Name
 		if t.ForPrograms {
 			title = "POST /v1/agent/" + t.Name

@@ -81,6 +81,7 @@ func insertTeam(tx *db.Tx, t *Team, prompt string) error {
 		VALUES ($1, $2, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id`,
 		t.UID, t.Name, Fold(t.Name), t.Creator, tx.Now,
 		t.WritePolicy, t.MaxMembers, t.OfflineAfter.Milliseconds(), t.StallAfter.Milliseconds(), t.sources, prompt)
+	saveLimits(tx, t)
 	tx.ListChanged(t.ID)
 	return nil
 }

@@ -16,6 +16,11 @@ const (
 // SetPaused pauses or resumes the team and steers its members, whatever
 // steer_sources says. It returns how long a pause that it ends has lasted.
 func SetPaused(tx *db.Tx, a *Actor, paused bool) (lasted time.Duration) {
+	return setPaused(tx, a, paused, "The team is paused.")
+}
+
+// setPaused begins the steer of a pause with the sentence why.
+func setPaused(tx *db.Tx, a *Actor, paused bool, why string) (lasted time.Duration) {
 	t := a.Team
 	if paused == (t.PausedAt != 0) {
 		return 0
@@ -24,7 +29,7 @@ func SetPaused(tx *db.Tx, a *Actor, paused bool) (lasted time.Duration) {
 	if paused {
 		t.PausedAt = tx.Now
 		steer.Type = typePause
-		steer.Body = "The team is paused. Stop now and end your turn. " +
+		steer.Body = why + " Stop now and end your turn. " +
 			"Your tasks and paths stay yours; you will be told when to go on."
 	} else {
 		lasted = tx.Now.Sub(t.PausedAt)

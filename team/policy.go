@@ -135,6 +135,30 @@ func (t Token) CheckMetrics() error {
 	return nil
 }
 
+// CheckAlerts refuses to list alerts for a member. They quote messages that it may not see.
+func (t Token) CheckAlerts() error {
+	if t.Kind == wire.KindMember && !t.Lead {
+		return forbid("Alerts are for the user, viewers and the lead. team_status shows you the team.")
+	}
+	return nil
+}
+
+// CheckNotify refuses to let an agent make the server post anything.
+func (t Token) CheckNotify() error {
+	if !t.isHuman() {
+		return forbid("Only the operator can test where alerts are posted.")
+	}
+	return nil
+}
+
+// checkLimits refuses to let an agent touch the budget or the loop brake.
+func (t Token) checkLimits(change wire.SettingsChange) error {
+	if !t.isHuman() && (change.BudgetUSD != nil || change.BudgetTokens != nil || change.LoopBrake != nil) {
+		return forbid("Only the user sets budget_usd, budget_tokens and loop_brake. Leave them out, or ask the user.")
+	}
+	return nil
+}
+
 // Controls reports whether the dashboard lets the token change anything.
 func (t Token) Controls() bool { return t.isHuman() }
 
@@ -242,6 +266,12 @@ func (t Token) keepUserSteering(sources []wire.Source) (kept []wire.Source, warn
 func (m *Message) takesAnswerOnlyFromUser() bool { return m.To == wire.NameUser }
 
 // What an actor may see. Everyone in a team sees its members, tasks and blackboard.
+
+// SeesAlerts is true for those who see all messages, which alerts quote.
+func (a *Actor) SeesAlerts() bool { return a.SeesAllMessages() }
+
+// SeesActivity is true for the lead and the operator. An agent's commands and words may show any file of the user's.
+func (a *Actor) SeesActivity() bool { return a.Leads() }
 
 // SeesAllMessages is true for the lead, the operator and viewers. A member sees what it sent and received.
 func (a *Actor) SeesAllMessages() bool { return a.Role != wire.RoleMember }

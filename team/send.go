@@ -207,11 +207,15 @@ func announce(tx *db.Tx, a *Actor, body string, but int64) {
 // post numbers and stores a message, with a receipt for each recipient.
 func post(tx *db.Tx, from *Actor, m *Message, to []*Member) {
 	team := from.Team.ID
-	m.ID = wire.MessageID(tx.Int(`SELECT last_message FROM teams WHERE id = $1`, team) + 1)
+	var last wire.MessageID
+	var chatterBefore int
+	tx.Row(`SELECT last_message, chatter FROM teams WHERE id = $1`, team).Scan(&last, &chatterBefore)
+	chatter := chatterAfter(chatterBefore, m.Source)
+	m.ID = last + 1
 	m.From = from.Name
 	m.senderID = from.ID
 	m.SentAt = tx.Now
-	tx.Exec(`UPDATE teams SET last_message = $2 WHERE id = $1`, team, m.ID)
+	tx.Exec(`UPDATE teams SET last_message = $2, chatter = $3 WHERE id = $1`, team, m.ID, chatter)
 	tx.Exec(`INSERT INTO messages (team_id, number, sender_id, sender, addressee, source, mode, hold,
 			reply_to, replaces, sent_at, message_type, body)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
@@ -219,6 +223,9 @@ func post(tx *db.Tx, from *Actor, m *Message, to []*Member) {
 	for _, recipient := range to {
 		tx.Exec(`INSERT INTO receipts (member_id, message, team_id, state, urgency, size)
 			VALUES ($1, $2, $3, 'queued', $4, $5)`, recipient.ID, m.ID, team, m.Urgency(), len(m.Body))
+	}
+	if chatterBefore < LoopAfter && chatter == LoopAfter {
+		declareLoop(tx, from.Team, m.ID)
 	}
 }
 

@@ -13,12 +13,14 @@ import (
 
 const longestSetting = 10 * 365 * 24 * time.Hour
 
-// Settings are what a lead may tune.
+// Settings are what a lead may tune, and the limits that only the user may.
 type Settings struct {
 	WritePolicy  wire.WritePolicy
 	MaxMembers   int
 	OfflineAfter time.Duration
 	StallAfter   time.Duration
+	Budget       Budget
+	LoopBrake    bool
 	sources      string // joined by commas
 }
 
@@ -55,6 +57,7 @@ func Update(tx *db.Tx, a *Actor, prompt string, change wire.SettingsChange) (war
 	tx.Exec(`UPDATE teams SET write_policy = $2, max_members = $3, offline_after = $4, stall_after = $5,
 		steer_sources = $6, prompt = coalesce(nullif($7, ''), prompt) WHERE id = $1`,
 		t.ID, t.WritePolicy, t.MaxMembers, t.OfflineAfter.Milliseconds(), t.StallAfter.Milliseconds(), t.sources, prompt)
+	saveLimits(tx, t)
 	// This makes every server's clock read the settings again.
 	tx.ListChanged(t.ID)
 	return warnings, nil
@@ -62,6 +65,9 @@ func Update(tx *db.Tx, a *Actor, prompt string, change wire.SettingsChange) (war
 
 // apply makes as much of a change as the token may.
 func (s *Settings) apply(by Token, change wire.SettingsChange) (warnings []string, err error) {
+	if err := s.applyLimits(by, change); err != nil {
+		return nil, err
+	}
 	s.WritePolicy = cmp.Or(change.WritePolicy, s.WritePolicy)
 	if change.MaxMembers != nil {
 		if *change.MaxMembers < 1 {

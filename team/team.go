@@ -51,6 +51,9 @@ func (t *Team) Describe() wire.Team {
 			OfflineAfter: t.OfflineAfter.Seconds(),
 			StallAfter:   t.StallAfter.Seconds(),
 			SteerSources: t.SteerSources(),
+			BudgetUSD:    t.Budget.Cost.USD(),
+			BudgetTokens: t.Budget.Tokens,
+			LoopBrake:    t.LoopBrake,
 		},
 	}
 }
@@ -73,13 +76,15 @@ func (t *Team) isCalled(name string) bool {
 }
 
 const selectTeams = `SELECT id, uid, name, creator, closed_at, paused_at, resumed_at,
-	write_policy, max_members, offline_after, stall_after, steer_sources FROM teams `
+	write_policy, max_members, offline_after, stall_after, steer_sources,
+	budget_cost, budget_tokens, loop_brake FROM teams `
 
 func scanTeam(row db.Row) *Team {
 	var t Team
 	var offlineAfter, stallAfter int64
 	found := row.Scan(&t.ID, &t.UID, &t.Name, &t.Creator, &t.ClosedAt, &t.PausedAt, &t.ResumedAt,
-		&t.WritePolicy, &t.MaxMembers, &offlineAfter, &stallAfter, &t.sources)
+		&t.WritePolicy, &t.MaxMembers, &offlineAfter, &stallAfter, &t.sources,
+		&t.Budget.Cost, &t.Budget.Tokens, &t.LoopBrake)
 	if !found {
 		return nil
 	}

@@ -37,6 +37,13 @@ func NewHub(store *db.DB) *Hub { return &Hub{store: store, feeds: map[int64]*fee
 
 // Subscribe must come before the first look. With nil for wants, every commit wakes.
 func (h *Hub) Subscribe(team int64, wants func(*Change) bool) *Subscription {
+	return h.subscribe(team, wants, make(chan struct{}, 1))
+}
+
+// Also makes every announcement of another id wake the same waiter. Both subscriptions must be closed.
+func (s *Subscription) Also(id int64) *Subscription { return s.hub.subscribe(id, nil, s.Wake) }
+
+func (h *Hub) subscribe(team int64, wants func(*Change) bool, wake chan struct{}) *Subscription {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	f := h.feeds[team]
@@ -44,7 +51,7 @@ func (h *Hub) Subscribe(team int64, wants func(*Change) bool) *Subscription {
 		f = &feed{store: h.store, team: team, subs: map[*Subscription]struct{}{}}
 		h.feeds[team] = f
 	}
-	s := &Subscription{Wake: make(chan struct{}, 1), hub: h, feed: f, wants: wants}
+	s := &Subscription{Wake: wake, hub: h, feed: f, wants: wants}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.subs[s] = struct{}{}

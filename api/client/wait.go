@@ -46,10 +46,10 @@ func (c *Client) Wait(ctx context.Context, tool string, args, result any) error 
 	}
 	var hasCursor bool
 	switch tool {
-	case "list_blackboard", "team_status":
+	case "list_blackboard", "team_status", "member_activity":
 		hasCursor = true
 		fields["watch"] = true
-	case "read_messages", "message_get", "member_activity":
+	case "read_messages", "message_get":
 		fields["watch"] = true
 	case "safe_wait":
 	default:
@@ -115,14 +115,20 @@ func deadlineOf(args fields) (time.Time, error) {
 	return time.Now().Add(never), nil
 }
 
+// parked is as much of an answer as decides whether to park again.
+type parked struct {
+	WaitResult
+	Activity []json.RawMessage `json:"activity"`
+}
+
 // park makes one call of a wait.
 func (c *Client) park(
 	ctx context.Context, path string, args fields, timeout time.Duration,
-) ([]byte, WaitResult, error) {
+) ([]byte, parked, error) {
 	args["timeout"] = timeout.Seconds()
 	bounded, cancel := context.WithTimeout(ctx, timeout+answerSlack)
 	defer cancel()
-	var got WaitResult
+	var got parked
 	answer, err := c.exchange(bounded, path, args, "application/json")
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return nil, got, &noAnswer{server: "the server", cause: err}
@@ -135,12 +141,12 @@ func (c *Client) park(
 
 // finalReason returns the reason to give the caller, or "" to park again. An
 // answer that the server will not repeat is passed on, whatever ended the call.
-func finalReason(got WaitResult, expired bool) safewait.Reason {
+func finalReason(got parked, expired bool) safewait.Reason {
 	isNotice := func(m Message) bool { return m.Source == "system" || m.Source == "subagent-settled" }
 	switch {
 	case got.Reason != safewait.ReasonShutdown && got.Reason != safewait.ReasonTimeout:
 		return cmp.Or(got.Reason, safewait.ReasonCondition)
-	case len(got.Changes) > 0 || len(got.Messages) > 0:
+	case len(got.Changes) > 0 || len(got.Messages) > 0 || len(got.Activity) > 0:
 		return safewait.ReasonCondition
 	case expired:
 		return safewait.ReasonTimeout

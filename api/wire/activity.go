@@ -63,7 +63,7 @@ type ReportArgs struct {
 // MemberActivityArgs are the arguments of member_activity.
 type MemberActivityArgs struct {
 	Member string `json:"member" required:"true"`
-	Since  string `json:"since,omitzero" doc:"cursor of an earlier result. Default: the latest lines."`
+	Since  string `json:"since,omitzero" doc:"cursor of an earlier result. Default: the latest lines; with watch, from now."`
 	Waiting
 	Limit int `json:"limit,omitzero" doc:"Default 100, at most 1000."`
 }
@@ -72,7 +72,7 @@ type MemberActivityArgs struct {
 type ActivityList struct {
 	Envelope
 	Activity []Activity `json:"activity"` // the oldest first
-	// Missed counts the lines after since that are no longer kept.
-	Missed int64  `json:"missed,omitempty"`
+	// Missed says that some lines after since are no longer kept.
+	Missed bool   `json:"missed,omitempty"`
 	Cursor string `json:"cursor"`
 }

@@ -76,9 +76,12 @@ func (c *call) run() error {
 
 	// Transact. A wait does so again each time that it wakes, until it has a reason to answer.
 	if step.wait == nil {
-		err = c.transact(step.effect, step.attemptBy(c))
+		err = c.transact(step.firstEffect(), step.attemptBy(c))
 	} else {
 		err = c.wait(step)
+	}
+	if err == nil && step.after != nil {
+		step.after()
 	}
 
 	// Deliver: record what the answer uses up.
@@ -95,7 +98,7 @@ func (c *call) attempt(tx *db.Tx, step *step) (need, error) {
 	}
 
 	// A wait looks on a snapshot, and takes the lock only when it has found something to take.
-	c.outcome.writes = step.effect != team.Reads && !c.endedEarly()
+	c.outcome.writes = !c.endedEarly() && step.wouldWrite(tx)
 	if c.outcome.writes && !tx.Writable() {
 		return needsLock, nil
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/flow"
+	"github.com/teamboard/teamboard/internal/notify"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
 )
@@ -24,7 +25,9 @@ type Config struct {
 	Hub           *watch.Hub
 	Presence      *team.Presence
 	Clock         *clock.Clock
+	Notifier      *notify.Notifier
 	Tools         []*Tool
+	ForPrograms   []*Tool // the routes under /v1/agent
 	OperatorToken string
 	// RateLimit is how many writes a second each member may make, or 0 for any number.
 	RateLimit float64
@@ -36,7 +39,9 @@ type Service struct {
 	hub      *watch.Hub
 	presence *team.Presence
 	clock    *clock.Clock
+	notifier *notify.Notifier
 	tools    []*Tool
+	programs []*Tool
 	byName   map[string]*Tool
 	callers  callers
 	rates    rates
@@ -52,6 +57,8 @@ func New(config Config) *Service {
 		hub:      config.Hub,
 		presence: config.Presence,
 		clock:    config.Clock,
+		notifier: config.Notifier,
+		programs: config.ForPrograms,
 		byName:   map[string]*Tool{},
 		callers:  callers{operatorHash: team.Hash(config.OperatorToken)},
 		rates:    rates{perSecond: config.RateLimit},
@@ -78,6 +85,9 @@ func (s *Service) Signal(name string) { s.store.Signal(name) }
 
 // Tools returns every tool, by name.
 func (s *Service) Tools() []*Tool { return s.tools }
+
+// ForPrograms returns the routes that serve the programs around an agent.
+func (s *Service) ForPrograms() []*Tool { return s.programs }
 
 // ToolsFor returns the tools that a token may call, by name.
 func (s *Service) ToolsFor(token team.Token) []*Tool {

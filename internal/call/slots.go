@@ -13,6 +13,7 @@ import (
 type slotHolder struct {
 	token, member int64
 	observing     bool
+	alerts        bool // waits for alerts count apart
 }
 
 // slots counts the waits that sleep on this server.

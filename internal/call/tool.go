@@ -43,6 +43,10 @@ type Plan[R wire.Result] struct {
 	Answer func(*db.Tx) (R, error)
 	// Then, if set, is called once Answer's write has been committed, and plans the rest, which only reads.
 	Then func(R) (Plan[R], error)
+	// Changes, if set, reads whether a write would change anything. If not, Answer runs on a snapshot.
+	Changes func(*db.Tx) bool
+	// After, if set, is called once the call has succeeded, for what is kept outside the database.
+	After func()
 	// LeavesInbox promises that a write changes none of the caller's own messages, which saves reading them again.
 	LeavesInbox bool
 	// Lock names the team that a call in no team writes to.
@@ -87,6 +91,8 @@ type step struct {
 	answer      func(*db.Tx) (wire.Result, error)
 	then        func(wire.Result) (*step, error)
 	write       func(*text.Page, wire.Result)
+	changes     func(*db.Tx) bool
+	after       func()
 	leavesInbox bool
 	lock        int64
 }
@@ -97,6 +103,8 @@ func newStep[R wire.Result](plan Plan[R], effect team.Effect, write func(*text.P
 		wait:        plan.Wait,
 		answer:      func(tx *db.Tx) (wire.Result, error) { return plan.Answer(tx) },
 		write:       write,
+		changes:     plan.Changes,
+		after:       plan.After,
 		leavesInbox: plan.LeavesInbox,
 		lock:        plan.Lock,
 	}
@@ -107,6 +115,19 @@ func newStep[R wire.Result](plan Plan[R], effect team.Effect, write func(*text.P
 		}
 	}
 	return s
+}
+
+// firstEffect says which kind of transaction to try first.
+func (s *step) firstEffect() team.Effect {
+	if s.changes != nil {
+		return team.Reads
+	}
+	return s.effect
+}
+
+// wouldWrite reports whether the step has anything to write.
+func (s *step) wouldWrite(tx *db.Tx) bool {
+	return s.effect != team.Reads && (s.changes == nil || s.changes(tx))
 }
 
 func (s *step) attemptBy(c *call) work {

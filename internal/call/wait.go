@@ -31,11 +31,15 @@ type Wait struct {
 	OutlastsDone bool
 	// Listens is for a wait whose condition is a steer, and that no other steer ends.
 	Listens bool
+	// Hinted is for a condition that is announced by a hint, since it is no change in the log.
+	Hinted bool
 }
 
 // Progress is how far a wait has got.
 type Progress struct {
 	Met bool
+	// ByOther says that a wait that listens has been met by something other than a steer.
+	ByOther bool
 	// Awaited completes "ada waits for …".
 	Awaited string
 	// Again is when time alone may meet the condition, if it may.
@@ -67,6 +71,10 @@ func (c *call) wait(step *step) error {
 		return change.Concerns(self) || w.Wants(change)
 	})
 	defer c.endWait()
+	if w.Hinted {
+		hints := w.subscription.Also(db.HintsOf(c.actor.Team.ID))
+		defer hints.Close()
+	}
 
 	_, err := safewait.Loop(c.ctx, w.timeout, w.subscription.Wake, func(expired bool) (safewait.Reason, time.Time, error) {
 		w.expired = expired
@@ -87,9 +95,13 @@ func (c *call) wait(step *step) error {
 }
 
 func (c *call) timeout(seconds *float64) time.Duration {
+	return timeoutOf(seconds, cmp.Or(c.request.DefaultTimeout, wire.DefaultTimeout))
+}
+
+func timeoutOf(seconds *float64, byDefault time.Duration) time.Duration {
 	switch {
 	case seconds == nil:
-		return cmp.Or(c.request.DefaultTimeout, wire.DefaultTimeout)
+		return byDefault
 	case *seconds <= 0 || *seconds > wire.MaxTimeout.Seconds():
 		return wire.MaxTimeout
 	}
@@ -113,7 +125,7 @@ func (c *call) look(tx *db.Tx, step *step) error {
 	state := safewait.State{
 		Closed:   c.actor.Team.ClosedAt != 0 || c.actor.Status == wire.MemberRemoved,
 		Shutdown: c.service.stopping.Load(),
-		Steer:    w.Listens && progress.Met,
+		Steer:    w.Listens && progress.Met && !progress.ByOther,
 		Met:      progress.Met,
 		Expired:  w.expired,
 	}

@@ -1,5 +1,5 @@
 // Package clock does what time alone brings about: it takes silent members
-// offline and declares stalls. One timer is set to the next deadline of any
+// offline, declares stalls and lets alerts mature. One timer is set to the next deadline of any
 // team, so an idle server does no work. What it does follows from stored state
 // under the team's lock, so it happens once however many servers run.
 package clock
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/alert"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
@@ -178,6 +179,16 @@ func (c *Clock) review(tx *db.Tx, teamID int64) (next schedule, act bool) {
 	if t == nil || t.State() != wire.TeamOpen {
 		return next, false
 	}
+	next, act = c.reviewMembers(tx, t)
+	// Alerts come second, because a stall that has just been declared sets the time of one.
+	alertAt, alertIsDue := alert.Mature(tx, t)
+	next.due = db.Sooner(next.due, alertAt)
+	next.patience = min(next.patience, alert.LimitedAfter)
+	return next, act || alertIsDue
+}
+
+// reviewMembers is the part of review that takes members offline and declares a stall.
+func (c *Clock) reviewMembers(tx *db.Tx, t *team.Team) (next schedule, act bool) {
 	members, present := team.Current(tx, t.ID), c.presence.Attendance(tx, t)
 	overdue, due := present.Overdue(members)
 	next = schedule{due, min(t.OfflineAfter, t.StallAfter)}

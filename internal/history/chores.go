@@ -21,6 +21,8 @@ func (p *Pruner) chores() []chore {
 		{p.keep, `SELECT at FROM log WHERE team_id = t.id ORDER BY rev LIMIT 1 OFFSET 1`, p.pruneLog},
 		aged(ReplayWindow, rows{"replays", "at", "TRUE"}),
 		aged(p.keep, rows{"waits", "ended_at", "ended_at > 0"}),
+		aged(p.keep, rows{"activity", "at", "TRUE"}),
+		aged(p.keep, rows{"notifications", "ended_at", "ended_at > 0"}),
 		aged(p.keep, rows{"leases", "expires_at", "TRUE"}),
 		// A reservation's clock stands still during a pause.
 		aged(p.keep, rows{"reservations", "expires_at",

@@ -10,7 +10,7 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-// follow connects the database's news to the waits and the clock.
+// follow connects the database's news to the waits, the clock and the notifier.
 func (p *parts) follow() error {
 	var sweeping sync.Mutex
 	var known []int64
@@ -20,6 +20,7 @@ func (p *parts) follow() error {
 			p.Hub.Changed(teamID)
 			if !db.IsHint(teamID) {
 				p.Clock.Notice(teamID)
+				p.Notifier.Notice(teamID)
 			}
 		},
 		Missed: p.Hub.WakeAll,
@@ -32,6 +33,7 @@ func (p *parts) follow() error {
 			p.Presence.Awake()
 			p.Presence.Reassert(nil)
 			p.Clock.ReconsiderAll()
+			p.Notifier.ReconsiderAll()
 		},
 		// Queries work again before Connected is called, and the clock must not count the outage then either.
 		Disconnected: p.Presence.Awake,
@@ -47,6 +49,7 @@ func (p *parts) follow() error {
 			if orphans || known != nil && !slices.Equal(known, nodes) {
 				p.Clock.ReconsiderAll()
 				p.Pruner.Reconsider()
+				p.Notifier.ReconsiderAll()
 			}
 			known = nodes
 		},

@@ -7,11 +7,14 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/internal/activity"
 	"github.com/teamboard/teamboard/internal/call"
 	"github.com/teamboard/teamboard/internal/clock"
 	"github.com/teamboard/teamboard/internal/doze"
 	"github.com/teamboard/teamboard/internal/drop"
 	"github.com/teamboard/teamboard/internal/history"
+	"github.com/teamboard/teamboard/internal/notify"
+	"github.com/teamboard/teamboard/internal/secret"
 	"github.com/teamboard/teamboard/internal/tools"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
@@ -26,6 +29,7 @@ type parts struct {
 	call.Config
 	Pruner   *history.Pruner
 	Sleepers *doze.Room
+	recorder *activity.Recorder
 	service  *call.Service
 	router   chi.Router
 	endPages context.CancelFunc
@@ -34,6 +38,10 @@ type parts struct {
 
 // startParts makes the parts, connects them, and starts those that work by themselves.
 func startParts(ctx context.Context, cfg Config) (*parts, error) {
+	targets, err := notify.Parse(notify.Config{Addresses: cfg.Notify, Secret: cfg.NotifySecret, BaseURL: cfg.PublicURL})
+	if err != nil {
+		return nil, err
+	}
 	token, err := operatorToken(cfg)
 	if err != nil {
 		return nil, err
@@ -43,9 +51,11 @@ func startParts(ctx context.Context, cfg Config) (*parts, error) {
 		return nil, err
 	}
 	presence := team.NewPresence(store)
+	masker := secret.Masker{OperatorToken: token}
 	p := &parts{
 		Pruner:   history.NewPruner(store, cfg.History),
 		Sleepers: doze.NewRoom(dozeCrowd),
+		recorder: activity.NewRecorder(store, masker),
 		router:   chi.NewRouter(),
 		stopDrop: func() {},
 	}
@@ -54,7 +64,9 @@ func startParts(ctx context.Context, cfg Config) (*parts, error) {
 		Hub:           watch.NewHub(store),
 		Presence:      presence,
 		Clock:         clock.New(store, presence),
-		Tools:         tools.List(store, p.Pruner),
+		Notifier:      notify.New(store, targets, masker),
+		Tools:         tools.List(store, p.Pruner, p.recorder),
+		ForPrograms:   tools.ForPrograms(p.recorder),
 		OperatorToken: token,
 		RateLimit:     cfg.RateLimit,
 	}
@@ -77,6 +89,7 @@ func (p *parts) start(cfg Config) error {
 		return err
 	}
 	p.Pruner.Start()
+	p.Notifier.Start()
 	stopDrop, err := drop.Watch(filepath.Join(cfg.Data, dropFolder), p.Store, p.Presence)
 	if err != nil {
 		return err
@@ -94,6 +107,8 @@ func (p *parts) endWaits() {
 // stop stops everything that uses the database, and then closes that.
 func (p *parts) stop() error {
 	p.stopDrop()
+	p.recorder.Stop()
+	p.Notifier.Stop()
 	p.Clock.Stop()
 	p.Pruner.Stop()
 	return p.Store.Close()

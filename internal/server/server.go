@@ -23,6 +23,9 @@ type Config struct {
 	History       time.Duration
 	RateLimit     float64
 	Notice        string
+	Notify        []string
+	NotifySecret  string
+	PublicURL     string
 }
 
 func (cfg Config) check() error {

@@ -18,7 +18,7 @@ const (
 
 // MemberRow shows a member in a list.
 var MemberRow = paging.Row[wire.Member]{
-	JSONSize: func(m wire.Member) int { return 250 + len(m.Note) + len(m.WaitingFor) },
+	JSONSize: func(m wire.Member) int { return 300 + len(m.Note) + len(m.WaitingFor) },
 	Text: func(m wire.Member) string {
 		return memberHeading(m) + prose.Excerpt(m.Note, noteBytes, wholeNote(m.Name))
 	},
@@ -93,13 +93,15 @@ func TeamStatus(p *Page, args wire.TeamStatusArgs, r *wire.TeamStatus) {
 		p.line("Waiting for the user's answer:")
 		p.add(questions)
 	}
+	alertsAndUsage := AlertLines(r.Alerts) + UsageLine(r.Usage, r.Settings)
+	p.add(alertsAndUsage)
 	p.line("Members:")
 	if args.Member == "" {
 		p.add(rows(r.Members, MemberRow))
 		p.next(r.NextPage)
 		return
 	}
-	p.room.Take(len(StallLines(r.Stall)) + len(questions))
+	p.room.Take(len(StallLines(r.Stall)) + len(questions) + len(alertsAndUsage))
 	p.longText(memberHeading(r.Members[0])+prose.Wrap(r.Members[0].Note), args.Page)
 }
 

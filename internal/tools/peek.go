@@ -10,6 +10,7 @@ import (
 	"github.com/teamboard/teamboard/internal/text"
 	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
+	"github.com/teamboard/teamboard/watch"
 )
 
 const mostPeeked = 20
@@ -32,7 +33,7 @@ func planPeek(c call.Context, args wire.PeekArgs) (plan call.Plan[*wire.Peeked],
 	me := c.Actor()
 	p := &peeker{me: me, args: args}
 
-	plan.Wait = &call.Wait{Timeout: args.Timeout, Wants: isMessageFor(me.ID), Check: p.check, Listens: true}
+	plan.Wait = &call.Wait{Timeout: args.Timeout, Wants: p.wants, Check: p.check, Listens: true}
 	if args.Running {
 		plan.Wait.Kind = team.InTool
 	}
@@ -47,6 +48,7 @@ func planPeek(c call.Context, args wire.PeekArgs) (plan call.Plan[*wire.Peeked],
 			Role:     me.Role,
 			Status:   me.Status,
 			Paused:   me.Team.PausedAt != 0,
+			Braked:   team.GetLoop(tx, me.Team.ID).Braked,
 			Messages: p.found,
 			Holds:    p.steersWhere(tx, func(m wire.Message) bool { return m.Hold }),
 			Reserved: task.Covering(tx, me, paths),
@@ -75,7 +77,16 @@ func (p *peeker) check(tx *db.Tx) (call.Progress, error) {
 	if p.me.Unread > 0 && slices.Contains(p.args.Modes, wire.ModeFollowup) {
 		p.addFollowups(tx)
 	}
-	return call.Progress{Met: len(p.found) > 0, Awaited: "a message"}, nil
+	progress := call.Progress{Met: len(p.found) > 0, Awaited: "a message"}
+	if !progress.Met && p.args.Braked != nil && *p.args.Braked != team.GetLoop(tx, p.me.Team.ID).Braked {
+		progress.Met = true
+		progress.ByOther = true
+	}
+	return progress, nil
+}
+
+func (p *peeker) wants(change *watch.Change) bool {
+	return isMessageFor(p.me.ID)(change) || p.args.Braked != nil && team.MayMoveBrake(change, *p.args.Braked)
 }
 
 // isNew is also true of a steer that has arrived while a tool runs. It must stop the tool,

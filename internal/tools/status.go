@@ -4,10 +4,12 @@ import (
 	"slices"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/alert"
 	"github.com/teamboard/teamboard/internal/call"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/paging"
 	"github.com/teamboard/teamboard/internal/text"
+	"github.com/teamboard/teamboard/internal/usage"
 	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
@@ -38,6 +40,7 @@ func planStatus(c call.Context, args wire.TeamStatusArgs) (plan call.Plan[*wire.
 			return nil, err
 		}
 		status.NeedsUser = openQuestions(c, tx)
+		status.Alerts = standingAlerts(c, tx)
 		if args.Member == "" {
 			status.Members, status.NextPage = pageOfMembers(c, tx, after, limit)
 			return status, nil
@@ -61,8 +64,9 @@ func describeTeam(c call.Context, tx *db.Tx) *wire.TeamStatus {
 		Tasks:  task.Counts(tx, t.ID),
 		Stall:  stallOf(tx, t),
 		Prompt: team.Prompt(tx, t.ID),
+		Usage:  usage.OfTeam(tx, t.ID),
 	}
-	c.Room().Take(len(text.StallLines(status.Stall)))
+	c.Room().Take(len(text.StallLines(status.Stall)) + len(text.UsageLine(status.Usage, status.Settings)))
 	return status
 }
 
@@ -82,6 +86,20 @@ func openQuestions(c call.Context, tx *db.Tx) []wire.Message {
 	return questions.Items
 }
 
+// standingAlerts returns nil to one who may not see them.
+func standingAlerts(c call.Context, tx *db.Tx) []wire.Alert {
+	if !c.Actor().SeesAlerts() {
+		return nil
+	}
+	all := slices.Values(alert.Standing(tx, c.Actor().Team))
+	own := each(all, func(a wire.TeamAlert) wire.Alert { return a.Alert })
+	alerts := paging.Fit(c.Room().Share(4), own, wire.MaxLimit, text.AlertRow.Size)
+	if alerts.More {
+		c.Warn("More alerts stand than are shown.")
+	}
+	return alerts.Items
+}
+
 func pageOfMembers(c call.Context, tx *db.Tx, after int64, limit int) (page []wire.Member, nextPage string) {
 	members := team.ListMembers(tx, c.Actor().Team.ID, after, limit+1)
 	fitting := paging.Fit(c.Room(), slices.Values(describeMembers(c, tx, members)), limit, text.MemberRow.Size)
@@ -91,14 +109,16 @@ func pageOfMembers(c call.Context, tx *db.Tx, after int64, limit int) (page []wi
 	return fitting.Items, nextPage
 }
 
-// describeMembers returns members with their presence and their task.
+// describeMembers returns members with their presence, their task and their usage.
 func describeMembers(c call.Context, tx *db.Tx, members []*team.Member) []wire.Member {
 	attendance := c.Attendance(tx)
 	working := task.Current(tx, c.Actor().Team.ID)
+	used := usage.OfMembers(tx, c.Actor().Team.ID)
 	described := make([]wire.Member, len(members))
 	for i, m := range members {
 		described[i] = attendance.Describe(m)
 		described[i].Task = working[m.ID]
+		described[i].Usage = new(used[m.ID])
 	}
 	return described
 }

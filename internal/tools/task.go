@@ -11,6 +11,7 @@ import (
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/paging"
 	"github.com/teamboard/teamboard/internal/text"
+	"github.com/teamboard/teamboard/internal/usage"
 	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
@@ -85,6 +86,7 @@ func listTasks(c call.Context, tx *db.Tx, args wire.TaskListArgs) (*wire.TaskLis
 		query.Owner = cmp.Or(me.ID, -1) // a viewer owns none
 	}
 	tasks := paging.Fit(c.Room(), tasksOf(task.List(tx, me.Team.ID, query)), limit, text.TaskRow.Size)
+	usage.AddToTasks(tx, me.Team.ID, tasks.Items)
 	nextPage := tasks.NextPage(c.Pages(), func(t wire.Task) any { return int64(t.ID) })
 	return &wire.TaskList{Tasks: tasks.Items, NextPage: nextPage}, nil
 }
@@ -105,9 +107,11 @@ func getTask(c call.Context, tx *db.Tx, args wire.TaskGetArgs) (*wire.TaskDetail
 		return nil, err
 	}
 	details := &wire.TaskDetails{Task: wire.TaskTree{Task: t.Task}}
+	details.Task.Usage = usage.OfTask(tx, teamID, t.ID)
 	if args.IncludeChildren {
 		all := task.List(tx, teamID, task.Query{Parent: t.ID, Deep: true, Limit: wire.MaxLimit + 1})
 		children := paging.Fit(c.Room().Share(2), tasksOf(all), wire.MaxLimit, text.TaskRow.Size)
+		usage.AddToTasks(tx, teamID, children.Items)
 		details.Task.Children = children.Items
 		if children.More {
 			c.Warn("It has more subtasks: task_list(parent_id: %q, include_children: true) pages through them.", t.ID)

@@ -9,6 +9,7 @@ import (
 	"github.com/teamboard/teamboard/internal/history"
 	"github.com/teamboard/teamboard/internal/paging"
 	"github.com/teamboard/teamboard/internal/text"
+	"github.com/teamboard/teamboard/internal/usage"
 	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
 )
@@ -69,6 +70,15 @@ func updateTeam(c call.Context, tx *db.Tx, args wire.TeamUpdateArgs) (*wire.Team
 		return nil, err
 	}
 	warnOf(c, warnings)
+	if args.BudgetUSD != nil || args.BudgetTokens != nil {
+		usage.EnforceBudget(tx, me.Team)
+		warnOf(c, usage.BudgetWarnings(tx, me.Team))
+	}
+	if args.Paused != nil && !*args.Paused {
+		if err := usage.CheckResume(tx, me.Team); err != nil {
+			return nil, err
+		}
+	}
 	if args.Paused != nil {
 		lasted := team.SetPaused(tx, me, *args.Paused)
 		task.ExtendReservations(tx, me.Team.ID, lasted)

@@ -7,16 +7,17 @@ import (
 	"iter"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/activity"
 	"github.com/teamboard/teamboard/internal/call"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/history"
 )
 
-// List returns the tools that models call. Two of them need a part of the server, but only once they are called.
-func List(store *db.DB, pruner *history.Pruner) []*call.Tool {
+// List returns the tools that models call. Some need a part of the server, but only once they are called.
+func List(store *db.DB, pruner *history.Pruner, recorder *activity.Recorder) []*call.Tool {
 	return []*call.Tool{
 		teamCreate, teamList, teamStatus, teamUpdate, teamDelete, teamPurge(pruner),
-		teamAddMember, shutdownRequest, setStatus, briefing,
+		teamAddMember, shutdownRequest, setStatus, briefing, memberActivity(recorder),
 		tokenCreate, tokenList, tokenRevoke,
 		writeBlackboard, readBlackboard, listBlackboard, deleteBlackboard, searchBlackboard(store),
 		sendMessage, ask, readMessages, ackMessages, messageGet,
@@ -27,8 +28,8 @@ func List(store *db.DB, pruner *history.Pruner) []*call.Tool {
 }
 
 // ForPrograms returns the routes under /v1/agent, which serve the programs around an agent.
-func ForPrograms() []*call.Tool {
-	return []*call.Tool{peek, delivered, lease}
+func ForPrograms(recorder *activity.Recorder) []*call.Tool {
+	return []*call.Tool{peek, delivered, report(recorder), lease}
 }
 
 // pageLimit returns how many items a page may have.

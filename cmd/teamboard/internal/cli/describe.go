@@ -9,6 +9,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 
@@ -69,6 +70,14 @@ func describeChange(c client.Change) string {
 const cellWidth = 60
 
 func cell(text string) string { return terminal.Clip(terminal.Line(text), cellWidth) }
+
+// usageCells are empty if nothing has been reported.
+func usageCells(used *wire.Usage) (tokens, cost string) {
+	if used == nil || *used == (wire.Usage{}) {
+		return "", ""
+	}
+	return fmt.Sprint(used.Tokens()), prose.Cost(used.CostUSD, used.CostPartial)
+}
 
 // taskCell is empty for no task.
 func taskCell(id wire.TaskID) string {

@@ -15,6 +15,7 @@ import (
 // The server's errors speak of tools. These are the commands that do the same.
 // Only the first that matches is shown, so those that act come before those that list.
 var commandHints = [][2]string{
+	{"Raise budget_usd", "`teamboard team update --budget-usd DOLLARS --budget-tokens NUMBER` sets them"},
 	{"team_create", "`teamboard team create NAME` makes a team"},
 	{"team_delete", "`teamboard team close NAME` closes a team"},
 	{"team_list", "`teamboard team list` shows the teams"},

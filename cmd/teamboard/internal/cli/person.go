@@ -39,10 +39,11 @@ type toolArgs = map[string]any
 // person is one run of a person's command: its connection and its output.
 type person struct {
 	*client.Client
-	ctx      context.Context
-	cmd      *cobra.Command
-	json     bool
-	writeErr error // the first failure to write to stdout
+	ctx          context.Context
+	cmd          *cobra.Command
+	json         bool
+	teamWasTyped bool  // as --team, and not taken from the environment
+	writeErr     error // the first failure to write to stdout
 }
 
 // personUsage keeps a command's own flags apart from those that all share.
@@ -70,11 +71,12 @@ func personCommand(cmd *cobra.Command, run func(p *person, args []string) error)
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		teamWasTyped := cmd.Flags().Changed("team") // connecting sets the flag from the environment
 		c, err := personClient(cmd)
 		if err != nil {
 			return err
 		}
-		p := &person{Client: c, ctx: cmd.Context(), cmd: cmd}
+		p := &person{Client: c, ctx: cmd.Context(), cmd: cmd, teamWasTyped: teamWasTyped}
 		p.json, _ = cmd.Flags().GetBool("json")
 		p.OnRetry = func(cause error) { p.note("retrying: %s", cause.Error()) }
 		err = run(p, args)

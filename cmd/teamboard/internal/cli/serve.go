@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/pprof"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,10 @@ func init() {
 		Long: `Run the server. Each flag is also an environment variable: --listen is TEAMBOARD_LISTEN.
 
 The operator's token is in operator.token in the data folder. TEAMBOARD_OPERATOR_TOKEN
-replaces it, and servers that share a PostgreSQL database need it.`,
+replaces it, and servers that share a PostgreSQL database need it.
+
+--notify posts each alert to a URL: as JSON, or as readable text to Slack, Discord or ntfy.
+TEAMBOARD_NOTIFY takes several with spaces between. TEAMBOARD_NOTIFY_SECRET signs the posts.`,
 		// An argument is likely a URL with a password, so it is not quoted back.
 		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, words []string) (err error) {
@@ -41,6 +45,8 @@ replaces it, and servers that share a PostgreSQL database need it.`,
 			if err != nil {
 				return fmt.Errorf("TEAMBOARD_OPERATOR_TOKEN: %w", err)
 			}
+			cfg.Notify = strings.Fields(strings.Join(cfg.Notify, " "))
+			cfg.NotifySecret = os.Getenv("TEAMBOARD_NOTIFY_SECRET")
 			logger, flush, err := logs.New(os.Stderr, logLevel, logFormat)
 			if err != nil {
 				return err
@@ -74,6 +80,8 @@ replaces it, and servers that share a PostgreSQL database need it.`,
 	flags.StringVar(&cfg.TLSCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM file")
 	flags.StringVar(&cfg.TLSKey, "tls-key", "", "the PEM file with that certificate's private key")
 	flags.Float64Var(&cfg.RateLimit, "rate-limit", 0, "writes a second that each member may make (default: no limit)")
+	flags.StringArrayVar(&cfg.Notify, "notify", nil, "post each alert to this `URL`; may be repeated")
+	flags.StringVar(&cfg.PublicURL, "public-url", "", "where your browser reaches the dashboard, for the links in alerts")
 	flags.StringVar(&logLevel, "log-level", "info", "debug (each call), info, warn or error")
 	flags.StringVar(&logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&profile, "cpu-profile", "", "write a CPU profile to this file on exit")

@@ -31,7 +31,7 @@ func init() {
 	register(groupPeople, cmd)
 }
 
-var taskHeading = []string{"ID", "STATUS", "OWNER", "PROGRESS", "PARENT", "BLOCKED BY", "STALE", "SUBJECT"}
+var taskHeading = []string{"ID", "STATUS", "OWNER", "PROGRESS", "PARENT", "BLOCKED BY", "STALE", "TOKENS", "COST", "SUBJECT"}
 
 func taskRow(t wire.Task) []string {
 	var progress string
@@ -42,9 +42,10 @@ func taskRow(t wire.Task) []string {
 	for _, id := range t.BlockedBy {
 		blockers = append(blockers, id.String())
 	}
+	tokens, cost := usageCells(t.Usage)
 	return []string{
 		t.ID.String(), string(t.Status), t.Owner, progress, taskCell(t.ParentID),
-		cell(strings.Join(blockers, ",")), cell(strings.Join(t.Stale, ",")), cell(t.Subject),
+		cell(strings.Join(blockers, ",")), cell(strings.Join(t.Stale, ",")), tokens, cost, cell(t.Subject),
 	}
 }
 

@@ -17,7 +17,10 @@ func init() {
 	register(groupPeople, cmd)
 }
 
-var teamSettings = []string{"prompt", "write-policy", "max-members", "offline-after", "stall-after", "steer-sources"}
+var teamSettings = []string{
+	"prompt", "write-policy", "max-members", "offline-after", "stall-after", "steer-sources",
+	"budget-usd", "budget-tokens", "loop-brake",
+}
 
 func addTeamSettings(cmd *cobra.Command) {
 	flags := cmd.Flags()
@@ -27,6 +30,9 @@ func addTeamSettings(cmd *cobra.Command) {
 	flags.Var(new(durationFlag), "offline-after", "how long a member may be silent before it counts as offline")
 	flags.Var(new(durationFlag), "stall-after", "how long nobody may work before the lead hears of a stall")
 	flags.StringSlice("steer-sources", nil, "who may steer: user, lead, agent-message, subagent-settled, system")
+	flags.Float64("budget-usd", 0, "pause the team once it has cost this many dollars; 0: never")
+	flags.Int64("budget-tokens", 0, "pause the team once it has used this many tokens; 0: never")
+	flags.Bool("loop-brake", false, "have the runner stop prompting agents that only answer each other")
 	completeFlag(cmd, "write-policy", completeChoices(wire.PolicyOpen.Choices()...))
 }
 
@@ -162,10 +168,14 @@ func teamUpdateCommand() *cobra.Command {
 		if len(args) == 0 {
 			return errors.New("nothing to change: give --prompt or a setting (`teamboard team update --help` lists them)")
 		}
-		if err := p.call("team_update", args, nil); err != nil {
+		var updated wire.TeamUpdated
+		if err := p.call("team_update", args, &updated); err != nil {
 			return err
 		}
 		p.say("Updated.")
+		if updated.State == wire.TeamPaused {
+			p.say("The team is paused. `teamboard resume` lets it go on.")
+		}
 		return nil
 	})
 	addTeamSettings(cmd)

@@ -3,6 +3,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 
@@ -44,6 +45,7 @@ func Run(ctx context.Context, cfg Config, ready func(context.Context, *Running) 
 		return err
 	}
 	defer listener.Close()
+	cfg.PublicURL = cmp.Or(cfg.PublicURL, listener.localURL())
 	server, err := teamboard.Open(ctx, cfg.Config)
 	if err != nil {
 		return err
