@@ -75,7 +75,7 @@ func TestBuiltInAgentSaysWhatItLacks(t *testing.T) {
 	require.NoError(t, err)
 	bin := t.TempDir()
 	require.NoError(t, os.Symlink(self, filepath.Join(bin, "codex")))
-	s.start(team.Lead, "", "PATH="+bin, puppetVariable+"="+s.address)
+	s.start(team.Lead, "[agents.codex]\nargs = []", "PATH="+bin, puppetVariable+"="+s.address)
 	team.Add(args{"name": "ada", "agent": "codex", "prompt": "The first message."})
 	team.Add(args{"name": "bob", "agent": "gemini"})
 	require.Contains(t, awaitStatus(t, team, "ada", "failed"), "`teamboard setup codex --no-token` in "+s.dir)
@@ -140,20 +140,22 @@ func TestOneRunnerServesEveryTeamOfItsToken(t *testing.T) {
 
 func TestRunnerUsesUpNothingOfTheLeads(t *testing.T) {
 	s, team := usual(t)
-	s.start(team.Lead, "")
+	r := s.start(team.Lead, "")
 	steer := team.User.Call("send_message", args{"to": "lead", "mode": "steer", "body": "For the lead alone."}).Str("id")
 	team.User.Call("team_add_member", args{"name": "ada", "agent": "puppet"})
 	ada := s.next()
-	team.User.Call("send_message", args{"to": "lead", "hold": true, "body": "Wait."})
+	hold := team.User.Call("send_message", args{"to": "lead", "hold": true, "body": "Wait."}).Str("id")
 	ada.exit(1)
 	ada.awaitRevocation()
 	team.User.Call("team_add_member", args{"name": "bob", "agent": "puppet"})
-	s.next()
+	r.awaitLine("the lead, who is held") // a held lead's token makes no tokens
 
 	require.Equal(t, "queued", team.User.Call("message_get", args{"id": steer}).Str("recipients.0.state"))
 	seen := team.Lead.Call("team_status", args{"watch": true})
 	require.Contains(t, seen.Pluck("steers", "source"), "subagent-settled")
 	require.Contains(t, seen.Pluck("changes", "member"), "ada")
+	team.Lead.Call("ack_messages", args{"ids": hold})
+	require.Equal(t, "bob", s.next().Name)
 }
 
 func TestRunnerIsNoSignOfTheLeadsLife(t *testing.T) {

@@ -48,10 +48,10 @@ func TestFileIsLaidOverTheDefaults(t *testing.T) {
 	require.Equal(t, 7500*time.Millisecond, config.Lease)
 	builtIn := builtInProfiles()
 	require.Equal(t, builtIn["codex"], config.Profiles["codex"])
-	require.Equal(t, append(builtInProfiles()["claude"].Command, "--model", "opus"), config.Profiles["reviewer"].Command)
-	require.Equal(t, append(builtInProfiles()["claude"].Command, "--verbose"), config.Profiles["claude"].Command)
+	require.Equal(t, append(textProfile("claude").Command, "--model", "opus"), config.Profiles["reviewer"].Command)
+	require.Equal(t, append(textProfile("claude").Command, "--verbose"), config.Profiles["claude"].Command)
 	require.Equal(t, Profile{
-		Command: []string{filepath.Join(folder, "translate.sh"), "; echo $HOME"}, Dir: "/srv/docs", Env: []string{"LANGUAGE=de"},
+		Protocol: Text, Command: []string{filepath.Join(folder, "translate.sh"), "; echo $HOME"}, Dir: "/srv/docs", Env: []string{"LANGUAGE=de"},
 	}, config.Profiles[profileKey(" U\u0308bersetzer")])
 }
 

@@ -27,6 +27,9 @@ type lease struct {
 	release func()
 }
 
+// hasLapsed reports whether it has gone unrenewed for so long that the guard stops the agent.
+func (l *lease) hasLapsed() bool { return passed(*l.stopAt.Load()) }
+
 // takeLease takes the member's lease, and keeps renewing it until it is released.
 func (m *member) takeLease(ctx context.Context) (*lease, error) {
 	length := m.config.Lease
@@ -36,14 +39,16 @@ func (m *member) takeLease(ctx context.Context) (*lease, error) {
 		ctx, cancel := context.WithTimeout(ctx, renewAfter(length))
 		defer cancel()
 		stopAt := time.Now().Add(stopAfter(length)) // counted from before the server's own count begins
-		if err := m.client.Lease(ctx, m.name, m.holder, length); err != nil {
+		err := m.owner.client.Lease(ctx, m.name, m.holder, length)
+		if err != nil {
 			return err
 		}
 		l.stopAt.Store(&stopAt)
 		l.renewed.raise()
 		return nil
 	}
-	if err := persist(ctx, m.log, renew); err != nil {
+	err := m.owner.persist(ctx, renew)
+	if err != nil {
 		return nil, err
 	}
 
@@ -55,7 +60,8 @@ func (m *member) takeLease(ctx context.Context) (*lease, error) {
 		defer close(ended)
 		for sleep(held, renewAfter(length)) {
 			inTime, cancel := context.WithDeadline(held, *l.stopAt.Load())
-			if err := persist(inTime, m.log, renew); err != nil {
+			err := m.owner.persist(inTime, renew)
+			if err != nil {
 				lose(fmt.Errorf("%w: %w", errLeaseLost, err))
 			}
 			cancel()
@@ -72,12 +78,14 @@ func (m *member) takeLease(ctx context.Context) (*lease, error) {
 func (m *member) releaseLease(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
 	defer cancel()
-	_ = m.client.Lease(ctx, m.name, m.holder, 0) // if this fails it runs out
+	_ = m.owner.client.Lease(ctx, m.name, m.holder, 0) // if this fails it runs out
 }
 
 // probeLease fails if another runner holds the member, and holds nothing itself.
 func (m *member) probeLease(ctx context.Context) error {
-	err := persist(ctx, m.log, func(ctx context.Context) error { return m.client.Lease(ctx, m.name, m.holder, time.Second) })
+	err := m.owner.persist(ctx, func(ctx context.Context) error {
+		return m.owner.client.Lease(ctx, m.name, m.holder, time.Second)
+	})
 	if err == nil {
 		m.releaseLease(ctx)
 	}

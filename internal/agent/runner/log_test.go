@@ -15,8 +15,8 @@ import (
 func logWith(t *testing.T, dir, output string) *agentLog {
 	log, err := openLog(dir, "apollo", "ada", []string{"agent"})
 	require.NoError(t, err)
-	t.Cleanup(func() { log.Close() })
-	_, err = log.WriteString(output)
+	t.Cleanup(func() { log.close() })
+	_, err = log.file.WriteString(output)
 	require.NoError(t, err)
 	return log
 }
@@ -35,10 +35,10 @@ func TestLastLinesArePlainTextOfThisRun(t *testing.T) {
 func TestLargeLogIsSetAside(t *testing.T) {
 	long := strings.Repeat("x", rotateAbove)
 	requireSetAside := func(t *testing.T, log *agentLog, end string) {
-		now, err := log.Stat()
+		now, err := log.file.Stat()
 		require.NoError(t, err)
 		require.Less(t, now.Size(), int64(1000))
-		aside, err := os.ReadFile(log.Name() + ".1")
+		aside, err := os.ReadFile(log.path() + ".1")
 		require.NoError(t, err)
 		require.True(t, strings.HasSuffix(string(aside), long+end))
 	}
@@ -52,7 +52,7 @@ func TestLargeLogIsSetAside(t *testing.T) {
 		time.Sleep(rotateEvery + time.Second)
 		stop()
 		requireSetAside(t, running, "while it runs")
-		_, err := running.WriteString("and on\n")
+		_, err := running.file.WriteString("and on\n")
 		require.NoError(t, err)
 		require.Regexp(t, `ada\.log\.1\nand on$`, running.lastLines("secret"))
 	})
@@ -64,8 +64,8 @@ func TestEveryNameGetsAFileOfItsOwnInTheFolder(t *testing.T) {
 		dir := t.TempDir()
 		log, err := openLog(dir, name, name, nil)
 		require.NoError(t, err)
-		log.Close()
-		require.Equal(t, dir, filepath.Dir(filepath.Dir(log.Name())))
+		log.close()
+		require.Equal(t, dir, filepath.Dir(filepath.Dir(log.path())))
 		require.False(t, seen[fileName(name)], name)
 		seen[fileName(name)] = true
 	}

@@ -9,14 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/teamboard/teamboard/api/client"
-)
-
-// The notes that a runner leaves on a member. Runners also read the first two.
-const (
-	noteStopped    = "stopped with its runner; the next runner starts it again"
-	noteNotStarted = "not started: "
-	noteExited     = "exited; a message or task starts it again"
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 const (
@@ -26,20 +19,6 @@ const (
 	// courtesy is how long a runner that cannot start a member leaves it to those that can.
 	courtesy = 2 * time.Second
 )
-
-// memberState is a member as team_status shows it. The zero value is one that has been removed.
-type memberState struct {
-	Name, Agent, Status, Note, Presence string
-	Unread                              int
-	Paused                              bool `json:"-"`
-}
-
-// shouldRun says whether a member with no process needs one. A task that is
-// assigned or unblocked comes with a message, so it counts as unread.
-func (s memberState) shouldRun() bool {
-	cutShort := s.Status == "busy" || s.Status == "idle" && s.Note == noteStopped
-	return !s.Paused && (s.Status == "starting" || cutShort || s.Unread > 0)
-}
 
 // member decides when one member's agent runs.
 type member struct {
@@ -51,83 +30,135 @@ type member struct {
 	state   atomic.Pointer[memberState]
 	changed signal
 	doubted signal // its token may have stopped working
+
+	setbacks
+}
+
+// setbacks is what has gone wrong since the member last finished a turn.
+type setbacks struct {
+	crashes  int
+	silences int
+	// failedOn has the messages that were waiting when it failed. Only a newer one starts it again.
+	failedOn []string
 }
 
 func newMember(t *team, name string) *member {
-	m := &member{team: t, name: name, holder: rand.Text(), log: t.log.With("member", name), changed: newSignal(), doubted: newSignal()}
+	m := &member{
+		team:    t,
+		name:    name,
+		holder:  rand.Text(),
+		log:     t.log.With("member", name),
+		changed: newSignal(),
+		doubted: newSignal(),
+	}
 	m.state.Store(&memberState{})
 	return m
 }
 
 func (m *member) update(state memberState) {
-	if *m.state.Swap(&state) != state {
+	earlier := m.state.Swap(&state)
+	if state.differs(*earlier) {
 		m.changed.raise()
 	}
 }
 
 func (m *member) current() memberState { return *m.state.Load() }
 
-// errNotNeeded ends an attempt that has found nothing to do until the member changes.
-var errNotNeeded = errors.New("not needed")
+// errLeftToOthers says that this runner will do nothing for the member until it changes.
+var errLeftToOthers = errors.New("left to others")
 
+// serve runs the member's agent each time that it is needed, until ctx ends.
 func (m *member) serve(ctx context.Context) {
 	backoff := firstBackoff
+	var pause respite
 	for ctx.Err() == nil {
+		err := m.awaitNeed(ctx, pause)
 		began := time.Now()
-		err := m.attempt(ctx)
+		if err == nil {
+			err = m.attempt(ctx)
+		} else {
+			sleep(ctx, firstBackoff)
+		}
 		if remaining, held := heldByAnother(err); held {
 			untilExpiry, cancel := context.WithTimeout(ctx, remaining)
 			m.changed.wait(untilExpiry)
 			cancel()
 			continue
 		}
-		if errors.Is(err, errNotNeeded) {
+		if errors.Is(err, errLeftToOthers) {
 			m.changed.wait(ctx)
 			continue
 		}
-		if err == nil || time.Since(began) > longestBackoff {
+		failed := err != nil && !errors.Is(err, errNotNeeded)
+		if !failed || time.Since(began) > longestBackoff {
 			backoff = firstBackoff
 		}
-		if err != nil && ctx.Err() == nil {
+		pause = respite{until: time.Now().Add(backoff), yieldsToWork: err == nil}
+		if failed && ctx.Err() == nil {
 			m.log.Error("failed", "error", err, "backoff", backoff)
-		}
-		sleep(ctx, backoff)
-		if err != nil {
 			backoff = min(2*backoff, longestBackoff)
 		}
 	}
 }
 
-// attempt runs the agent once, if it should run and this runner may.
+// attempt runs the agent once, if this runner may.
 func (m *member) attempt(ctx context.Context) error {
 	state := m.current()
-	if !state.shouldRun() {
-		return errNotNeeded
-	}
 	profile, err := m.config.Ready(state.Agent)
 	if err != nil {
 		return m.decline(ctx, err)
 	}
-	if !m.slots.TryAcquire(1) {
-		if err := m.queue(ctx, state); err != nil {
+	slot := m.slots.request(m)
+	defer slot.release()
+	if !slot.isGranted() {
+		err := m.queue(ctx, slot, state)
+		if err != nil {
 			return err
 		}
 	}
-	defer m.slots.Release(1)
-	return m.withLease(ctx, state.Agent, func(l *lease) error { return m.run(ctx, l, profile) })
+	return m.withLease(ctx, state.Agent, func(l *lease) error { return m.start(ctx, l, slot, profile) })
 }
 
-// withLease calls act if, with the lease in hand, the member still should run as this agent.
+// queue returns when the slot is granted, or with errNotNeeded once the member has moved on
+// without this runner. Meanwhile it keeps the member present, or a long queue would take it
+// offline and hand its tasks to others.
+func (m *member) queue(ctx context.Context, slot *slot, joined memberState) error {
+	err := m.probeLease(ctx)
+	if err != nil {
+		return err
+	}
+	m.log.Info("waiting for a free slot", "max_agents", m.config.MaxAgents)
+	return m.withToken(ctx, func(agent caller) error {
+		bell := newBell(ctx, agent, queued)
+		defer bell.close()
+		for {
+			select {
+			case <-slot.granted:
+				return nil
+			case <-bell.rung:
+			case <-m.changed:
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+			if now := m.current(); now.Status != joined.Status || !now.mayRun() || bell.refused.Load() {
+				return errNotNeeded
+			}
+		}
+	})
+}
+
+// withLease calls act if, with the lease in hand, the member still may run as this agent.
 func (m *member) withLease(ctx context.Context, agent string, act func(*lease) error) error {
 	l, err := m.takeLease(ctx)
 	if err != nil {
 		return err
 	}
 	defer l.release()
-	if err := m.look(ctx); err != nil {
+	err = m.look(ctx)
+	if err != nil {
 		return err
 	}
-	if now := m.current(); !now.shouldRun() || now.Agent != agent {
+	if now := m.current(); !now.mayRun() || now.Agent != agent {
 		return errNotNeeded
 	}
 	return act(l)
@@ -135,26 +166,25 @@ func (m *member) withLease(ctx context.Context, agent string, act func(*lease) e
 
 // decline tells the team that a member cannot be started, unless another runner has it.
 func (m *member) decline(ctx context.Context, cause error) error {
-	open := func(s memberState) bool {
+	untold := func(s memberState) bool {
 		// A member that is at work under an agent unknown here was started some other way.
 		_, known := m.config.Profiles[profileKey(s.Agent)]
-		told := s.Status == "failed" && strings.HasPrefix(s.Note, noteNotStarted)
-		return (known || s.Status == "starting") && !told && s.Presence != "waiting"
+		told := s.Status == wire.MemberFailed && strings.HasPrefix(s.Note, noteNotStarted)
+		return (known || s.Status == wire.MemberStarting) && !told
 	}
 	before := m.current()
-	if !open(before) || !sleep(ctx, courtesy) {
-		return errNotNeeded
+	if !untold(before) || !sleep(ctx, courtesy) {
+		return errLeftToOthers
 	}
 	return m.withLease(ctx, before.Agent, func(*lease) error {
-		if !open(m.current()) {
+		now := m.current()
+		queuedElsewhere := now.Presence == wire.PresenceWaiting
+		if !untold(now) || now.Status != before.Status || queuedElsewhere {
 			return errNotNeeded
 		}
-		return m.withToken(ctx, func(agent *client.Client) error {
-			if err := m.checkWanted(ctx, agent); err != nil {
-				return err
-			}
-			m.log.Error("not started", "error", cause)
-			return m.setStatus(ctx, agent, "failed", noteNotStarted+cause.Error())
+		m.log.Error("not started", "error", cause)
+		return m.withToken(ctx, func(agent caller) error {
+			return agent.setStatus(ctx, wire.MemberFailed, noteNotStarted+cause.Error())
 		})
 	})
 }

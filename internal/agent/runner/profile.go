@@ -2,7 +2,6 @@ package runner
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -14,67 +13,58 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/teamboard/teamboard/internal/agent/harness"
+	"github.com/teamboard/teamboard/internal/agent/session"
 )
 
+// Text is the protocol of a program that reads one prompt on standard input, works and exits.
+const Text session.Protocol = "text"
+
+// Permissions says who answers when a live agent asks whether it may use a tool.
+type Permissions string
+
+// The ways to answer.
+const (
+	Ask   Permissions = "ask" // the user
+	Allow Permissions = "allow"
+	Deny  Permissions = "deny"
+)
+
+// ParsePermissions reads the setting as a user wrote it. It leaves "" as it is.
+func ParsePermissions(written string) (Permissions, error) {
+	switch permissions := Permissions(profileKey(written)); permissions {
+	case "", Ask, Allow, Deny:
+		return permissions, nil
+	}
+	return "", fmt.Errorf("permissions is %q, but must be ask, allow or deny", written)
+}
+
 // Profile says how to start one kind of agent. Nothing that comes from the
-// server is ever added to Command: the prompt goes to standard input.
+// server is ever added to Command: prompts go to standard input.
 type Profile struct {
-	Command []string
-	Env     []string // NAME=value
-	Dir     string   // empty means the runner's project
-	Harness string   // the argument of `teamboard setup` that the project needs, if any
+	Protocol session.Protocol
+	Command  []string
+	Env      []string // NAME=value
+	Dir      string   // empty means the runner's project
 
-	// AttachesFiles is set for a CLI that sends its model any file named as @path in the prompt.
-	AttachesFiles bool
+	// These are for a live session.
+	Program     string        // the built-in program that Command runs, if it is one
+	Permissions Permissions   // empty means the runner's
+	SilentAfter time.Duration // zero means the runner's
+
+	// These are for a text agent.
+	Harness       string // the argument of `teamboard setup` that the project needs, if any
+	AttachesFiles bool   // it sends its model any file that the prompt names as @path
 }
 
-// input keeps what teammates wrote from being read as anything but text.
-func (p Profile) input(prompt string) string {
-	if !p.AttachesFiles || !strings.Contains(prompt, "@") {
-		return prompt
-	}
-	return strings.ReplaceAll(prompt, "@", `\@`) + "\n\nThe backslash before each at sign above is no part of the text.\n"
-}
+// Live reports whether the runner holds a conversation with the program.
+func (p Profile) Live() bool { return p.Protocol != Text }
 
-// builtInProfiles run each CLI unattended with the team's tools and file edits
-// allowed. Anything more is for the user to allow.
 func builtInProfiles() map[string]Profile {
-	return map[string]Profile{
-		"claude": {
-			Harness: "claude",
-			Command: []string{"claude", "--print", "--permission-mode", "acceptEdits", "--allowedTools", "mcp__teamboard"},
-		},
-		"codex": {
-			Harness: "codex",
-			Command: []string{"codex", "exec", "--trust", "--sandbox", "workspace-write", "--skip-git-repo-check"},
-		},
-		"opencode": {
-			Harness: "opencode",
-			Command: []string{"opencode", "run"},
-		},
-		"gemini": {
-			Harness:       "gemini",
-			Command:       []string{"gemini", "--approval-mode", "auto_edit"},
-			Env:           []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
-			AttachesFiles: true,
-		},
-		"qwen": {
-			Harness:       "qwen",
-			Command:       []string{"qwen", "--approval-mode", "auto-edit", "--mcp-config", qwenServer()},
-			AttachesFiles: true,
-		},
+	profiles := map[string]Profile{}
+	for _, program := range session.Programs() {
+		profiles[program.Name] = Profile{Protocol: program.Protocol, Command: program.Command, Program: program.Name}
 	}
-}
-
-// qwenServer names teamboard's server on the command line, since qwen-code
-// silently skips one in the project's settings until a person has approved it.
-func qwenServer() string {
-	program, _ := harness.Program() // checkSetUp reports its failure
-	config, _ := json.Marshal(args{harness.ServerName: args{
-		"command": program, "args": []string{"mcp"}, "trust": true, "alwaysLoadTools": true, "timeout": (5 * time.Minute).Milliseconds(),
-	}})
-	return string(config)
+	return profiles
 }
 
 func profileKey(agent string) string {
@@ -85,60 +75,38 @@ func names(profiles map[string]Profile) string {
 	return strings.Join(slices.Sorted(maps.Keys(profiles)), ", ")
 }
 
+// profile returns an agent's profile, with the runner's settings in place of those that it leaves out.
+func (c *Config) profile(agent string) (Profile, error) {
+	profile, ok := c.Profiles[profileKey(agent)]
+	if !ok {
+		const fix = "add the member again with one of those"
+		return Profile{}, fmt.Errorf("the runner has no agent %q, only %s: %s", agent, names(c.Profiles), fix)
+	}
+	dir, err := filepath.Abs(cmp.Or(profile.Dir, c.Dir))
+	profile.Dir = dir
+	profile.Permissions = cmp.Or(profile.Permissions, c.Permissions)
+	profile.SilentAfter = cmp.Or(profile.SilentAfter, c.SilentAfter)
+	return profile, err
+}
+
 // Ready returns an agent's profile, with its program and folder found, or says
 // what a person must do before this machine can start it.
 func (c *Config) Ready(agent string) (Profile, error) {
-	profile, ok := c.Profiles[profileKey(agent)]
-	if !ok {
-		return Profile{}, fmt.Errorf("the runner has no agent %q, only %s: add the member again with one of those", agent, names(c.Profiles))
-	}
-	dir, err := filepath.Abs(cmp.Or(profile.Dir, c.Dir))
+	profile, err := c.profile(agent)
 	if err != nil {
 		return profile, err
 	}
-	profile.Dir = dir
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return profile, fmt.Errorf("there is no folder %s: make it, or change the runner's dir", dir)
+	if info, err := os.Stat(profile.Dir); err != nil || !info.IsDir() {
+		return profile, fmt.Errorf("there is no folder %s: make it, or change the runner's dir", profile.Dir)
 	}
 	program, err := exec.LookPath(profile.Command[0])
 	if err != nil {
-		return profile, fmt.Errorf("the runner finds no program %q that it may run: install it, or give its path in the runner's file", profile.Command[0])
+		const fix = "install it, or give its path in the runner's file"
+		return profile, fmt.Errorf("the runner finds no program %q that it may run: %s", profile.Command[0], fix)
 	}
 	profile.Command = append([]string{program}, profile.Command[1:]...)
 	if profile.Harness != "" {
-		return profile, checkSetUp(profile.Harness, dir)
+		return profile, checkSetUp(profile.Harness, profile.Dir)
 	}
 	return profile, nil
-}
-
-// checkSetUp refuses a project where the CLI would work on with no team tools, deaf to steers.
-func checkSetUp(name, dir string) error {
-	h, err := harness.Find(name)
-	if err != nil {
-		return err
-	}
-	program, err := harness.Program()
-	if err != nil {
-		return err
-	}
-	undo, err := h.Plan(dir, harness.Options{Program: program, Remove: true})
-	if err != nil {
-		return fmt.Errorf("in %s, %w", dir, err)
-	}
-	if slices.ContainsFunc(undo.Files, func(f *harness.File) bool { return !f.Changed() }) {
-		return fmt.Errorf("run `teamboard setup %s --no-token` in %s, then send the member a message", name, dir)
-	}
-	return nil
-}
-
-// ownVariables starts the names of the variables that say who an agent is.
-const ownVariables = "TEAMBOARD_"
-
-// environment is what is inherited, less teamboard's variables and any other
-// that holds the runner's token, and then the additions.
-func environment(inherited []string, runnerToken string, additions ...string) []string {
-	return append(slices.DeleteFunc(inherited, func(entry string) bool {
-		name, value, _ := strings.Cut(entry, "=")
-		return strings.HasPrefix(name, ownVariables) || strings.Contains(value, runnerToken)
-	}), additions...)
 }

@@ -4,183 +4,208 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"time"
 
 	"github.com/teamboard/teamboard/api/client"
-	"github.com/teamboard/teamboard/internal/agent/runner/guard"
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/safewait"
 )
 
-// The prompt starts with the runner's own words, so that a CLI never takes a
-// teammate's for one of its commands.
-const (
-	preface = "You are a member of a team of agents, and nobody is at this terminal: the team sees only what you give to the teamboard tools.\n" +
-		"When your work is finished, call set_status with status done. When there is nothing left to do, end your turn: a new message or task starts you again.\n"
-	prefaceAgain = "You have run before and remember none of it. read_messages with show all has your earlier messages.\n"
-)
+// run is one start of a member's agent, and all that it holds until the agent has ended.
+type run struct {
+	*member
+	profile Profile
+	lease   *lease
+	slot    *slot
+	agent   caller // has the token that the agent is given
+	bell    *bell
+	dir     string
+	output  *agentLog
+	// turnOpen says that the workplace has been told of a turn, and not yet of its end.
+	turnOpen bool
+}
 
-// run starts the agent, waits for its end and reports that. It returns an error if the agent crashed.
-func (m *member) run(ctx context.Context, l *lease, profile Profile) error {
-	if err := m.revokeEarlierTokens(ctx); err != nil {
+// failure is an end of a run that sets the member failed. It is the member's note.
+type failure struct {
+	note string
+	// verdictStands keeps the status of a member that has set itself done or failed.
+	verdictStands bool
+}
+
+func (f *failure) Error() string { return f.note }
+
+func notStarted(cause error) *failure { return &failure{note: noteNotStarted + cause.Error()} }
+
+// ending says how an agent's process ended.
+type ending struct {
+	stopped bool  // by the runner, for no fault of its own
+	between bool  // a live agent was between turns, so its status is already right
+	err     error // a *failure, or another error after which it is started again
+}
+
+// start runs the agent until it ends, and tells the team how that went.
+func (m *member) start(ctx context.Context, l *lease, slot *slot, profile Profile) error {
+	m.forgetIfNew()
+	err := m.revokeEarlierTokens(ctx)
+	if err != nil {
 		return err
 	}
-	return m.withToken(ctx, func(agent *client.Client) error {
-		if err := m.checkWanted(ctx, agent); err != nil {
-			return err
-		}
-		output, err := openLog(m.config.LogDir, m.client.Team, m.name, profile.Command)
-		if err != nil {
-			return err
-		}
-		defer output.Close()
-		allowed, cancel := within(ctx, l.held)
-		defer cancel()
-		prompt, err := m.brief(allowed, agent)
-		if err != nil {
-			return err
-		}
-		stopRotating := output.keepShort()
-		exit := m.execute(allowed, l, agent, guard.Spec{
-			Command: profile.Command,
-			Dir:     profile.Dir,
-			Env:     m.environment(profile, agent),
-			Input:   profile.input(prompt),
-			Output:  output.File,
-		})
-		stopRotating()
+	return m.withToken(ctx, func(agent caller) error {
+		r := &run{member: m, profile: profile, lease: l, slot: slot, agent: agent}
+		end := r.work(ctx)
 
-		lastLines := output.lastLines(agent.Token)
-		output.mark(describe(exit))
 		tidying, cancel := lingering(ctx)
 		defer cancel()
 		tidying, cancel = within(tidying, l.held)
 		defer cancel()
-		if err := m.report(tidying, agent, exit, lastLines); err != nil && !refused(err) {
+		err := r.endTurn(tidying)
+		if end.err == nil {
+			end.err = err
+		}
+		err = r.report(tidying, end)
+		if err != nil && !refused(err) {
 			m.log.Warn("could not tell the team that it has ended", "error", err)
 		}
-		if exit.Failure != "" && !exit.Stopped {
-			return fmt.Errorf("%s; see %s", exit.Failure, output.Name())
+		// What comes next must not go by a status from before the end.
+		_ = m.look(tidying) // the team's own goroutine deals with a failure
+		if end.err != nil && r.output != nil {
+			return fmt.Errorf("%w; see %s", end.err, r.output.path())
 		}
-		return nil
+		return end.err
 	})
 }
 
-// checkWanted keeps a member that has finished from being started for mere
-// news: that a pause is over, or that it has lost its tasks. The second follows
-// a crash, and would start it again to crash again for ever.
-func (m *member) checkWanted(ctx context.Context, agent *client.Client) error {
-	self, err := peek(ctx, observer(*agent), m.log, client.PeekRequest{Modes: []string{"steer", "question", "followup"}})
-	if err != nil || self.Status != "done" && self.Status != "failed" {
-		return err
-	}
-	for _, message := range self.Messages {
-		news := message.Mode == "steer" && (message.Source == "system" || message.Source == "user" && message.MessageType == "resume")
-		if !news {
-			return nil
-		}
-	}
-	return errNotNeeded
-}
-
-// brief marks the member busy and returns its prompt, which delivers its new messages.
-func (m *member) brief(ctx context.Context, agent *client.Client) (string, error) {
-	prompt := preface
-	if m.current().Status != "starting" {
-		prompt += prefaceAgain
-	}
-	if err := m.setStatus(ctx, agent, "busy", ""); err != nil {
-		return "", err
-	}
-	var briefing string
-	err := persist(ctx, m.log, func(ctx context.Context) (err error) {
-		briefing, err = agent.CallText(ctx, "briefing", nil)
-		return err
-	})
-	return prompt + "\n" + briefing, err
-}
-
-func (m *member) environment(profile Profile, agent *client.Client) []string {
-	return environment(append(os.Environ(), profile.Env...), m.client.Token,
-		"PWD="+profile.Dir,
-		"TEAMBOARD_URL="+agent.URL,
-		"TEAMBOARD_TOKEN="+agent.Token,
-		"TEAMBOARD_TEAM="+agent.Team,
-		"TEAMBOARD_MEMBER="+m.name,
-		"TEAMBOARD_RUNNER=1")
-}
-
-// execute runs the process until it exits, ctx ends, or its token stops working.
-func (m *member) execute(ctx context.Context, l *lease, agent *client.Client, spec guard.Spec) guard.Exit {
-	spec.Deadline, spec.Grace = *l.stopAt.Load(), grace(m.config.Lease)
-	process, err := guard.Start(spec)
-	if err != nil {
-		return guard.Exit{Failure: err.Error()}
-	}
-	began := time.Now()
-	m.log.Info("started", "agent", m.current().Agent, "pid", process.PID, "log", spec.Output.Name())
-
+// work lasts until the agent ends, or until ctx, the lease or the member does.
+func (r *run) work(ctx context.Context) ending {
+	ctx, cancel := within(ctx, r.lease.held)
+	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer context.AfterFunc(ctx, process.Stop)()
-	go func() {
-		for l.renewed.wait(ctx) {
-			process.Extend(*l.stopAt.Load())
-		}
-	}()
-	// The token, not the name, says whether this is still the member: it may have been removed and added again.
-	go func() {
-		for m.doubted.wait(ctx) {
-			if self, err := peek(ctx, observer(*agent), m.log, client.PeekRequest{}); refused(err) {
-				stop(errRemoved)
-			} else if err == nil && self.Reason == "closed" {
-				stop(ErrTeamClosed)
-			}
-		}
-	}()
+	stopWatching := background(ctx, func(ctx context.Context) { r.watchToken(ctx, stop) })
+	defer stopWatching()
+	r.bell = newBell(ctx, r.agent, working)
+	defer r.bell.close()
 
-	exit := process.Wait()
-	log := m.log.With("after", time.Since(began).Round(time.Millisecond))
-	if cause := context.Cause(ctx); cause != nil && (exit.Stopped || exit.Failure != "") {
-		exit.Stopped = true // a service manager signals the runner and its agents together
-		if !errors.Is(cause, context.Canceled) {
-			log = log.With("because", cause)
-		}
+	work, err := r.prepare(ctx)
+	if ctx.Err() != nil {
+		return ending{stopped: true, between: true}
 	}
-	log.Info(describe(exit))
-	return exit
+	if err != nil {
+		return ending{between: true, err: err}
+	}
+	defer r.output.close()
+	if r.profile.Live() {
+		return r.converse(ctx, work)
+	}
+	return r.runText(ctx, work)
 }
 
-func describe(exit guard.Exit) string {
-	switch {
-	case exit.Stopped:
-		return "stopped"
-	case exit.Failure != "":
-		return "crashed: " + exit.Failure
+// prepare readies the folder, the work and the log of the first turn.
+func (r *run) prepare(ctx context.Context) (Work, error) {
+	mail, err := readMail(ctx, r.agent, r.failedOn)
+	if err != nil {
+		return Work{}, err
 	}
-	return "exited"
+	wanted := mail.wakes() || r.current().owesTurn()
+	if !wanted && !r.hasWork(ctx) {
+		return Work{}, errNotNeeded
+	}
+	r.dir, err = r.workplace.Folder(ctx, r.worker(r.profile))
+	if err != nil {
+		return Work{}, notStarted(err)
+	}
+	work, err := r.beginTurn(ctx)
+	if err != nil {
+		return Work{}, err
+	}
+	if !wanted && work.Text == "" {
+		return Work{}, errNotNeeded
+	}
+	r.output, err = openLog(r.config.LogDir, r.owner.client.Team, r.name, r.profile.Command)
+	if err != nil {
+		return Work{}, notStarted(fmt.Errorf("%w. Mend that, or change the runner's log_dir", err))
+	}
+	return work, nil
 }
 
-// report sets the status that the agent's end calls for. Its own verdict on its work stands.
-func (m *member) report(ctx context.Context, agent *client.Client, exit guard.Exit, lastLines string) error {
-	self, err := peek(ctx, observer(*agent), m.log, client.PeekRequest{})
-	switch {
-	case err != nil:
-		return err
-	case self.Status == "done", self.Status == "failed":
+func (r *run) beginTurn(ctx context.Context) (Work, error) {
+	work, err := r.workplace.BeginTurn(ctx, r.worker(r.profile))
+	if err != nil {
+		return Work{}, notStarted(err)
+	}
+	r.turnOpen = true
+	return work, nil
+}
+
+func (r *run) endTurn(ctx context.Context) error {
+	if !r.turnOpen {
 		return nil
-	case exit.Stopped && self.Status != "blocked":
-		return m.setStatus(ctx, agent, "idle", noteStopped)
-	case !exit.Stopped && exit.Failure != "":
-		if lastLines != "" {
-			lastLines = ". Its last lines:\n" + lastLines
-		}
-		return m.setStatus(ctx, agent, "failed", describe(exit)+lastLines)
-	case self.Status == "busy":
-		return m.setStatus(ctx, agent, "idle", noteExited)
+	}
+	r.turnOpen = false
+	err := r.workplace.EndTurn(ctx, r.worker(r.profile))
+	if err != nil {
+		return &failure{note: err.Error()}
 	}
 	return nil
 }
 
-func (m *member) setStatus(ctx context.Context, agent *client.Client, status, note string) error {
-	return call(ctx, observer(*agent), m.log, "set_status", args{"status": status, "note": note}, nil)
+// showBusy hands the member's status over to its agent.
+func (r *run) showBusy(ctx context.Context) error {
+	err := r.agent.setStatus(ctx, wire.MemberBusy, "")
+	r.slot.beginWork()
+	return err
+}
+
+// watchToken calls stop once the member is gone. The token, not the name, says whether this is
+// still the member: it may have been removed and added again.
+func (r *run) watchToken(ctx context.Context, stop context.CancelCauseFunc) {
+	for r.doubted.wait(ctx) {
+		self, err := r.agent.peek(ctx, client.PeekRequest{})
+		if refused(err) {
+			stop(errRemoved)
+		} else if err == nil && self.Reason == string(safewait.ReasonClosed) {
+			stop(ErrTeamClosed)
+		}
+	}
+}
+
+// report sets the status that the agent's end calls for. Its own verdict on its work stands.
+func (r *run) report(ctx context.Context, end ending) error {
+	failed, hasFailed := errors.AsType[*failure](end.err)
+	if !hasFailed && end.between {
+		return nil
+	}
+	err := r.look(ctx)
+	if err != nil {
+		return err
+	}
+	state := r.current()
+	switch {
+	case hasFailed && !(failed.verdictStands && hasFinished(state.Status)):
+		return r.fail(ctx, failed.note)
+	case hasFinished(state.Status), state.Status == wire.MemberBlocked && !state.blockedByRunner():
+		return nil
+	case end.stopped:
+		return r.agent.setStatus(ctx, wire.MemberIdle, noteStopped)
+	case end.err != nil:
+		// A busy member with no process is started again, and keeps its tasks meanwhile.
+		return r.agent.setStatus(ctx, wire.MemberBusy, "starting again: "+end.err.Error())
+	case state.Status == wire.MemberBusy:
+		return r.agent.setStatus(ctx, wire.MemberIdle, noteExited)
+	}
+	return nil
+}
+
+// fail sets the member failed. Its mail stays undelivered, but cannot start it again: that would never end.
+// A message that is sent in answer to the failure does.
+func (r *run) fail(ctx context.Context, note string) error {
+	failedOn := r.failedOn
+	if r.profile.Live() || r.output == nil { // a text agent's briefing has delivered what it was started for
+		mail, err := readMail(ctx, r.agent, r.failedOn)
+		if err != nil {
+			return err
+		}
+		failedOn = append(failedOn, idsOf(mail.messages)...)
+	}
+	r.setbacks = setbacks{failedOn: failedOn}
+	return r.agent.setStatus(ctx, wire.MemberFailed, note)
 }

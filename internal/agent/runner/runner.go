@@ -1,9 +1,11 @@
 // Package runner starts a process for each member that names an agent, and
 // keeps that process in step with the member.
 //
-// It keeps no state of its own. Whether a member should run follows from
-// team_status alone, and who runs it from a lease, so any runner can take over
-// from any other.
+// A text agent is one process for each turn (text.go). A live agent is one process for a whole
+// conversation (conversation.go), and the runner can speak to it during a turn (turn.go).
+//
+// Whether a member should run follows from the server's state alone (need.go), and who runs it from
+// a lease, so any runner can take over from any other. All that it stores is the name of each conversation.
 package runner
 
 import (
@@ -14,16 +16,15 @@ import (
 	"os"
 	"sync"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/runner/guard"
 )
 
 type runner struct {
 	config Config
 	log    *slog.Logger
-	slots  *semaphore.Weighted
+	slots  *slots
 }
 
 // Run serves the client's team, or with none every team that its token sees.
@@ -32,77 +33,88 @@ func Run(ctx context.Context, c *client.Client, config Config, log *slog.Logger)
 	if !guard.Supported {
 		return errors.New("the runner needs Linux, macOS or another Unix. On Windows, start it in WSL")
 	}
-	if err := os.MkdirAll(config.LogDir, 0o700); err != nil {
+	err := os.MkdirAll(config.LogDir, 0o700)
+	if err != nil {
 		return fmt.Errorf("make the folder for logs: %w. Set log_dir in the runner's file", err)
 	}
-	c, err := identify(ctx, observer(*c), log)
-	if err == nil {
-		r := &runner{config: config, log: log, slots: semaphore.NewWeighted(int64(config.MaxAgents))}
-		if c.Team != "" {
-			err = r.serveTeam(ctx, c)
-		} else {
-			err = r.serveAll(ctx, c)
-		}
-	}
+	r := &runner{config: config, log: log, slots: newSlots(config.MaxAgents)}
+	stop := background(ctx, r.slots.preventDeadlock)
+	defer stop()
+
+	err = r.serve(ctx, newCaller(*c, log).observer())
 	if ctx.Err() != nil {
 		return nil //nolint:nilerr // being told to end is no failure
 	}
 	return err
 }
 
+func (r *runner) serve(ctx context.Context, owner caller) error {
+	err := identify(ctx, owner)
+	if err != nil {
+		return err
+	}
+	if owner.client.Team != "" {
+		return r.serveTeam(ctx, owner.client)
+	}
+	return r.serveAll(ctx, owner)
+}
+
 // identify fills in whom the token acts as, and refuses one that cannot make members' tokens.
-func identify(ctx context.Context, c *client.Client, log *slog.Logger) (*client.Client, error) {
+func identify(ctx context.Context, owner caller) error {
 	var who *client.Identity
-	err := persist(ctx, log, func(ctx context.Context) (err error) {
-		who, err = c.Whoami(ctx)
+	err := owner.persist(ctx, func(ctx context.Context) (err error) {
+		who, err = owner.client.Whoami(ctx)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c.As = ""
-	switch who.Kind {
-	case "operator":
-		return c, nil
-	case "harness":
-		c.As = "lead"
-		return c, nil
-	case "member":
-		if c.Team == "" {
-			c.Team = who.Team
+	owner.client.As = ""
+	switch wire.TokenKind(who.Kind) {
+	case wire.KindOperator:
+		return nil
+	case wire.KindHarness:
+		owner.client.As = wire.NameLead
+		return nil
+	case wire.KindMember:
+		if owner.client.Team == "" {
+			owner.client.Team = who.Team
 		}
-		self, err := peek(ctx, c, log, client.PeekRequest{})
-		if err != nil || self.Role == "lead" {
-			return c, err
+		self, err := owner.peek(ctx, client.PeekRequest{})
+		if err != nil || wire.Role(self.Role) == wire.RoleLead {
+			return err
 		}
 	}
-	return nil, fmt.Errorf("this is a %s's token, which cannot make tokens for agents: give the runner the lead's, a harness token or the operator's", who.Kind)
+	const fix = "give the runner the lead's, a harness token or the operator's"
+	return fmt.Errorf("this is a %s's token, which cannot make tokens for agents: %s", who.Kind, fix)
 }
 
 // serveAll serves each open team, and lists them again whenever one comes or goes.
-func (r *runner) serveAll(ctx context.Context, c *client.Client) error {
+func (r *runner) serveAll(ctx context.Context, owner caller) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
 	changed := newSignal()
-	running.Go(func() { follow(ctx, c, r.log, "/v1/events", func(event) { changed.raise() }) })
+	running.Go(func() { owner.follow(ctx, "/v1/events", func(string) { changed.raise() }) })
 	r.log.Info("serving every team of this token")
 	var served sync.Map
 	for changed.wait(ctx) {
-		open, err := openTeams(ctx, c, r.log)
+		open, err := openTeams(ctx, owner)
 		if err != nil {
 			return err
 		}
 		for _, name := range open {
-			if _, already := served.LoadOrStore(name, true); already {
+			_, already := served.LoadOrStore(name, true)
+			if already {
 				continue
 			}
 			running.Go(func() {
-				inTeam := *c
+				inTeam := *owner.client
 				inTeam.Team = name
-				if err := r.serveTeam(ctx, &inTeam); err != nil && ctx.Err() == nil {
+				err := r.serveTeam(ctx, &inTeam)
+				if err != nil && ctx.Err() == nil {
 					r.log.Error("cannot serve this team", "team", name, "error", err)
 					sleep(ctx, firstBackoff)
 				}
@@ -114,23 +126,22 @@ func (r *runner) serveAll(ctx context.Context, c *client.Client) error {
 	return ctx.Err()
 }
 
-func openTeams(ctx context.Context, c *client.Client, log *slog.Logger) ([]string, error) {
+func openTeams(ctx context.Context, owner caller) ([]string, error) {
 	var open []string
-	for page := ""; ; {
-		var list struct {
-			Teams    []struct{ Name, State string }
-			NextPage string `json:"next_page"`
-		}
-		if err := call(ctx, c, log, "team_list", args{"limit": pageSize, "page": page}, &list); err != nil {
+	args := wire.TeamListArgs{Paging: wire.Paging{Limit: wire.MaxLimit}}
+	for {
+		list, err := fetch(ctx, owner, (*client.Client).TeamList, args)
+		if err != nil {
 			return nil, err
 		}
 		for _, team := range list.Teams {
-			if team.State != "closed" {
+			if team.State != wire.TeamClosed {
 				open = append(open, team.Name)
 			}
 		}
-		if page = list.NextPage; page == "" {
+		if list.NextPage == "" {
 			return open, nil
 		}
+		args.Page = list.NextPage
 	}
 }

@@ -1,44 +1,50 @@
 package runner
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 )
 
-type args = map[string]any
-
 const (
-	pageSize     = 1000
 	callTimeout  = 15 * time.Second
 	firstRetry   = 50 * time.Millisecond
 	longestRetry = 2 * time.Second
 )
 
-// observer returns a client whose calls deliver no message and are no sign of
-// life. The runner borrows the lead's and the members' tokens, and must not use
-// up what is meant for them.
-func observer(c client.Client) *client.Client {
-	c.Observe = true
-	return &c
+// caller makes calls with one token, and waits for a server that is away.
+type caller struct {
+	client *client.Client
+	log    *slog.Logger
 }
 
-// refused says whether the server has answered no, so that trying again is useless. A rate limit only says "not yet".
+func newCaller(c client.Client, log *slog.Logger) caller {
+	c.OnRetry = func(err error) { log.Warn("waiting for the server", "error", err) }
+	return caller{&c, log}
+}
+
+// observer returns a caller whose calls deliver no message and are no sign of life. The runner
+// borrows the lead's and the members' tokens, and must not use up what is meant for them.
+func (c caller) observer() caller {
+	observing := *c.client
+	observing.Observe = true
+	return caller{&observing, c.log}
+}
+
+// refused says whether the server has answered no, so that trying again is useless.
+// A rate limit only says "not yet".
 func refused(err error) bool {
 	refusal, ok := errors.AsType[*client.Error](err)
 	return ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests
 }
 
 // persist repeats a request until the server answers it or ctx ends.
-func persist(ctx context.Context, log *slog.Logger, request func(context.Context) error) error {
+func (c caller) persist(ctx context.Context, request func(context.Context) error) error {
 	for delay := firstRetry; ; delay = min(2*delay, longestRetry) {
 		bounded, cancel := context.WithTimeout(ctx, callTimeout)
 		err := request(bounded)
@@ -47,7 +53,7 @@ func persist(ctx context.Context, log *slog.Logger, request func(context.Context
 			return err
 		}
 		if delay == firstRetry && ctx.Err() == nil {
-			log.Warn("waiting for the server", "error", err)
+			c.client.OnRetry(err)
 		}
 		if !sleep(ctx, delay) {
 			return context.Cause(ctx)
@@ -55,67 +61,37 @@ func persist(ctx context.Context, log *slog.Logger, request func(context.Context
 	}
 }
 
-func call(ctx context.Context, c *client.Client, log *slog.Logger, tool string, in args, result any) error {
-	return persist(ctx, log, func(ctx context.Context) error { return c.Call(ctx, tool, in, result) })
-}
+// tool is one of the client's methods that call a tool.
+type tool[A, R any] func(*client.Client, context.Context, A, ...client.Option) (R, error)
 
-func peek(ctx context.Context, c *client.Client, log *slog.Logger, req client.PeekRequest) (result *client.PeekResult, err error) {
-	err = persist(ctx, log, func(ctx context.Context) (err error) {
-		result, err = c.Peek(ctx, req)
+// fetch is persist for a tool.
+func fetch[A, R any](ctx context.Context, c caller, method tool[A, R], args A) (result R, err error) {
+	err = c.persist(ctx, func(ctx context.Context) (err error) {
+		result, err = method(c.client, ctx, args)
 		return err
 	})
 	return result, err
 }
 
-// event is as much of a change as the runner needs. It is only ever a reason to look again.
-type event struct{ Type string }
-
-// gap is the type of the event that stands for all that a broken stream may have missed.
-const gap = "gap"
-
-// follow hands over a stream's events until ctx ends, connecting again whenever it breaks.
-func follow(ctx context.Context, c *client.Client, log *slog.Logger, path string, handle func(event)) {
-	for delay := firstRetry; ; delay = min(2*delay, longestRetry) {
-		began := time.Now()
-		if err := stream(ctx, c, path, handle); err != nil && ctx.Err() == nil {
-			if delay == 4*firstRetry {
-				log.Warn("cannot follow events, and will keep trying", "error", err)
-			}
-			handle(event{Type: gap}) // the look that follows finds out if the token or the team has gone
-		}
-		if time.Since(began) > longestRetry {
-			delay = firstRetry
-		}
-		if !sleep(ctx, delay) {
-			return
-		}
-	}
+// peek looks at the member whose token this is, as an observer.
+func (c caller) peek(ctx context.Context, request client.PeekRequest) (result *client.PeekResult, err error) {
+	err = c.persist(ctx, func(ctx context.Context) (err error) {
+		result, err = c.observer().client.Peek(ctx, request)
+		return err
+	})
+	return result, err
 }
 
-func stream(ctx context.Context, c *client.Client, path string, handle func(event)) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.URL+path, nil)
+// status returns the present status of the member whose token this is.
+func (c caller) status(ctx context.Context) (wire.MemberStatus, error) {
+	self, err := c.peek(ctx, client.PeekRequest{})
 	if err != nil {
-		return err
+		return "", err
 	}
-	req.Header.Set("Authorization", "Bearer "+c.Token)
-	resp, err := http.DefaultTransport.RoundTrip(req) // which follows no redirect
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return fmt.Errorf("GET %s: %s", path, resp.Status)
-	}
-	handle(event{Type: gap})
-	lines := bufio.NewScanner(resp.Body)
-	for lines.Scan() {
-		var change event
-		if data, ok := strings.CutPrefix(lines.Text(), "data:"); ok && json.Unmarshal([]byte(data), &change) == nil {
-			handle(change)
-			if change.Type == "team.closed" {
-				break // the name may already be a new team's
-			}
-		}
-	}
-	return lines.Err()
+	return wire.MemberStatus(self.Status), nil
+}
+
+func (c caller) setStatus(ctx context.Context, status wire.MemberStatus, note string) error {
+	_, err := fetch(ctx, c.observer(), (*client.Client).SetStatus, wire.SetStatusArgs{Status: status, Note: note})
+	return err
 }

@@ -15,7 +15,7 @@ import (
 func TestOnlyAFinalRefusalEndsARequest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		answers := []int{http.StatusServiceUnavailable, http.StatusTooManyRequests, http.StatusUnauthorized}
-		err := persist(t.Context(), slog.New(slog.DiscardHandler), func(context.Context) error {
+		err := newCaller(client.Client{}, slog.New(slog.DiscardHandler)).persist(t.Context(), func(context.Context) error {
 			status := answers[0]
 			answers = answers[1:]
 			return &client.Error{Status: status}

@@ -4,15 +4,16 @@ import (
 	"context"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 // tokenLabel marks the tokens that runners make.
 const tokenLabel = "runner"
 
 // withToken makes a token for the member, and revokes it when act returns.
-func (m *member) withToken(ctx context.Context, act func(agent *client.Client) error) error {
-	var made struct{ ID, Token string }
-	if err := call(ctx, m.client, m.log, "token_create", args{"kind": "member", "member": m.name, "label": tokenLabel}, &made); err != nil {
+func (m *member) withToken(ctx context.Context, act func(agent caller) error) error {
+	made, err := m.makeToken(ctx)
+	if err != nil {
 		return err
 	}
 	defer func() {
@@ -20,24 +21,40 @@ func (m *member) withToken(ctx context.Context, act func(agent *client.Client) e
 		defer cancel()
 		m.revoke(ctx, made.ID)
 	}()
-	return act(&client.Client{URL: m.client.URL, Token: made.Token, Team: m.client.Team})
+	owner := m.owner.client
+	return act(newCaller(client.Client{URL: owner.URL, Token: made.Token, Team: owner.Team, HTTP: owner.HTTP}, m.log))
+}
+
+// makeToken waits while a hold or a pause binds the lead, if the runner acts as the lead.
+func (m *member) makeToken(ctx context.Context) (*wire.TokenCreated, error) {
+	args := wire.TokenCreateArgs{Kind: wire.KindMember, Member: m.name, Label: tokenLabel}
+	for first := true; ; first = false {
+		made, err := fetch(ctx, m.owner, (*client.Client).TokenCreate, args)
+		if !client.Refused(err, wire.CodeSteerPending) && !client.Refused(err, wire.CodeTeamPaused) {
+			return made, err
+		}
+		if first {
+			m.log.Warn("waiting: the runner acts as the lead, who is held or paused. With the operator's token it would not wait")
+		}
+		if !sleep(ctx, firstBackoff) {
+			return nil, context.Cause(ctx)
+		}
+	}
 }
 
 // revoke may fail: a removed member's tokens are gone already, and the next start revokes any that is left.
-func (m *member) revoke(ctx context.Context, id string) {
-	_ = call(ctx, m.client, m.log, "token_revoke", args{"id": id}, nil)
+func (m *member) revoke(ctx context.Context, id wire.TokenID) {
+	_, _ = fetch(ctx, m.owner, (*client.Client).TokenRevoke, wire.TokenRevokeArgs{ID: id})
 }
 
 // revokeEarlierTokens shuts out whatever is left of an earlier run, such as an
 // agent on a laptop that slept through the end of its lease.
 func (m *member) revokeEarlierTokens(ctx context.Context) error {
-	var earlier []string
-	for page := ""; ; {
-		var list struct {
-			Tokens   []struct{ ID, Team, Member, Label string }
-			NextPage string `json:"next_page"`
-		}
-		if err := call(ctx, m.client, m.log, "token_list", args{"limit": pageSize, "page": page}, &list); err != nil {
+	var earlier []wire.TokenID
+	args := wire.TokenListArgs{Paging: wire.Paging{Limit: wire.MaxLimit}}
+	for {
+		list, err := fetch(ctx, m.owner, (*client.Client).TokenList, args)
+		if err != nil {
 			return err
 		}
 		for _, token := range list.Tokens {
@@ -45,9 +62,10 @@ func (m *member) revokeEarlierTokens(ctx context.Context) error {
 				earlier = append(earlier, token.ID)
 			}
 		}
-		if page = list.NextPage; page == "" {
+		if list.NextPage == "" {
 			break
 		}
+		args.Page = list.NextPage
 	}
 	for _, id := range earlier {
 		m.revoke(ctx, id)

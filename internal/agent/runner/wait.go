@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -53,3 +54,29 @@ func lingering(ctx context.Context) (context.Context, context.CancelFunc) {
 	unlink := context.AfterFunc(ctx, func() { time.AfterFunc(farewell, cancel) })
 	return later, func() { unlink(); cancel() }
 }
+
+// background runs work until ctx ends or stop is called. stop waits for it, and may be called again.
+func background(ctx context.Context, work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work(ctx)
+	}()
+	return func() {
+		cancel()
+		<-done
+	}
+}
+
+// alarm fires at the earliest of the moments that are set, and never if none is.
+func alarm(moments ...time.Time) <-chan time.Time {
+	moments = slices.DeleteFunc(moments, time.Time.IsZero)
+	if len(moments) == 0 {
+		return nil
+	}
+	return time.After(time.Until(slices.MinFunc(moments, time.Time.Compare)))
+}
+
+// passed reports whether a moment is set and has come.
+func passed(moment time.Time) bool { return !moment.IsZero() && !time.Now().Before(moment) }

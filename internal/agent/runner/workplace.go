@@ -54,9 +54,9 @@ type Worker struct {
 type Work struct {
 	// Text asks for work, and is by itself a reason for a turn.
 	Text string
-	// Guide says how to work here. It follows the briefing of each new conversation.
+	// Guide says how to get and finish work here, in place of the runner's usual words. It opens each new conversation.
 	Guide string
-	// Env is added to a text agent's environment, as NAME=value.
+	// Env is added to the environment, as NAME=value. A live agent keeps that of its process's first turn.
 	Env []string
 }
 

@@ -25,8 +25,9 @@ func init() {
 		Short: "Start a real agent for each member that names one",
 		Long: `Start a real agent for each member that names one, as in team_add_member(agent: "codex").
 
-Built in are claude, codex, opencode, gemini and qwen; run "teamboard setup AGENT" in the
-project first. Other agents and other options come only from the runner's TOML file.
+Built in are claude, codex, opencode, gemini and qwen, which need no setup. The runner holds a
+live session with each: a steer stops any of its tools, and it asks you for permissions. Other
+agents and other options come only from the runner's TOML file.
 
 With a lead's token or --team it serves one team, and otherwise every team that its token
 sees. Its agents stop when it does.`,
@@ -40,7 +41,7 @@ sees. Its agents stop when it does.`,
 	flags := cmd.Flags()
 	flags.String("config", "", "the TOML file (default: runner.toml in the data folder, if it is there)")
 	flags.String("dir", ".", "the project that agents work in")
-	flags.Int("max-agents", runner.DefaultConfig("").MaxAgents, "how many agents run at once")
+	flags.Int("max-agents", runner.DefaultConfig("").MaxAgents, "how many agents work at once")
 	flags.Bool("check", false, "show each agent's command and whether it can start, and exit")
 	register(groupAgents, cmd)
 
@@ -67,7 +68,8 @@ func runRunner(cmd *cobra.Command, _ []string) error {
 			} else {
 				verdict += " in " + profile.Dir
 			}
-			fmt.Fprintf(out, "\n%s: %q\n  %s\n", agent, config.Profiles[agent].Command, verdict)
+			profile := config.Profiles[agent]
+			fmt.Fprintf(out, "\n%s: %q\n  %s\n  protocol: %s\n", agent, profile.Command, verdict, profile.Protocol)
 		}
 		return nil
 	}

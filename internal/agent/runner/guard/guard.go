@@ -7,7 +7,7 @@
 package guard
 
 import (
-	"os"
+	"io"
 	"time"
 )
 
@@ -19,8 +19,9 @@ type Spec struct {
 	Command  []string
 	Dir      string
 	Env      []string
-	Input    string
-	Output   *os.File      // gets both standard output and standard error
+	Stdin    io.Reader
+	Stdout   io.Writer
+	Stderr   io.Writer
 	Deadline time.Time     // when to stop it, unless extended
 	Grace    time.Duration // between SIGTERM and SIGKILL
 }

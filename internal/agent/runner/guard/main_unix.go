@@ -50,6 +50,9 @@ func Main() error {
 	if err := program.Start(); err != nil {
 		return errors.Join(reports.Encode(0), reports.Encode(Exit{Failure: err.Error()}))
 	}
+	// With these closed, the parent sees it when the program closes its own.
+	os.Stdin.Close()
+	os.Stdout.Close()
 	_ = reports.Encode(program.Process.Pid)
 	_ = reports.Encode(supervise(ctx, program.Process.Pid, first.Grace))
 	return nil

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -45,13 +44,13 @@ func Start(spec Spec) (*Process, error) {
 		Args:       []string{os.Args[0], Command},
 		Dir:        spec.Dir,
 		Env:        spec.Env,
-		Stdin:      strings.NewReader(spec.Input),
-		Stdout:     spec.Output,
-		Stderr:     spec.Output,
+		Stdin:      spec.Stdin,
+		Stdout:     spec.Stdout,
+		Stderr:     spec.Stderr,
 		ExtraFiles: []*os.File{theirOrders, theirReports},
 		// With no terminal, a password prompt fails at once, and Ctrl-C and Ctrl-Z reach only the parent.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-		WaitDelay:   time.Second, // for input that nobody reads
+		WaitDelay:   time.Second, // for input that nobody reads, and output that a daemon holds open
 	}
 	err = guard.Start()
 	theirOrders.Close()

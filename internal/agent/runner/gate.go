@@ -1,0 +1,54 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/internal/agent/repopath"
+	"github.com/teamboard/teamboard/internal/agent/session"
+	"github.com/teamboard/teamboard/internal/terminal"
+)
+
+const notRun = "teamboard: this tool did not run: "
+
+// gate binds a live agent's tools by the pause, its holds and others' reservations. It returns why
+// the tool must not run, or "". While the server is away it waits, since a hold may be there.
+func (c *conversation) gate(ctx context.Context, tool session.Tool) (refusal string) {
+	paths := repopath.At(c.dir).Names(append(repopath.Patched(tool.Command), tool.Paths...)...)
+	found, err := c.agent.peek(ctx, client.PeekRequest{Paths: paths})
+	if refused(err) && len(paths) > 0 { // a path that nobody could reserve lifts no hold
+		found, err = c.agent.peek(ctx, client.PeekRequest{})
+	}
+	switch {
+	case err != nil:
+		return notRun + "the team's server did not say whether it may. End your turn."
+	case found.Paused:
+		return notRun + "the team is paused. End your turn; a steer will tell you when to go on."
+	case len(found.Holds) > 0:
+		// The hold's own text comes as a message, and must not come twice.
+		const text = notRun + "you are on hold by %s. Act on it and ack it with ack_messages; then your tools work again."
+		return fmt.Sprintf(text, strings.Join(idsOf(found.Holds), ", "))
+	case len(found.Reserved) > 0:
+		return reservedText(found.Reserved)
+	}
+	return ""
+}
+
+func reservedText(reserved []client.Reservation) string {
+	const mostNamed = 10
+	var text strings.Builder
+	text.WriteString("teamboard: this edit did not run.\n")
+	for _, r := range slices.Compact(reserved[:min(len(reserved), mostNamed)]) {
+		fmt.Fprintf(&text, "%q is reserved by %q until %s.", r.Path, r.Holder, r.ExpiresAt.UTC().Format(time.RFC3339))
+		if r.Note != "" {
+			fmt.Fprintf(&text, " Their note: %q", terminal.Clip(r.Note, 200))
+		}
+		text.WriteString("\n")
+	}
+	text.WriteString("Work on something else, ask the holder, or wait with reserve_paths(paths, watch: true).")
+	return text.String()
+}
