@@ -36,9 +36,10 @@ func CreateWithMembers(tx *db.Tx, token Token, args wire.TeamCreateArgs) (
 	if token.isHuman() {
 		creator = user
 	}
+	names := newNameSet()
 	role := wire.RoleLead
 	for _, profile := range profiles {
-		m, err := addMember(tx, creator, profile, role)
+		m, err := addMember(tx, creator, profile, role, names)
 		if err != nil {
 			return nil, nil, nil, err
 		}

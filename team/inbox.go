@@ -83,6 +83,12 @@ func Steers(tx *db.Tx, a *Actor) []Steer {
 	return a.steerList
 }
 
+// isHeldByUser reports whether a member has yet to ack a hold from the user.
+func isHeldByUser(tx *db.Tx, member int64) bool {
+	return tx.Int(`SELECT 1 `+fromSteers+`AND r.state IN ('queued', 'delivered') AND r.urgency = $2 AND m.source = 'user'
+		LIMIT 1`, member, urgencyHold) == 1
+}
+
 // Postpone records that a steer has ended a wait. It is due again after 1 s, then 4, 16, 64 and 256.
 func Postpone(tx *db.Tx, member int64, s Steer) {
 	delay := time.Second << (2 * min(s.Rounds, 4))

@@ -2,6 +2,7 @@ package team
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/teamboard/teamboard/api/wire"
@@ -22,7 +23,8 @@ func Join(tx *db.Tx, a *Actor, args wire.TeamAddMemberArgs) (wire.NewMember, err
 	if err := checkMaxMembers(tx, a.Team, 1); err != nil {
 		return wire.NewMember{}, err
 	}
-	m, err := addMember(tx, a, args.Profile, wire.RoleMember)
+	names := db.Column[string](tx, `SELECT name FROM members WHERE team_id = $1 AND`+isCurrent, a.Team.ID)
+	m, err := addMember(tx, a, args.Profile, wire.RoleMember, newNameSet(names...))
 	if err != nil {
 		return wire.NewMember{}, err
 	}
@@ -81,29 +83,39 @@ func checkProfile(p wire.Profile, role wire.Role) (wire.Profile, error) {
 		CheckText("skills", strings.Join(p.Skills, "\n")))
 }
 
-// addMember stores a member. A removed member's name may be used again.
-func addMember(tx *db.Tx, a *Actor, p wire.Profile, role wire.Role) (*Member, error) {
+// addMember stores a member, and adds its name to those that the team has.
+func addMember(tx *db.Tx, a *Actor, p wire.Profile, role wire.Role, names *nameSet) (*Member, error) {
 	p, err := checkProfile(p, role)
 	if err != nil {
 		return nil, err
 	}
-	m := &Member{Name: p.Name, Role: role, Status: wire.MemberStarting, JoinedRev: watch.Head(tx, a.Team.ID).Rev + 1}
-	switch old := memberNamed(tx, a.Team.ID, p.Name); {
-	case old == nil:
-		m.ID = insertMember(tx, a, p, role, m.JoinedRev)
-	case old.Status != wire.MemberRemoved:
-		return nil, fault.New(fault.AlreadyExists, "This team already has a member %s. Choose another name.",
-			prose.Name(old.Name))
-	default:
-		m.ID = old.ID
-		tx.Exec(`UPDATE members SET name = $2, status = 'starting', note = '', offline = FALSE, joined_rev = $3,
-				actor = $4, author = $5, changed_at = $6, lifecycle = $7, agent = $8, skills = $9, instructions = $10
-			WHERE id = $1`,
-			m.ID, p.Name, m.JoinedRev, a.ID, a.Name, tx.Now,
-			cmp.Or(p.Lifecycle, wire.Persistent), p.Agent, strings.Join(p.Skills, "\n"), p.Instructions)
-		a.Team.NoteConsequences()
+	if err := claimName(tx, a.Team, p.Name, names); err != nil {
+		return nil, err
 	}
+	m := &Member{Name: p.Name, Role: role, Status: wire.MemberStarting, JoinedRev: watch.Head(tx, a.Team.ID).Rev + 1}
+	m.ID = insertMember(tx, a, p, role, m.JoinedRev)
 	return m, nil
+}
+
+// claimName refuses a name that is taken, or looks like one that is. A removed member gives up its name.
+// It keeps its row, so the new member inherits nothing: no message, task, token or idempotency key.
+func claimName(tx *db.Tx, t *Team, name string, names *nameSet) error {
+	old := memberNamed(tx, t.ID, name)
+	if old != nil && old.Status != wire.MemberRemoved {
+		return fault.New(fault.AlreadyExists, "This team already has a member %s. Choose another name.",
+			prose.Name(old.Name))
+	}
+	if other := names.lookAlike(name); other != "" {
+		return fault.New(fault.AlreadyExists, "The name %+q looks like that of the member %s. Choose another name.",
+			name, prose.Name(other))
+	}
+	if old != nil {
+		// Keys are unique, and no name folds to one with capitals.
+		tx.Exec(`UPDATE members SET superseded = TRUE, name_key = $2 WHERE id = $1`,
+			old.ID, "SUPERSEDED "+strconv.FormatInt(old.ID, 10))
+	}
+	names.add(name)
+	return nil
 }
 
 func insertMember(tx *db.Tx, a *Actor, p wire.Profile, role wire.Role, joinedRev int64) int64 {

@@ -20,3 +20,8 @@ func Lease(tx *db.Tx, t *Team, m *Member, holder string, ttl time.Duration) erro
 		m.ID, t.ID, holder, tx.Now.Add(ttl))
 	return nil
 }
+
+// isLeased reports whether a runner has the member's lease.
+func isLeased(tx *db.Tx, member int64) bool {
+	return tx.Int(`SELECT 1 FROM leases WHERE member_id = $1 AND expires_at > $2`, member, tx.Now) == 1
+}

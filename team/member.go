@@ -84,10 +84,11 @@ func errRemoved(m *Member) error {
 	return fault.New(fault.NotFound, "%s was removed from this team. team_status lists the members.", prose.Name(m.Name))
 }
 
-// ListMembers returns up to limit members with ids above after, the lead first, removed ones too.
+// ListMembers returns up to limit members with ids above after, the lead first.
+// It has the removed ones too, until a new member takes the name.
 func ListMembers(tx *db.Tx, team, after int64, limit int) []*Member {
-	return db.All(tx, scanMember, selectMembers+`WHERE team_id = $1 AND id > $2 AND role <> 'user' ORDER BY id LIMIT $3`,
-		team, after, limit)
+	return db.All(tx, scanMember, selectMembers+`WHERE team_id = $1 AND id > $2 AND role <> 'user' AND NOT superseded
+		ORDER BY id LIMIT $3`, team, after, limit)
 }
 
 // Current returns the members that have not been removed, the lead first.

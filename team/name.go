@@ -3,6 +3,7 @@ package team
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -16,6 +17,16 @@ import (
 
 // reservedNames can be no team's and no member's.
 var reservedNames = []string{wire.NameUser, wire.NameSystem, wire.NameNobody, wire.NameEveryone}
+
+// specialNames are those that no new name may look like.
+var specialNames = sync.OnceValue(func() *nameSet {
+	set := newNameSet(reservedNames...)
+	set.add(wire.NameLead)
+	return set
+})
+
+// rightToLeftOverride makes "resu" read as "user".
+const rightToLeftOverride = '\u202e'
 
 // tidy is a name as it is stored and shown.
 func tidy(name string) string {
@@ -33,7 +44,7 @@ func Fold(name string) string {
 func checkName(kind, name string) (string, error) {
 	name = tidy(name)
 	switch {
-	case name == "":
+	case visible(name) == "":
 		return "", fault.Invalid("A %s needs a name.", kind)
 	case utf8.RuneCountInString(name) > wire.MaxName:
 		return "", fault.Invalid("A %s's name is at most %d characters. Shorten it.", kind, wire.MaxName)
@@ -42,6 +53,12 @@ func checkName(kind, name string) (string, error) {
 			name)
 	case slices.Contains(reservedNames, Fold(name)):
 		return "", fault.Invalid("The name %q is reserved. Choose another.", name)
+	case strings.ContainsRune(name, rightToLeftOverride):
+		return "", fault.Invalid("The name %+q has a character that shows it backwards. Leave that out.", name)
+	}
+	reserved := specialNames().lookAlike(name)
+	if reserved != "" {
+		return "", fault.Invalid("The name %+q looks like %q, which is reserved. Choose another.", name, reserved)
 	}
 	return name, nil
 }

@@ -261,6 +261,26 @@ func (t Token) keepUserSteering(sources []wire.Source) (kept []wire.Source, warn
 	return append(slices.Clone(sources), wire.SourceUser), []string{warning}
 }
 
+// dropUsersLabel takes off an agent's message a type by which programs know the user's pause.
+func (a *Actor) dropUsersLabel(m *Message) (warnings []string) {
+	if !a.IsMember() || m.Type != typePause && m.Type != typeResume {
+		return nil
+	}
+	warning := fmt.Sprintf("message_type %q was left out: only the user pauses or resumes a team.", m.Type)
+	m.Type = ""
+	return []string{warning}
+}
+
+// checkIssueFor refuses an agent a token with which it could ack the user's hold in a member's place.
+// A runner needs one to start the member so that it reads the hold, and takes the member's lease first.
+func (t Token) checkIssueFor(tx *db.Tx, m *Member) error {
+	if t.isHuman() || !isHeldByUser(tx, m.ID) || isLeased(tx, m.ID) {
+		return nil
+	}
+	return forbid("The user has put %s on hold, so it gets no new token until it has acked that. Wait, or ask the user.",
+		prose.Name(m.Name))
+}
+
 // takesAnswerOnlyFromUser reports whether a teammate's reply is no answer to m. The lead
 // sees what is asked of the user, and must not be able to decide it.
 func (m *Message) takesAnswerOnlyFromUser() bool { return m.To == wire.NameUser }

@@ -27,6 +27,7 @@ func Send(tx *db.Tx, a *Actor, m *Message) (to []*Member, warnings []string, err
 	if m.Hold && m.Mode == wire.ModeFollowup {
 		m.Mode = wire.ModeSteer
 	}
+	labelWarnings := a.dropUsersLabel(m)
 	replyWarnings, err := applyReplyTo(tx, a, m)
 	if err != nil {
 		return nil, nil, err
@@ -35,7 +36,7 @@ func Send(tx *db.Tx, a *Actor, m *Message) (to []*Member, warnings []string, err
 	if err != nil {
 		return nil, nil, err
 	}
-	warnings = slices.Concat(replyWarnings, replaceWarnings)
+	warnings = slices.Concat(labelWarnings, replyWarnings, replaceWarnings)
 
 	to, err = address(tx, a, m)
 	if err != nil {
@@ -108,7 +109,13 @@ func applyReplaces(tx *db.Tx, a *Actor, m *Message) (warnings []string, err erro
 	if err := a.checkReplace(original); err != nil {
 		return nil, err
 	}
-	m.To = cmp.Or(m.To, original.To)
+	if m.To == "" {
+		// A new member may have the recipient's name by now, and has nothing to correct.
+		if recipient := soleRecipient(tx, a.Team.ID, original); recipient != nil && recipient.Status == wire.MemberRemoved {
+			return nil, errRemoved(recipient)
+		}
+		m.To = original.To
+	}
 	// Otherwise correcting an answer would leave its question open.
 	m.ReplyTo = cmp.Or(m.ReplyTo, original.ReplyTo)
 
@@ -118,6 +125,14 @@ func applyReplaces(tx *db.Tx, a *Actor, m *Message) (warnings []string, err erro
 		return []string{warning}, nil
 	}
 	return nil, nil
+}
+
+// soleRecipient returns the member that a message went to, or nil if it went to everyone.
+func soleRecipient(tx *db.Tx, team int64, m *Message) *Member {
+	if m.To == wire.NameEveryone {
+		return nil
+	}
+	return GetMember(tx, tx.Int(`SELECT member_id FROM receipts WHERE team_id = $1 AND message = $2`, team, m.ID))
 }
 
 // address returns a message's recipients, and spells its To as they are stored.
@@ -150,9 +165,10 @@ func currentExcept(tx *db.Tx, team int64, ids ...int64) []*Member {
 	return slices.DeleteFunc(Current(tx, team), func(m *Member) bool { return slices.Contains(ids, m.ID) })
 }
 
-// checkInboxes refuses a message that would overfill an inbox. The lead's and the user's steers always fit.
+// checkInboxes refuses a message that would overfill an inbox. The lead's steers always fit, and
+// so does all that the user sends, or an agent could keep the user's answer from a teammate.
 func checkInboxes(m *Message, to []*Member) error {
-	if m.Urgency() > urgencyOther {
+	if m.Urgency() > urgencyOther || m.Source == wire.SourceUser {
 		return nil
 	}
 	for _, recipient := range to {

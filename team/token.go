@@ -47,6 +47,9 @@ func IssueFor(tx *db.Tx, caller Token, teamID int64, args wire.TokenCreateArgs) 
 		if m.Role == wire.RoleUser {
 			return wire.Credential{}, fault.Invalid("The user has the operator's token and no other. Name a member.")
 		}
+		if err := caller.checkIssueFor(tx, m); err != nil {
+			return wire.Credential{}, err
+		}
 		token.Member = m.ID
 	}
 	return Issue(tx, token, args.Label), nil

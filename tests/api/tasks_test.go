@@ -278,3 +278,27 @@ func TestMemberMaySendBackTheLeadsFieldsUnchanged(t *testing.T) {
 		has(t, c.ada.Call("task_update", same), args{"task.status": "completed"})
 	})
 }
+
+func TestEveryWayToGiveATaskWarnsOfAnOwnerThatHasFailed(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		c.ada.setStatus("failed")
+		c.bob.setStatus("done")
+		task := c.lead.newTask("survey", nil)
+		forAda := args{"subject": "more", "owner": "ada"}
+		for _, call := range []struct {
+			tool  string
+			given args
+		}{
+			{"task_create", forAda},
+			{"task_create_batch", args{"tasks": []args{forAda, {"subject": "free"}, forAda}}},
+			{"task_update", args{"task_id": task, "owner": "ada"}},
+			{"task_update", args{"task_id": task, "handoff_to": "ada"}},
+		} {
+			warnings := c.lead.Call(call.tool, call.given).Strings("warnings")
+			require.Len(t, warnings, 1, call.tool)
+			require.Contains(t, warnings[0], "ada, is failed")
+		}
+		// One that is only done is called back.
+		has(t, c.lead.Call("task_create", args{"subject": "more", "owner": "bob"}), args{"warnings": nil})
+	})
+}

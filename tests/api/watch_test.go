@@ -190,3 +190,23 @@ func TestTimeoutIs50AndAtMost280(t *testing.T) {
 		require.Equal(t, []string{"50000", "279500", "280000", "280000", "280000", "280000"}, stored)
 	})
 }
+
+func TestPlainListingUsesUpNoChangeToAWatchedTask(t *testing.T) {
+	for _, tool := range []string{"list_blackboard", "team_status"} {
+		t.Run(tool, func(t *testing.T) {
+			onCrew(t, func(t *testing.T, c crew) {
+				task := c.lead.newTask("survey", nil)
+				c.bob.claim(task)
+				watching := args{"watch_task_ids": []string{task}}
+				c.ada.Call(tool, watching)
+				hasReason(t, "timeout", c.ada.glance(tool, watching))
+
+				// Neither tool shows this change unless it is asked to.
+				c.bob.Call("task_update", args{"task_id": task, "technical_note": "half done"})
+				c.ada.Call(tool, nil)
+				has(t, hasReason(t, "condition", c.ada.glance(tool, watching)), args{"changes.0.task": task})
+				hasReason(t, "timeout", c.ada.glance(tool, watching))
+			})
+		})
+	}
+}
