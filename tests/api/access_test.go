@@ -1,8 +1,12 @@
 package api
 
 import (
+	"bufio"
+	"context"
+	"io"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -21,6 +25,20 @@ const (
 	byViewer
 	byHarness // with no member named
 
+	// The things that an answer may reveal. accessFixture plants each, as its text in secrets.
+	showsValue
+	showsTask
+	showsPrompt
+	showsAdasMail // from the lead to ada, who is the fixture's member
+	showsBobsMail
+	showsQuestion // from the lead to the user
+	showsAdasInstructions
+	showsBobsInstructions
+	showsToken
+
+	showsMail         = showsAdasMail | showsBobsMail | showsQuestion
+	showsInstructions = showsAdasInstructions | showsBobsInstructions
+
 	byLeads   = byOperator | byLead
 	byMembers = byLead | byMember
 	byWriters = byOperator | byMembers
@@ -28,92 +46,148 @@ const (
 	byTokens  = byReaders | byHarness
 )
 
-// toolAccess says who gets into each tool. The arguments are valid in the team that accessFixture makes.
+// secrets are patterns, though all but one are plain text.
+var secrets = map[int]string{
+	showsValue:            "the secret value",
+	showsTask:             "the secret task",
+	showsPrompt:           "the secret prompt",
+	showsAdasMail:         "secret mail for ada",
+	showsBobsMail:         "secret mail for bob",
+	showsQuestion:         "the secret question",
+	showsAdasInstructions: "secret instructions for ada",
+	showsBobsInstructions: "secret instructions for bob",
+	showsToken:            `tb_\w{26}`,
+}
+
+// hiddenAt returns what a tool or route must not reveal to a caller, whatever its row says.
+func (h tokenHolder) hiddenAt(place string) int {
+	const othersAffairs = showsBobsMail | showsQuestion | showsBobsInstructions
+	switch h.kind {
+	case 0:
+		return ^0
+	case byViewer:
+		return showsToken
+	case byMember:
+		return othersAffairs | showsToken
+	case byMember | byHarness:
+		// The dashboard shows a harness the lead's view.
+		if !strings.HasPrefix(place, "GET /teams/") {
+			return othersAffairs
+		}
+	}
+	return 0
+}
+
+// toolAccess says who gets into each tool, and all that its answer reveals to those who may see it.
+// The arguments are valid in the team that accessFixture makes.
 var toolAccess = map[string]struct {
 	allowed int
 	args    args
 }{
-	"team_create":       {byOperator | byHarness, nil},
+	"team_create":       {byOperator | byHarness | showsToken, nil},
 	"team_list":         {byTokens, nil},
-	"team_add_member":   {byLeads, args{"name": "cy"}},
+	"team_add_member":   {byLeads | showsToken, args{"name": "cy"}},
 	"shutdown_request":  {byLeads, args{"member_name": "bob"}},
 	"team_update":       {byLeads, args{"prompt": "new"}},
 	"team_delete":       {byLeads, nil},
 	"team_purge":        {byOperator, nil},
-	"team_status":       {byReaders, nil},
+	"team_status":       {byReaders | showsPrompt | showsQuestion, nil},
 	"set_status":        {byMembers, args{"status": "busy"}},
-	"token_create":      {byLeads, args{"kind": "member", "member": "bob"}},
+	"token_create":      {byLeads | showsToken, args{"kind": "member", "member": "bob"}},
 	"token_list":        {byLeads, nil},
 	"token_revoke":      {byLeads, nil},
-	"write_blackboard":  {byWriters, args{"key": "k", "value": "v"}},
-	"read_blackboard":   {byReaders, args{"key": "k"}},
-	"list_blackboard":   {byReaders, nil},
-	"search_blackboard": {byReaders, args{"query": "secret"}},
+	"write_blackboard":  {byWriters, args{"key": "other", "value": "v"}},
+	"read_blackboard":   {byReaders | showsValue, args{"key": "k"}},
+	"list_blackboard":   {byReaders | showsValue, nil},
+	"search_blackboard": {byReaders | showsValue, args{"query": "secret"}},
 	"delete_blackboard": {byLeads, args{"key": "k"}},
-	"safe_wait":         {byReaders, args{"keys": "k"}},
+	"safe_wait":         {byReaders | showsValue, args{"keys": "k"}},
 	"send_message":      {byWriters, args{"to": "bob", "body": "hello"}},
 	"ask":               {byWriters, args{"to": "bob", "body": "ready?", "timeout": 0.001}},
-	"read_messages":     {byReaders, nil},
+	"read_messages":     {byReaders | showsMail, args{"show": "all"}},
 	"ack_messages":      {byWriters, args{"ids": "m1"}},
-	"message_get":       {byReaders, args{"id": "m1"}},
+	"message_get":       {byReaders | showsAdasMail, args{"id": "m1"}},
 	"task_create":       {byWriters, args{"subject": "part", "parent_id": "t1"}},
 	"task_create_batch": {byLeads, args{"tasks": []args{{"subject": "more"}}}},
-	"task_list":         {byReaders, nil},
-	"task_get":          {byReaders, args{"task_id": "t1"}},
-	"task_update":       {byWriters, args{"task_id": "t1", "technical_note": "seen"}},
-	"task_claim":        {byWriters, args{"task_id": "t1"}},
+	"task_list":         {byReaders | showsTask, nil},
+	"task_get":          {byReaders | showsTask, args{"task_id": "t1"}},
+	"task_update":       {byWriters | showsTask, args{"task_id": "t1", "technical_note": "seen"}},
+	"task_claim":        {byWriters | showsTask, args{"task_id": "t1"}},
 	"reserve_paths":     {byWriters, args{"paths": "src"}},
 	"release_paths":     {byWriters, args{"paths": "src"}},
-	"briefing":          {byWriters, nil},
+	"briefing":          {byWriters | briefingShows, nil},
 }
 
-// routeAccess says who gets into every other route that needs a token.
+const briefingShows = showsPrompt | showsValue | showsTask | showsQuestion | showsAdasInstructions
+
+// routeAccess says the same of every other route that needs a token.
 var routeAccess = map[string]int{
 	"GET /v1/tools":                     byTokens,
 	"GET /v1/whoami":                    byTokens,
-	"GET /v1/teams/{team}/blackboard/k": byReaders,
+	"GET /v1/teams/{team}/blackboard/k": byReaders | showsValue,
 	"PUT /v1/teams/{team}/blackboard/k": byWriters,
-	"GET /v1/teams/{team}/events":       byReaders,
+	"GET /v1/teams/{team}/events":       byReaders | showsValue,
 	"POST /v1/agent/peek":               byMembers,
 	"POST /v1/agent/delivered":          byMembers,
 	"POST /v1/agent/lease":              byLeads,
 	"GET /v1/events":                    byTokens,
 	"POST /mcp":                         byTokens,
 	"GET /metrics":                      byOperator | byViewer,
-	"GET /":                             byTokens,
-	"GET /teams/{team}":                 byReaders,
+	"GET /":                             byTokens | showsPrompt,
+	"GET /teams/{team}":                 byReaders | showsPrompt | showsValue | showsTask | showsQuestion,
+	"GET /teams/{team}/members/ada":     byReaders | showsAdasInstructions | showsAdasMail,
+	"GET /teams/{team}/members/bob":     byReaders | showsBobsInstructions | showsBobsMail,
+	"GET /teams/{team}/messages":        byReaders | showsMail,
+	"GET /teams/{team}/messages/m1":     byReaders | showsAdasMail,
+	"GET /teams/{team}/timeline":        byReaders | showsValue | showsTask,
+	"GET /teams/{team}/blackboard":      byReaders | showsValue,
+	"GET /teams/{team}/tasks":           byReaders | showsTask,
+	"GET /teams/{team}/tasks/t1":        byReaders | showsTask,
 	"POST /v1/signin-links":             byTokens,
 }
 
 type tokenHolder struct {
 	agent
-	kind int
+	kind  int
+	start string // the cursor from before the fixture's secrets
 }
 
-// accessFixture makes a team with key k, task t1 and message m1, and returns a caller of each kind and a token to revoke.
+// accessFixture makes a team with key k, task t1, message m1 and the other secrets.
+// It returns a caller of each kind, and a token to revoke.
 func accessFixture(t *testing.T, s *testbed.Server) (callers map[string]tokenHolder, tokenID string) {
 	t.Helper()
 	harness := newHarness(t, s)
-	created := harness.newTeam()
+	created := harness.Call("team_create", args{
+		"name":        testbed.UniqueName(),
+		"prompt":      secrets[showsPrompt],
+		"stall_after": 3600,
+		"members": []args{
+			{"name": "ada", "instructions": secrets[showsAdasInstructions]},
+			{"name": "bob", "instructions": secrets[showsBobsInstructions]},
+		},
+	})
 	user := operator(t, s).onTeam(created.Str("team"))
 	harness.Team = user.Team
 	lead := user.withToken(created.Str("members.0.token"))
-	lead.write("k", "the secret")
-	lead.newTask("the secret", nil)
-	lead.followup("ada", "the secret")
+	start := user.cursor()
+	lead.newTask(secrets[showsTask], nil)
+	lead.followup("ada", secrets[showsAdasMail])
+	lead.followup("bob", secrets[showsBobsMail])
+	lead.askUser(secrets[showsQuestion])
+	lead.write("k", secrets[showsValue])
 	viewer := func(team string) agent {
 		return user.withToken(user.Call("token_create", args{"kind": "viewer", "team": team}).Str("token"))
 	}
 	return map[string]tokenHolder{
-		"operator":          {user, byOperator},
-		"lead":              {lead, byLead},
-		"member":            {user.withToken(created.Str("members.1.token")), byMember},
-		"harness as lead":   {harness.as("lead"), byLead | byHarness},
-		"harness as member": {harness.as("ada"), byMember | byHarness},
-		"viewer":            {viewer(user.Team), byViewer},
-		"viewer of all":     {viewer("*"), byViewer},
-		"no token":          {user.withToken(""), 0},
-		"a wrong token":     {user.withToken("not-a-token"), 0},
+		"operator":          {user, byOperator, start},
+		"lead":              {lead, byLead, start},
+		"member":            {user.withToken(created.Str("members.1.token")), byMember, start},
+		"harness as lead":   {harness.as("lead"), byLead | byHarness, start},
+		"harness as member": {harness.as("ada"), byMember | byHarness, start},
+		"viewer":            {viewer(user.Team), byViewer, start},
+		"viewer of all":     {viewer("*"), byViewer, start},
+		"no token":          {user.withToken(""), 0, start},
+		"a wrong token":     {user.withToken("not-a-token"), 0, start},
 	}, created.Str("members.2.token_id")
 }
 
@@ -124,7 +198,15 @@ func everyTool() []string {
 	return append(tools, last...)
 }
 
-func (a agent) tryTool(tool, tokenID string) testbed.Response {
+// everyRoute lists the table's routes, those that spoil the fixture last.
+func everyRoute() []string {
+	last := []string{"POST /v1/agent/delivered", "PUT /v1/teams/{team}/blackboard/k"}
+	routes := slices.Sorted(maps.Keys(routeAccess))
+	routes = slices.DeleteFunc(routes, func(route string) bool { return slices.Contains(last, route) })
+	return append(routes, last...)
+}
+
+func (a agent) tryTool(tool, tokenID string, headers ...string) testbed.Response {
 	a.t.Helper()
 	given := toolAccess[tool].args
 	switch tool {
@@ -135,17 +217,21 @@ func (a agent) tryTool(tool, tokenID string) testbed.Response {
 	case "token_revoke":
 		given = args{"id": tokenID}
 	}
-	return a.Go(tool, given).Response()
+	return a.Go(tool, given, headers...).Response()
 }
 
-// tryRoute returns only the status, since a stream's body never ends.
-func (a agent) tryRoute(route string) int {
+const teamEvents = "GET /v1/teams/{team}/events"
+
+// tryRoute returns the status and the body. Of a stream, which never ends, it reads the fixture's part.
+func (a tokenHolder) tryRoute(route string) (status int, answer string) {
 	a.t.Helper()
 	method, path, _ := strings.Cut(strings.Replace(route, "{team}", a.Team, 1), " ")
 	body := obj{"team": a.Team, "as": a.As}.String()
 	switch path {
 	case "/mcp":
 		body = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
+	case "/v1/agent/peek":
+		body = obj{"team": a.Team, "as": a.As, "modes": []string{"followup"}}.String()
 	case "/v1/agent/lease":
 		body = obj{"team": a.Team, "as": a.As, "member": "bob", "holder": "test"}.String()
 	case "/v1/agent/delivered":
@@ -155,10 +241,28 @@ func (a agent) tryRoute(route string) int {
 			path += "?as=" + a.As
 		}
 	}
-	response, err := a.Open(a.t.Context(), method, path, body, "Content-Type", "application/json", "Accept", "application/json, text/event-stream")
+	headers := []string{"Content-Type", "application/json"}
+	switch route {
+	case "POST /mcp":
+		headers = append(headers, "Accept", "application/json, text/event-stream")
+	case teamEvents:
+		headers = append(headers, "Last-Event-ID", a.start)
+	}
+	ctx, cancel := context.WithTimeout(a.t.Context(), testbed.Patience)
+	defer cancel()
+	response, err := a.Open(ctx, method, path, body, headers...)
 	require.NoError(a.t, err)
 	defer response.Body.Close()
-	return response.StatusCode
+	if response.StatusCode != http.StatusOK || !strings.HasSuffix(route, "/events") {
+		whole, err := io.ReadAll(response.Body)
+		require.NoError(a.t, err)
+		return response.StatusCode, string(whole)
+	}
+	lines := bufio.NewScanner(response.Body)
+	for route == teamEvents && !strings.Contains(answer, "key.written") && lines.Scan() {
+		answer += lines.Text()
+	}
+	return response.StatusCode, answer
 }
 
 func (h tokenHolder) expects(allowed int) int {
@@ -179,7 +283,8 @@ func TestWhichTokensGetIntoEveryToolAndRoute(t *testing.T) {
 			callers, tokenID := accessFixture(t, s)
 			who := callers[name]
 			for route, allowed := range routeAccess {
-				assert.Equal(t, who.expects(allowed), who.tryRoute(route), "%s at %s", name, route)
+				status, _ := who.tryRoute(route)
+				assert.Equal(t, who.expects(allowed), status, "%s at %s", name, route)
 			}
 			listed := who.Request("GET", "/v1/tools", "").JSON().Pluck("tools", "name")
 			var expected []string
@@ -193,6 +298,65 @@ func TestWhichTokensGetIntoEveryToolAndRoute(t *testing.T) {
 				}
 			}
 			assert.ElementsMatch(t, expected, listed, "the tools that %s is shown", name)
+		}
+	})
+}
+
+// secretsShown returns the bits of the secrets that an answer has.
+func secretsShown(answer string) (bits int) {
+	for bit, pattern := range secrets {
+		if regexp.MustCompile(pattern).MatchString(answer) {
+			bits |= bit
+		}
+	}
+	return bits
+}
+
+// secretsIn lists the secrets whose bits are set.
+func secretsIn(bits int) []string {
+	var texts []string
+	for bit, text := range secrets {
+		if bits&bit != 0 {
+			texts = append(texts, text)
+		}
+	}
+	slices.Sort(texts)
+	return texts
+}
+
+func TestWhatEveryToolAndRouteReveals(t *testing.T) {
+	onServer(t, func(t *testing.T, s *testbed.Server) {
+		revealed := map[string]int{} // by tool or route, to anyone
+		inspect := func(caller string, who tokenHolder, place, answer string) {
+			shown := secretsShown(answer)
+			assert.Empty(t, secretsIn(shown&who.hiddenAt(place)), "revealed to %s at %s", caller, place)
+			// Any answer may bring a member its own mail, so no row need say so.
+			if who.kind&byMember != 0 {
+				shown &^= showsAdasMail
+			}
+			revealed[place] |= shown
+		}
+
+		kinds, _ := accessFixture(t, s)
+		for name := range kinds {
+			// Calls change the fixture, so each pass gets its own.
+			for _, accept := range []string{"application/json", "text/plain"} {
+				callers, tokenID := accessFixture(t, s)
+				for _, tool := range everyTool() {
+					inspect(name, callers[name], tool, callers[name].tryTool(tool, tokenID, "Accept", accept).Body)
+				}
+			}
+			callers, _ := accessFixture(t, s)
+			for _, route := range everyRoute() {
+				_, answer := callers[name].tryRoute(route)
+				inspect(name, callers[name], route, answer)
+			}
+		}
+		for tool, row := range toolAccess {
+			assert.Equal(t, secretsIn(row.allowed), secretsIn(revealed[tool]), "what %s reveals", tool)
+		}
+		for route, row := range routeAccess {
+			assert.Equal(t, secretsIn(row), secretsIn(revealed[route]), "what %s reveals", route)
 		}
 	})
 }
@@ -243,7 +407,8 @@ func TestNoTokenSeesAnotherTeam(t *testing.T) {
 			}
 			for route, allowed := range routeAccess {
 				if stranger.kind&allowed != 0 && (strings.Contains(route, "{team}") || strings.Contains(route, "/agent/")) {
-					assert.Equal(t, http.StatusNotFound, stranger.tryRoute(route), "%s at %s", name, route)
+					status, _ := stranger.tryRoute(route)
+					assert.Equal(t, http.StatusNotFound, status, "%s at %s", name, route)
 				}
 			}
 		}

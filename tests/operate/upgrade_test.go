@@ -101,6 +101,11 @@ func (f sampleFiles) write(t *testing.T, s *testbed.Server) {
 func (f sampleFiles) open(t *testing.T) (*testbed.Server, fixture) {
 	var saved fixture
 	require.NoError(t, json.Unmarshal(contents(t, f.fixture()), &saved))
+	return testbed.StartWith(t, f.copy(t)), saved
+}
+
+// copy returns the settings of a server on a new copy of the sample.
+func (f sampleFiles) copy(t *testing.T) testbed.Config {
 	config := testbed.Config{Engine: f.engine, Args: []string{"--history", "forever"}}
 	if f.engine == testbed.Postgres {
 		config.DB = testbed.NewDatabase(t)
@@ -108,7 +113,7 @@ func (f sampleFiles) open(t *testing.T) (*testbed.Server, fixture) {
 	} else {
 		config.DataDir = dataDirWith(t, contents(t, f.database()))
 	}
-	return testbed.StartWith(t, config), saved
+	return config
 }
 
 // unportable matches the lines of a dump that differ from run to run, or that an older psql would refuse.
