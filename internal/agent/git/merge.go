@@ -11,11 +11,13 @@ import (
 
 // Task is one round of a task that its owner calls complete.
 type Task struct {
-	ID      string
-	Round   int
-	Owner   string
-	Subject string
-	Note    string
+	ID    string
+	Round int
+	// Accepted says that the work last merged for this round has passed its review, so no later edit may join it.
+	Accepted bool
+	Owner    string
+	Subject  string
+	Note     string
 }
 
 // Merge is a task's work on top of the team's branch, as one commit that is not yet on that branch.
@@ -37,7 +39,7 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Why }
 
 // Merge commits what the owner has left, and merges that with the team's branch without moving it.
-// Later calls for the same round merge the same work. The error may be a [*Refusal].
+// The error may be a [*Refusal].
 func (t *Team) Merge(ctx context.Context, task Task) (*Merge, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -88,7 +90,7 @@ func (t *Team) message(task Task) string {
 // submit fixes the work of a round.
 func (t *Team) submit(ctx context.Context, task Task) (*taskRecord, error) {
 	entry := t.record.Tasks[task.ID]
-	if entry != nil && entry.Submitted != "" && entry.Round == task.Round {
+	if task.Accepted && entry != nil && entry.Submitted != "" && entry.Round == task.Round {
 		return entry, nil
 	}
 	isNew := entry == nil

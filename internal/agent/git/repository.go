@@ -138,8 +138,8 @@ func (r *Repository) checkNotCheckedOut(ctx context.Context, branch string) erro
 			folder = name
 		}
 		if line == "branch "+heads+branch {
-			return fmt.Errorf("the team's branch %s is checked out in %s, so nothing can be merged into it. "+
-				"Run `git switch --detach` there, which keeps its files, or switch to another branch", branch, folder)
+			return fmt.Errorf("%w: the team's branch %s is checked out in %s. Run `git switch --detach` there, "+
+				"which keeps its files, or switch to another branch", ErrBranch, branch, folder)
 		}
 	}
 	return nil

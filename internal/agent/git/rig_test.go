@@ -82,7 +82,8 @@ func (r *rig) work(member, task string, content files) gitbed.Repo {
 }
 
 func (r *rig) tryMerge(member, task string, round int) (*git.Merge, error) {
-	return r.Merge(r.t.Context(), git.Task{ID: task, Round: round, Owner: member, Subject: "Do " + task})
+	submitted := git.Task{ID: task, Round: round, Accepted: true, Owner: member, Subject: "Do " + task}
+	return r.Merge(r.t.Context(), submitted)
 }
 
 func (r *rig) merge(member, task string, round int) *git.Merge {

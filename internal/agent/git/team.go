@@ -179,6 +179,9 @@ func (t *Team) setBranch(ctx context.Context, branch, commit string, old ...stri
 	return t.git.run(ctx, append(args, old...)...)
 }
 
+// ErrBranch is in the error for a team's branch that the user has moved or checked out.
+var ErrBranch = errors.New("nothing can be merged")
+
 // CheckBranch says what the user must do before anything can be merged into the team's branch, if anything.
 func (t *Team) CheckBranch(ctx context.Context) error {
 	t.mu.Lock()
@@ -193,9 +196,9 @@ func (t *Team) checkBranch(ctx context.Context) error {
 	}
 	merging := t.record.Merging != nil && now == t.record.Merging.Commit
 	if now != "" && now != t.record.Tip && !merging {
-		return fmt.Errorf("the team's branch %[1]s has been moved to %.12[2]s, which the team has not checked. "+
-			"Keep that under another name, and the team puts its branch back: git branch -m %[1]s NEW-NAME",
-			t.branch, now)
+		return fmt.Errorf("%[1]w: the team's branch %[2]s has been moved to %.12[3]s, which the team has not checked. "+
+			"Keep that under another name, and the team puts its branch back: git branch -m %[2]s NEW-NAME",
+			ErrBranch, t.branch, now)
 	}
 	return t.repo.checkNotCheckedOut(ctx, t.branch)
 }
