@@ -223,6 +223,12 @@ func (t *Team) catchUp(ctx context.Context, member, branch, commit string) (stri
 	return commit, t.setBranch(ctx, branch, commit)
 }
 
+// PrepareStage does ahead of time what would make the first Stage slow.
+func (t *Team) PrepareStage(ctx context.Context) error {
+	_, err := t.Folder(ctx, checker)
+	return err
+}
+
 // Stage returns a folder with the files of a merge, for the check. It is the same folder each time,
 // so that what a build has cached there lasts. The error may be a [*Refusal].
 func (t *Team) Stage(ctx context.Context, m *Merge) (string, error) {

@@ -1,7 +1,12 @@
 package runner
 
 import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -23,7 +28,7 @@ type GitSettings struct {
 	Check        []string
 	Prepare      []string
 	CheckTimeout time.Duration
-	Worktrees    string // the folder for them; empty unless the file names one
+	Worktrees    string // the folder for them
 }
 
 // DefaultCheckTimeout is how long a check may take unless the file says otherwise.
@@ -40,4 +45,35 @@ func DefaultConfig(dataDir string) Config {
 		SilentAfter: 30 * time.Minute,
 		Profiles:    builtInProfiles(),
 	}
+}
+
+// DefaultGitSettings are those of an empty [git] table.
+func DefaultGitSettings(dataDir string) GitSettings {
+	return GitSettings{CheckTimeout: DefaultCheckTimeout, Worktrees: filepath.Join(dataDir, "worktrees")}
+}
+
+// ReadConfig lays a file over the defaults. With no path that is runner.toml in the data folder, if it is there.
+func ReadConfig(dataDir, path string) (Config, error) {
+	config := DefaultConfig(dataDir)
+	err := config.Load(cmp.Or(path, filepath.Join(dataDir, "runner.toml")))
+	if path == "" && errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	if config.Git != nil {
+		config.Git.Worktrees = cmp.Or(config.Git.Worktrees, DefaultGitSettings(dataDir).Worktrees)
+	}
+	return config, err
+}
+
+// Has reports whether there is a profile for an agent.
+func (c *Config) Has(agent string) bool {
+	_, has := c.Profiles[profileKey(agent)]
+	return has
+}
+
+// KeepOnly drops the profiles of all other agents.
+func (c *Config) KeepOnly(agents []string) {
+	maps.DeleteFunc(c.Profiles, func(key string, _ Profile) bool {
+		return !slices.ContainsFunc(agents, func(agent string) bool { return profileKey(agent) == key })
+	})
 }

@@ -61,6 +61,14 @@ func (c caller) persist(ctx context.Context, request func(context.Context) error
 	}
 }
 
+// Persist is persist for a Workplace. The client must have an OnRetry.
+func Persist(ctx context.Context, c *client.Client, request func(context.Context) error) error {
+	return caller{client: c}.persist(ctx, request)
+}
+
+// Refused reports whether an error from Persist is the server's answer.
+func Refused(err error) bool { return refused(err) }
+
 // tool is one of the client's methods that call a tool.
 type tool[A, R any] func(*client.Client, context.Context, A, ...client.Option) (R, error)
 

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"maps"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"syscall"
 
@@ -88,14 +86,20 @@ func runRunner(cmd *cobra.Command, _ []string) error {
 	} else {
 		log.Info("ready", "agents", ready, "max_agents", config.MaxAgents, "logs", config.LogDir)
 	}
+	ctx, stop := untilEnded(cmd.Context())
+	defer stop()
+	return runner.Run(ctx, c, config, log)
+}
+
+// untilEnded returns a context that ends when a process that runs agents is asked to.
+func untilEnded(ctx context.Context) (context.Context, context.CancelFunc) {
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		endings = append(endings, syscall.SIGHUP)
 	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), endings...)
-	defer stop()
+	ctx, stop := signal.NotifyContext(ctx, endings...)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends it at once, and the guards finish the job
-	return runner.Run(ctx, c, config, log)
+	return ctx, stop
 }
 
 // runnerConfig is the defaults, then the file, then the flags.
@@ -105,12 +109,9 @@ func runnerConfig(cmd *cobra.Command) (runner.Config, error) {
 	}
 	flags := cmd.Flags()
 	data, _ := flags.GetString("data")
-	config := runner.DefaultConfig(data)
-	if path, _ := flags.GetString("config"); path != "" {
-		if err := config.Load(path); err != nil {
-			return config, err
-		}
-	} else if err := config.Load(filepath.Join(data, "runner.toml")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	path, _ := flags.GetString("config")
+	config, err := runner.ReadConfig(data, path)
+	if err != nil {
 		return config, err
 	}
 	if flags.Changed("dir") {
