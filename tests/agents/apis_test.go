@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 )
 
 // answer is one turn of the model: a tool call, or else text.
@@ -14,6 +15,8 @@ type answer struct {
 	call   *toolCall
 	text   string
 	tokens int // the size of the context that it reports
+	// unfinished leaves out what ends the answer.
+	unfinished bool
 }
 
 // api streams an answer as one vendor's servers do.
@@ -35,6 +38,18 @@ func sendEvent(w io.Writer, kind string, data args) {
 	sendData(w, data)
 }
 
+// refuse answers with an error, in a form that every vendor's client reads.
+func refuse(w http.ResponseWriter, status int) {
+	kind := "rate_limit_error"
+	if status == http.StatusUnauthorized {
+		kind = "authentication_error"
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	details := args{"type": kind, "code": status, "message": http.StatusText(status)}
+	fmt.Fprint(w, jsonText(args{"type": "error", "error": details}))
+}
+
 func messagesAPI(w io.Writer, a answer) {
 	block, delta, stop := args{"type": "text", "text": ""}, args{"type": "text_delta", "text": a.text}, "end_turn"
 	if a.call != nil {
@@ -47,6 +62,9 @@ func messagesAPI(w io.Writer, a answer) {
 	}})
 	sendEvent(w, "content_block_start", args{"index": 0, "content_block": block})
 	sendEvent(w, "content_block_delta", args{"index": 0, "delta": delta})
+	if a.unfinished {
+		return
+	}
 	sendEvent(w, "content_block_stop", args{"index": 0})
 	sendEvent(w, "message_delta", args{"delta": args{"stop_reason": stop}, "usage": args{"output_tokens": 1}})
 	sendEvent(w, "message_stop", args{})
@@ -64,6 +82,9 @@ func responsesAPI(w io.Writer, a answer) {
 		}
 	}
 	sendEvent(w, "response.output_item.done", args{"item": item})
+	if a.unfinished {
+		return
+	}
 	usage := args{"input_tokens": a.tokens, "output_tokens": 1, "total_tokens": a.tokens + 1}
 	sendEvent(w, "response.completed", args{"response": args{"id": "resp_" + a.id, "usage": usage}})
 }
@@ -75,6 +96,9 @@ func chatAPI(w io.Writer, a answer) {
 		delta, finish = args{"role": "assistant", "tool_calls": []args{{"index": 0, "id": a.id, "type": "function", "function": function}}}, "tool_calls"
 	}
 	sendData(w, args{"id": a.id, "choices": []args{{"index": 0, "delta": delta}}})
+	if a.unfinished {
+		return
+	}
 	sendData(w, args{
 		"id": a.id, "choices": []args{{"index": 0, "delta": args{}, "finish_reason": finish}},
 		"usage": args{"prompt_tokens": a.tokens, "completion_tokens": 1, "total_tokens": a.tokens + 1},
@@ -88,6 +112,9 @@ func geminiAnswer(a answer) args {
 	part := args{"text": a.text}
 	if a.call != nil {
 		part = args{"functionCall": args{"id": a.id, "name": a.call.name, "args": a.call.args}}
+	}
+	if a.unfinished {
+		return args{"candidates": []args{{"content": args{"role": "model", "parts": []args{part}}}}}
 	}
 	return args{
 		"candidates":    []args{{"content": args{"role": "model", "parts": []args{part}}, "finishReason": "STOP"}},

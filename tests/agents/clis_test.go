@@ -24,6 +24,10 @@ type cli struct {
 	write    func(path, content string) toolCall
 	// subagent starts one and waits for it.
 	subagent func(prompt string) toolCall
+	// background starts a command that outlives its tool.
+	background func(command string) toolCall
+	// waitsForTurnEnd is set if a live session cannot give it a followup between two tools.
+	waitsForTurnEnd bool
 }
 
 type toolName struct{ namespace, name string }
@@ -57,6 +61,9 @@ var clis = []*cli{
 		subagent: func(prompt string) toolCall {
 			return use("Agent", args{"description": "work", "prompt": prompt, "subagent_type": "general-purpose", "run_in_background": false})
 		},
+		background: func(command string) toolCall {
+			return use("Bash", args{"command": command, "run_in_background": true})
+		},
 	},
 	{
 		name: "codex", api: responsesAPI,
@@ -72,9 +79,12 @@ var clis = []*cli{
 		subagent: func(prompt string) toolCall {
 			return toolCall{toolName: toolName{"multi_agent_v1", "spawn_agent"}, args: args{"message": prompt}}
 		},
+		background: func(command string) toolCall {
+			return use("exec_command", args{"cmd": command, "yield_time_ms": 250})
+		},
 	},
 	{
-		name: "opencode", api: chatAPI, headless: []string{"run", "-m", "mock/m"},
+		name: "opencode", api: chatAPI, headless: []string{"run", "-m", "mock/m"}, waitsForTurnEnd: true,
 		mcpTool: func(server, tool string) toolName { return toolName{name: server + "_" + tool} },
 		shell:   func(command string) toolCall { return use("bash", args{"command": command, "description": "work"}) },
 		write:   func(path, content string) toolCall { return use("write", args{"filePath": path, "content": content}) },
@@ -83,7 +93,7 @@ var clis = []*cli{
 		},
 	},
 	{
-		name: "gemini", api: geminiAPI, headless: []string{"-m", "gemini-2.5-flash", "--yolo", "-p"},
+		name: "gemini", api: geminiAPI, headless: []string{"-m", "gemini-2.5-flash", "--yolo", "-p"}, waitsForTurnEnd: true,
 		mcpTool: func(server, tool string) toolName { return toolName{name: "mcp_" + server + "_" + tool} },
 		shell:   runShellCommand, write: writeFile,
 	},
@@ -103,13 +113,15 @@ func modelEnv(model string) []string {
 		"MOCK_KEY=dummy",
 		"npm_config_offline=true", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1",
 		"GOOGLE_GEMINI_BASE_URL=" + model + "/gemini", "GEMINI_API_KEY=dummy", "GEMINI_CLI_TRUST_WORKSPACE=true",
+		"GEMINI_MODEL=gemini-2.5-flash",
 		"OPENAI_BASE_URL=" + model + "/qwen/v1", "OPENAI_API_KEY=dummy", "OPENAI_MODEL=mock",
 	}
 }
 
 func modelFiles(model string) map[string]string {
 	return map[string]string{
-		".codex/config.toml": `model_provider = "mock"
+		".codex/config.toml": `model = "gpt-5.5"
+model_provider = "mock"
 [model_providers.mock]
 name = "mock"
 base_url = "` + model + `/codex/v1"

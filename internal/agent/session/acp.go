@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/coder/acp-go-sdk"
 )
@@ -16,10 +17,11 @@ type acpDriver struct {
 	habits  acpHabits
 	servers []acp.McpServer
 
-	saying     strings.Builder // the message that is coming in chunks
-	calls      map[acp.ToolCallId]*acpCall
-	restarting bool // the turn is being cancelled only to give the model a refusal's reason
-	meter      acpMeter
+	prompt   acpPrompt       // the one that is running
+	answered bool            // the model has answered at least once in this process
+	saying   strings.Builder // the message that is coming in chunks
+	calls    map[acp.ToolCallId]*acpCall
+	meter    acpMeter
 }
 
 func newACPDriver(c *conversation) *acpDriver {
@@ -95,6 +97,7 @@ func (d *acpDriver) receive(line []byte) bool {
 func (d *acpDriver) startTurn() {
 	m := d.takeTexts()
 	d.moveMessage(m.key, placed)
+	d.prompt = acpPrompt{body: m.body, began: time.Now()}
 	prompt := acp.PromptRequest{SessionId: acp.SessionId(d.id), Prompt: []acp.ContentBlock{acp.TextBlock(m.body)}}
 	d.requestRPC(acp.AgentMethodSessionPrompt, prompt, d.promptAnswered)
 }
@@ -104,26 +107,23 @@ func (d *acpDriver) addsToTurn() bool { return d.habits.fetchesTexts }
 // addToTurn leaves the texts waiting until the program comes for them.
 func (d *acpDriver) addToTurn() {}
 
-func (d *acpDriver) interrupt() {
-	d.notifyRPC(acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: acp.SessionId(d.id)})
-}
-
 func (d *acpDriver) promptAnswered(result json.RawMessage, err error) {
 	var answer acp.PromptResponse
 	_ = json.Unmarshal(result, &answer) // the turn is over, whatever the answer holds
-	restarting := d.restarting
-	d.restarting = false
 	d.finishSaying()
 	d.countTurn(answer.Usage)
 	d.withdrawQuestions()
 	clear(d.calls)
 
-	cancelled := answer.StopReason == acp.StopReasonCancelled || d.interrupting()
-	if err != nil && !d.habits.keepsFailedPrompt || cancelled && d.habits.dropsCancelledPrompt {
+	cancelled := answer.StopReason == acp.StopReasonCancelled
+	if err != nil && !d.habits.keepsFailedPrompt {
 		d.moveTexts(placed, waiting)
 	}
+	if cancelled {
+		d.recoverCancelled()
+	}
 	switch {
-	case restarting:
+	case d.prompt.restarting:
 		d.endTurn(Event{Ending: Finished})
 	case err != nil:
 		d.failTurn(failureOf(err))
@@ -157,6 +157,9 @@ func (d *acpDriver) askPermission(id json.RawMessage, request acp.RequestPermiss
 	call := d.updateCall(request.ToolCall)
 	tool := d.toolOfCall(call)
 	d.startTool(tool)
+	if d.interrupting() {
+		d.cancel()
+	}
 	d.ask(string(id), tool, d.permitUnlessPlainEdit, func(v verdict) {
 		outcome := acp.NewRequestPermissionOutcomeCancelled()
 		// Never "always": the program would stop asking, and so get past the gate.
@@ -179,7 +182,7 @@ func (d *acpDriver) askPermission(id json.RawMessage, request acp.RequestPermiss
 func (d *acpDriver) explainRefusal(tool Tool, refusal string) {
 	d.tellRefusal(tool, refusal)
 	if d.habits.goesOnAfterRefusal && d.turn != nil {
-		d.restarting = true
-		d.interrupt()
+		d.prompt.restarting = true
+		d.cancel()
 	}
 }

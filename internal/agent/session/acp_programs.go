@@ -25,7 +25,8 @@ type acpHabits struct {
 	announcesBareTools   bool // a pending tool has no input yet
 	fetchesTexts         bool // it asks for new messages between tools
 	keepsFailedPrompt    bool // a prompt stays in the conversation when its request fails
-	dropsCancelledPrompt bool // a prompt leaves the conversation when it is cancelled before any answer
+	forgetsCancelledTurn bool // a cancel during a request to the model takes the whole turn out of the conversation
+	dropsFreshPrompt     bool // a cancel before the first request to the model takes the prompt out
 	goesOnAfterRefusal   bool // a refused tool does not end its turn
 }
 
@@ -42,16 +43,17 @@ var habitsOf = map[string]acpHabits{
 		toolName:             geminiToolName,
 		metering:             byTurnAndContext,
 		askingMode:           "default",
-		dropsCancelledPrompt: true,
+		forgetsCancelledTurn: true,
 		goesOnAfterRefusal:   true,
 	},
 	"qwen": {
-		prepare:            nameServerToQwen,
+		prepare:            prepareQwen,
 		toolName:           qwenToolName,
 		metering:           byChunk,
 		askingMode:         "default",
 		announcesBareTools: true,
 		fetchesTexts:       true,
+		dropsFreshPrompt:   true,
 		keepsFailedPrompt:  true,
 	},
 }
@@ -96,6 +98,7 @@ func (d *acpDriver) pluginReported(params json.RawMessage) {
 	if json.Unmarshal(params, &report) != nil {
 		return
 	}
+	d.checkFigures(report.Input, report.Output, report.Cost)
 	d.spend(report.Input, report.Output, report.Cost)
 	if report.Refusal != "" && d.turn != nil {
 		d.modelRefuses(report.Refusal, time.Time{})
@@ -127,13 +130,38 @@ func geminiToolName(first acp.ToolCallUpdate) string {
 // qwenFetch is the request in which qwen-code asks for new messages.
 const qwenFetch = "craft/drainMidTurnQueue"
 
-// nameServerToQwen uses the command line, since the protocol cannot say that the model must be shown the tools.
-// The server inherits its variables.
-func nameServerToQwen(d *acpDriver, l *Launch) error {
+// qwenDefaults turn off the requests that qwen-code makes after each turn, for a person at its prompt.
+// It does not report their tokens, so no budget could bind them. The user's own settings still win.
+const qwenDefaults = `{
+  "ui": {"enableFollowupSuggestions": false},
+  "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false}
+}`
+
+func prepareQwen(d *acpDriver, l *Launch) error {
+	// The protocol cannot say that the model must be shown a server's tools. The server inherits its variables.
 	server := object{"command": d.spec.Teamboard, "args": []string{"mcp"}, "trust": true, "alwaysLoadTools": true}
 	l.Command = append(l.Command, "--mcp-config", jsonText(object{serverName: server}))
 	d.servers = []acp.McpServer{}
-	return nil
+
+	if hasQwenDefaults(l.Env) {
+		return nil
+	}
+	path, err := l.temporary("defaults.json")
+	if err != nil {
+		return err
+	}
+	l.Env = append(l.Env, "QWEN_CODE_SYSTEM_DEFAULTS_PATH="+path)
+	return os.WriteFile(path, []byte(qwenDefaults), 0o600)
+}
+
+// hasQwenDefaults reports whether the machine may have a file of defaults, which ours must not replace.
+func hasQwenDefaults(env []string) bool {
+	for _, folder := range []string{"/etc/qwen-code", "/Library/Application Support/QwenCode"} {
+		if _, err := os.Stat(folder + "/system-defaults.json"); err == nil {
+			return true
+		}
+	}
+	return variable(env, "QWEN_CODE_SYSTEM_DEFAULTS_PATH") != "" || variable(env, "QWEN_CODE_SYSTEM_SETTINGS_PATH") != ""
 }
 
 func qwenToolName(first acp.ToolCallUpdate) string {

@@ -32,7 +32,7 @@ func (d *acpDriver) updated(update acp.SessionUpdate) {
 	}
 	switch {
 	case update.AgentMessageChunk != nil:
-		d.modelAnswers()
+		d.noteAnswer()
 		d.countChunk(update.AgentMessageChunk.Meta)
 		if d.saying.Len() <= maxEventText {
 			d.saying.WriteString(textOf(update.AgentMessageChunk.Content))
@@ -67,7 +67,7 @@ func (d *acpDriver) thought(text string) {
 		d.modelRefuses(retry[1], time.Time{})
 		return
 	}
-	d.modelAnswers()
+	d.noteAnswer()
 }
 
 // acpCall is what the updates have said so far about one use of a tool.
@@ -105,9 +105,11 @@ func (d *acpDriver) toolChanged(update acp.ToolCallUpdate) {
 	if call.status == acp.ToolCallStatusPending && d.habits.announcesBareTools {
 		return
 	}
-	d.startTool(d.toolOfCall(call))
+	tool := d.toolOfCall(call)
+	d.startTool(tool)
 	if call.status == acp.ToolCallStatusCompleted || call.status == acp.ToolCallStatusFailed {
-		d.endTool(string(call.id))
+		d.endTool(tool.ID)
+		d.prompt.noteStep(tool)
 		delete(d.calls, call.id)
 	}
 }
@@ -116,7 +118,7 @@ func (d *acpDriver) toolChanged(update acp.ToolCallUpdate) {
 func (d *acpDriver) updateCall(update acp.ToolCallUpdate) *acpCall {
 	call := d.calls[update.ToolCallId]
 	if call == nil {
-		d.modelAnswers()
+		d.noteAnswer()
 		d.finishSaying()
 		call = &acpCall{id: update.ToolCallId, name: d.nameOf(update)}
 		if len(d.calls) < maxTools {

@@ -28,16 +28,17 @@ type acpMeter struct {
 
 func (d *acpDriver) countUpdate(update *acp.SessionUsageUpdate) {
 	if d.habits.metering == byTurnAndContext && d.turn != nil {
-		d.modelAnswers()
+		d.noteAnswer()
 		// Staying one request behind keeps the figure below the turn's true input, which has all earlier output in it.
 		d.spend(d.meter.uncounted, 0, 0)
 		d.meter.counted += d.meter.uncounted
 		d.meter.uncounted = max(update.Used, 0)
 	}
 	cost := update.Cost
-	if d.habits.metering == byPlugin || cost == nil || cost.Currency != "USD" || cost.Amount < 0 {
+	if d.habits.metering == byPlugin || cost == nil || cost.Currency != "USD" {
 		return
 	}
+	d.checkFigures(0, 0, cost.Amount)
 	// In a resumed conversation the first figure is mostly what earlier processes have reported.
 	if d.meter.costKnown || d.spec.Resume == "" {
 		d.spend(0, 0, cost.Amount-d.meter.cost)
@@ -49,6 +50,7 @@ func (d *acpDriver) countUpdate(update *acp.SessionUsageUpdate) {
 func (d *acpDriver) countChunk(meta acp.Meta) {
 	var usage acp.Usage
 	if d.habits.metering == byChunk && meta.Get("usage", &usage) == nil {
+		d.checkFigures(usage.InputTokens, usage.OutputTokens, 0)
 		d.spend(inputOf(usage), outputOf(usage), 0)
 	}
 }
@@ -59,6 +61,7 @@ func (d *acpDriver) countTurn(usage *acp.Usage) {
 	case usage == nil:
 		d.spend(d.meter.uncounted, 0, 0)
 	default:
+		d.checkFigures(usage.InputTokens, usage.OutputTokens, 0)
 		d.spend(inputOf(*usage)-d.meter.counted, outputOf(*usage), 0)
 	}
 	d.meter.counted = 0

@@ -88,7 +88,10 @@ func (d *claudeDriver) addsToTurn() bool { return true }
 
 func (d *claudeDriver) addToTurn() {
 	m := d.takeTexts()
-	d.write(object{"type": "user", "uuid": m.key, "message": object{"role": "user", "content": m.body}})
+	d.write(object{
+		"type": "user", "uuid": m.key, "message": object{"role": "user", "content": m.body},
+		"client_composed": true, // or it would attach any file that a teammate names as @path
+	})
 }
 
 func (d *claudeDriver) interrupt() {

@@ -43,6 +43,7 @@ func totalsOf(cost float64, models map[string]claudeTokens) claudeTotals {
 
 // count adds what is new in Claude Code's totals. An answer to get_usage may be older than the last result.
 func (d *claudeDriver) count(totals claudeTotals) {
+	d.checkFigures(totals.input, totals.output, totals.cost)
 	d.spend(totals.input-d.counted.input, totals.output-d.counted.output, totals.cost-d.counted.cost)
 	d.counted.input = max(d.counted.input, totals.input)
 	d.counted.output = max(d.counted.output, totals.output)

@@ -188,6 +188,7 @@ var systemShells = []string{"/bin/bash", "/usr/bin/bash", "/bin/zsh", "/usr/bin/
 // count adds what is new in a thread's totals.
 func (d *codexDriver) count(news codexNews) {
 	total := news.Usage.Total
+	d.checkFigures(total.Input, total.Output, 0)
 	before, known := d.counted[news.Thread]
 	d.counted[news.Thread] = total
 	if d.turns[news.Thread] == "" && !known { // what a resumed thread has used in earlier processes

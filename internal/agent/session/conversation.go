@@ -54,7 +54,9 @@ type conversation struct {
 	refused   bool  // the model's last answer was a refusal
 	tools     map[string]Tool
 	questions map[string]context.CancelFunc
-	usage     Usage
+
+	usage       Usage
+	sawNegative bool
 }
 
 // turn lasts from a Send until TurnEnded, which may be several of the program's own turns.
@@ -219,20 +221,4 @@ func (c *conversation) modelAnswers() {
 func (c *conversation) modelRefuses(cause string, resetAt time.Time) {
 	c.refused = true
 	c.emit(Event{Kind: Refused, Refusal: Refusal{Cause: brief(cause), ResetAt: resetAt}})
-}
-
-// spend adds to the running total. A negative figure adds nothing, and a cost of zero is an unknown price.
-func (c *conversation) spend(inputTokens, outputTokens int64, costUSD float64) {
-	if inputTokens <= 0 && outputTokens <= 0 && costUSD <= 0 {
-		return
-	}
-	c.usage.InputTokens += max(inputTokens, 0)
-	c.usage.OutputTokens += max(outputTokens, 0)
-	if costUSD > 0 {
-		if c.usage.CostUSD != nil {
-			costUSD += *c.usage.CostUSD
-		}
-		c.usage.CostUSD = &costUSD
-	}
-	c.emit(Event{Kind: Used, Usage: c.usage})
 }

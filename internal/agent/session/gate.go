@@ -55,13 +55,14 @@ func GateMain(in io.Reader, out io.Writer) error {
 
 func askGate(in io.Reader) (gateAnswer, error) {
 	var answer gateAnswer
-	connection, err := net.Dial("unix", os.Getenv(gateVariable))
+	connection, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: os.Getenv(gateVariable)})
 	if err != nil {
 		return answer, err
 	}
 	defer connection.Close()
 	// A failed write shows as a missing answer.
 	_, _ = io.Copy(connection, in)
+	_ = connection.CloseWrite()
 	err = json.NewDecoder(connection).Decode(&answer)
 	return answer, err
 }

@@ -34,6 +34,11 @@ func (c *conversation) keep(text Text) {
 	c.texts = append(c.texts, &pendingText{Text: text})
 }
 
+// keepFirst is for a text that is older than those that wait.
+func (c *conversation) keepFirst(text Text) {
+	c.texts = slices.Insert(c.texts, 0, &pendingText{Text: text})
+}
+
 // takeTexts joins the waiting texts in one message, which the caller must give to the program.
 func (c *conversation) takeTexts() message {
 	key := newUUID()

@@ -67,11 +67,11 @@ type judge func(ctx context.Context, tool Tool) (refusal string)
 // The id is the program's name for the question.
 func (c *conversation) ask(id string, tool Tool, decide judge, reply func(verdict)) {
 	switch {
-	case tool.Own:
-		reply(verdict{})
-		return
 	case c.err != nil || c.interrupting() || len(c.questions) >= maxTools || c.questions[id] != nil:
 		reply(verdict{refusal: withdrawn, withdrawn: true})
+		return
+	case tool.Own:
+		reply(verdict{})
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
