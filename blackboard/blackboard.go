@@ -46,7 +46,8 @@ type slot struct {
 func findSlot(tx *db.Tx, teamID int64, key string) (s slot) {
 	tx.Row(`SELECT coalesce(id, 0), coalesce(version, 0), coalesce(size, 0), coalesce(NOT deleted, FALSE),
 			EXISTS (SELECT 1 FROM inputs /* INDEXED BY inputs_by_key */ WHERE team_id = $1 AND key = $2)
-		FROM (SELECT 1) one LEFT JOIN entries ON team_id = $1 AND key = $2`, teamID, key).Scan(&s.id, &s.version, &s.size, &s.live, &s.isInput)
+		FROM (SELECT 1) one LEFT JOIN whole_entries ON team_id = $1 AND key = $2`, teamID, key).
+		Scan(&s.id, &s.version, &s.size, &s.live, &s.isInput)
 	return s
 }
 
@@ -71,6 +72,10 @@ func (s slot) check(key string, expected *int64) error {
 	return err.With("current_version", s.current())
 }
 
+// rewrittenUpTo is the size up to which an append rewrites the value. A larger one is kept in pieces,
+// which takes more than 4,096 characters, of up to four bytes each.
+const rewrittenUpTo = 16 << 10
+
 // Put sets a key and returns its new version. If the key is a task's input, that has consequences.
 func Put(tx *db.Tx, a *team.Actor, w Write) (int64, error) {
 	if err := cmp.Or(CheckKey(w.Key), a.CheckPolicy()); err != nil {
@@ -80,20 +85,26 @@ func Put(tx *db.Tx, a *team.Actor, w Write) (int64, error) {
 	if err := s.check(w.Key, w.Expected); err != nil {
 		return 0, err
 	}
-	size := int64(len(w.Value))
+	text := w.Value
+	size := int64(len(text))
 	appending := w.Append && s.size > 0
 	if appending {
-		w.Value, size = "\n"+w.Value, s.size+1+size
+		text = "\n" + text
+		size = s.size + int64(len(text))
 	}
 	switch {
 	case size > wire.MaxValue:
-		return 0, fault.New(fault.TooLarge, "The value would be %d bytes; the limit is 1 MiB. Nothing changed. Split it over several keys.", size).With("limit", wire.MaxValue)
+		const tooLarge = "The value would be %d bytes; the limit is 1 MiB. Nothing changed. Split it over several keys."
+		return 0, fault.New(fault.TooLarge, tooLarge, size).With("limit", wire.MaxValue)
 	case s.id == 0:
-		tx.Exec(`INSERT INTO entries (team_id, key, version, actor, written_by, written_at, value) VALUES ($1, $2, 1, $3, $4, $5, $6)`,
-			a.Team.ID, w.Key, a.ID, a.Name, tx.Now, w.Value)
+		tx.Exec(`INSERT INTO entries (team_id, key, version, actor, written_by, written_at, value)
+			VALUES ($1, $2, 1, $3, $4, $5, $6)`, a.Team.ID, w.Key, a.ID, a.Name, tx.Now, text)
+	case appending && s.size > rewrittenUpTo:
+		tx.Exec(`INSERT INTO entry_append (id, actor, written_by, written_at, text) VALUES ($1, $2, $3, $4, $5)`,
+			s.id, a.ID, a.Name, tx.Now, text)
 	default:
 		tx.Exec(`UPDATE entries SET version = version + 1, deleted = FALSE, actor = $2, written_by = $3, written_at = $4,
-			value = CASE WHEN $6 THEN value || $5 ELSE $5 END WHERE id = $1`, s.id, a.ID, a.Name, tx.Now, w.Value, appending)
+			value = CASE WHEN $6 THEN value || $5 ELSE $5 END WHERE id = $1`, s.id, a.ID, a.Name, tx.Now, text, appending)
 	}
 	if s.isInput {
 		a.Team.NoteConsequences()

@@ -35,6 +35,6 @@ func FuzzSearchText(f *testing.F) {
 		m := &Match{Match: wire.Match{Key: "k"}, head: value, size: len(value)}
 		m.rank(wanted)
 		require.Equal(t, len(wanted) > 0, m.first >= 0)
-		require.True(t, utf8.ValidString(m.snippet(nil, 0, wanted)))
+		require.True(t, utf8.ValidString(snippet(value, m.first)))
 	})
 }

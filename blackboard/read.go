@@ -18,7 +18,8 @@ func Get(tx *db.Tx, teamID int64, key string, version int64) (s wire.Stamp, valu
 	var id int64
 	var deleted bool
 	s.Key = key
-	found := tx.Row(`SELECT id, deleted, version, written_by, written_at, value FROM entries WHERE team_id = $1 AND key = $2`, teamID, key).
+	found := tx.Row(`SELECT id, deleted, version, written_by, written_at, value
+		FROM whole_entries WHERE team_id = $1 AND key = $2`, teamID, key).
 		Scan(&id, &deleted, &s.Version, &s.WrittenBy, &s.WrittenAt, &value)
 	switch {
 	case !found || deleted && version == 0:
@@ -39,7 +40,8 @@ func Get(tx *db.Tx, teamID int64, key string, version int64) (s wire.Stamp, valu
 	return s, value[:min(size, len(value))], nil
 }
 
-const selectSummaries = `SELECT key, version, written_by, written_at, size, preview FROM entries WHERE team_id = $1 AND NOT deleted `
+const selectSummaries = `SELECT key, version, written_by, written_at, size, preview
+	FROM whole_entries WHERE team_id = $1 AND NOT deleted `
 
 func scanSummary(row db.Row) (s wire.KeySummary) {
 	row.Scan(&s.Key, &s.Version, &s.WrittenBy, &s.WrittenAt, &s.Size, &s.Preview)

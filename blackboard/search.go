@@ -2,15 +2,14 @@ package blackboard
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
+	"maps"
 	"math"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
-	"github.com/teamboard/teamboard/internal/prose"
 )
 
 const (
@@ -24,8 +23,15 @@ const (
 	snippetLength    = 200
 )
 
-// Place is where a search goes on. Matches come in two tiers, those that are
-// strong in every word first, and in each tier in windows, the newest first.
+// Matches come in tiers, and in each tier in windows, the newest first.
+const (
+	tierStrong = iota // strong in every word
+	tierWeak
+	tierParts // a large value that has a word only far from its start
+	tiers
+)
+
+// Place is where a search goes on.
 type Place struct {
 	Tier  int
 	Below int64 // the window's documents have ids below this, unless it is 0
@@ -39,6 +45,7 @@ type Match struct {
 	Next Place `json:"-"`
 
 	doc   int64
+	entry int64
 	size  int
 	head  string
 	first int // the offset of the best word in the value, or -1
@@ -49,46 +56,50 @@ type Match struct {
 func queryWords(query string) (distinct []string) {
 	for word := range words(query, false) {
 		if !slices.Contains(distinct, word) {
-			if distinct = append(distinct, word); len(distinct) == mostQueryWords {
-				break
-			}
+			distinct = append(distinct, word)
+		}
+		if len(distinct) == mostQueryWords {
+			break
 		}
 	}
 	return distinct
 }
 
+// search is one query in one snapshot.
+type search struct {
+	tx     *db.Tx
+	team   int64
+	prefix string
+	wanted []string
+	// The terms of the wanted words.
+	weak, strong []int64
+	// inParts has, for each wanted word, the large values that have it. It is read when first needed.
+	inParts []map[int64]int
+}
+
 // Search yields the keys under a prefix that match a query, best first. Call CatchUp before it.
 func Search(tx *db.Tx, team int64, query, prefix string, from Place) iter.Seq[*Match] {
-	wanted := queryWords(query)
-	var weak, strong []int64
-	for _, word := range wanted {
-		weak, strong = append(weak, term(team, word, false)), append(strong, term(team, word, true))
+	s := &search{tx: tx, team: team, prefix: prefix, wanted: queryWords(query)}
+	for _, word := range s.wanted {
+		s.weak = append(s.weak, term(team, word, false))
+		s.strong = append(s.strong, term(team, word, true))
 	}
-	tiers := [][2][]int64{{strong, nil}, {weak, strong}}
 	return func(yield func(*Match) bool) {
-		for at := from; len(wanted) > 0 && at.Tier < len(tiers); {
-			condition, terms := tx.HasTerms(tiers[at.Tier][0], tiers[at.Tier][1])
-			matches := db.All(tx, func(row db.Row) *Match {
-				var m Match
-				row.Scan(&m.doc, &m.Key, &m.Version, &m.size, &m.head)
-				return &m
-			}, `SELECT docid, e.key, e.version, e.size, substr(e.value, 1, $6) FROM search_terms CROSS JOIN search_docs d CROSS JOIN entries e
-				WHERE `+condition+` AND docid < $2 AND d.id = docid AND e.id = d.entry_id AND e.team_id = $7 AND NOT e.deleted AND e.key >= $3 AND e.key < $4
-				ORDER BY docid DESC LIMIT $5`, terms, cmp.Or(at.Below, math.MaxInt64), prefix, db.PrefixEnd(prefix), window, rankedCharacters, team)
-			next := Place{Tier: at.Tier + 1}
-			if len(matches) == window {
-				next = Place{Tier: at.Tier, Below: matches[window-1].doc}
-			}
+		at := from
+		for len(s.wanted) > 0 && at.Tier < tiers && !tx.Failed() {
+			matches, next := s.window(at)
 			if len(matches) > 0 {
 				at.Below = matches[0].doc + 1
 			}
 			for _, m := range matches {
-				m.rank(wanted)
+				m.rank(s.wanted)
 			}
 			slices.SortStableFunc(matches, func(a, b *Match) int { return cmp.Compare(b.score, a.score) })
 			for _, m := range matches[min(at.Skip, len(matches)):] {
 				at.Skip++
-				if m.Next, m.Snippet = at, m.snippet(tx, team, wanted); !yield(m) {
+				m.Next = at
+				m.Snippet = s.snippetOf(m)
+				if !yield(m) {
 					return
 				}
 			}
@@ -97,58 +108,95 @@ func Search(tx *db.Tx, team int64, query, prefix string, from Place) iter.Seq[*M
 	}
 }
 
-// rank is BM25 without the rarity of words, since every match has them all. A
-// word in the key counts double, and words in the query's order count more.
-func (m *Match) rank(wanted []string) {
-	counts := make([]float64, len(wanted))
-	for word := range words(m.Key, true) {
-		if i := slices.Index(wanted, word); i >= 0 {
-			counts[i] += 2
-		}
-	}
-	m.first = -1
-	last, lastAt, inOrder := -1, 0, false
-	for word, at := range words(m.head, true) {
-		i := slices.Index(wanted, word)
-		if i >= 0 {
-			counts[i]++
-			if m.first < 0 {
-				m.first = at
-			}
-			if i > 0 && i == last+1 && !inOrder {
-				inOrder, m.first = true, lastAt
-			}
-		}
-		last, lastAt = i, at
-	}
-	const saturation, usualSize = 1.2, 500
-	for _, count := range counts {
-		count = max(count, 1)
-		m.score += count / (count + saturation*(0.25+0.75*float64(m.size)/usualSize))
-	}
-	if inOrder {
-		m.score *= 1.5
-	}
+// matchColumns reads the start of a value from entries, which always has that much of it.
+var matchColumns = fmt.Sprintf(`d.id, e.id, e.key, e.version,
+	(SELECT size FROM whole_entries WHERE id = e.id), substr(e.value, 1, %d)`, rankedCharacters)
+
+func scanMatch(row db.Row) *Match {
+	var m Match
+	row.Scan(&m.doc, &m.entry, &m.Key, &m.Version, &m.size, &m.head)
+	return &m
 }
 
-func (m *Match) snippet(tx *db.Tx, team int64, wanted []string) string {
-	value, first := m.head, m.first
-	if first < 0 && m.size > len(value) {
-		_, value, _ = Get(tx, team, m.Key, 0)
-		for word, at := range words(value, true) {
-			if slices.Contains(wanted, word) {
-				first = at
-				break
-			}
+// window returns the matches of one window, the newest first, and the place after it.
+func (s *search) window(at Place) (matches []*Match, next Place) {
+	below := cmp.Or(at.Below, math.MaxInt64)
+	switch at.Tier {
+	case tierStrong:
+		matches = s.matchMainDocuments(s.strong, nil, below)
+	case tierWeak:
+		matches = s.matchMainDocuments(s.weak, s.strong, below)
+	default:
+		matches = s.matchParts(below)
+	}
+	if len(matches) == window {
+		return matches, Place{Tier: at.Tier, Below: matches[window-1].doc}
+	}
+	return matches, Place{Tier: at.Tier + 1}
+}
+
+func (s *search) matchMainDocuments(terms, unless []int64, below int64) []*Match {
+	condition, argument := s.tx.HasTerms(terms, unless)
+	return db.All(s.tx, scanMatch, `SELECT `+matchColumns+` FROM search_terms CROSS JOIN search_docs d CROSS JOIN entries e
+		WHERE `+condition+` AND docid < $2 AND d.id = docid AND e.id = d.entry_id
+			AND e.team_id = $3 AND NOT e.deleted AND e.key >= $4 AND e.key < $5
+		ORDER BY docid DESC LIMIT $6`, argument, below, s.team, s.prefix, db.PrefixEnd(s.prefix), window)
+}
+
+// matchParts finds the large values that have every word somewhere, but not all in their main document.
+func (s *search) matchParts(below int64) (matches []*Match) {
+	docs := s.docsWithEveryWordInParts()
+	for _, doc := range slices.Backward(docs) {
+		if doc >= below {
+			continue
+		}
+		m := scanMatch(s.tx.Row(`SELECT `+matchColumns+` FROM search_docs d JOIN entries e ON e.id = d.entry_id
+			WHERE d.id = $1 AND e.team_id = $2 AND NOT e.deleted AND e.key >= $3 AND e.key < $4`,
+			doc, s.team, s.prefix, db.PrefixEnd(s.prefix)))
+		if m.doc == 0 || s.mainDocumentMatches(doc) {
+			continue
+		}
+		matches = append(matches, m)
+		if len(matches) == window {
+			break
 		}
 	}
-	start := max(0, min(first, len(value))-snippetLead)
-	for start > 0 && !utf8.RuneStart(value[start]) {
-		start--
+	return matches
+}
+
+func (s *search) mainDocumentMatches(doc int64) bool {
+	condition, argument := s.tx.HasTerms(s.weak, nil)
+	return s.tx.Int(`SELECT 1 FROM search_terms WHERE `+condition+` AND docid = $2`, argument, doc) == 1
+}
+
+// docsWithEveryWordInParts returns their main documents, in order.
+func (s *search) docsWithEveryWordInParts() (docs []int64) {
+	entries := slices.Collect(maps.Keys(s.partsWith(0)))
+	for word := 1; word < len(s.wanted) && len(entries) > 0; word++ {
+		having := s.partsWith(word)
+		entries = slices.DeleteFunc(entries, func(entry int64) bool {
+			_, has := having[entry]
+			return !has
+		})
 	}
-	snippet := strings.Join(strings.Fields(prose.Shorten(value[start:], snippetLength)), " ")
-	if start > 0 {
-		return "…" + snippet
+	for _, entry := range entries {
+		docs = append(docs, s.tx.Int(`SELECT id FROM search_docs WHERE entry_id = $1 AND part = 0`, entry))
 	}
-	return snippet
+	slices.Sort(docs)
+	return docs
+}
+
+// partsWith returns the large values that have a wanted word, each with
+// the first part of the value that has it, or 0 if only the key does.
+func (s *search) partsWith(word int) map[int64]int {
+	if s.inParts == nil {
+		s.inParts = make([]map[int64]int, len(s.wanted))
+	}
+	if s.inParts[word] == nil {
+		condition, argument := s.tx.HasTerms([]int64{partTerm(s.team, s.wanted[word])}, nil)
+		s.inParts[word] = db.Map[int64, int](s.tx, `SELECT d.entry_id, coalesce(min(nullif(d.part, $2)), 0)
+			FROM search_terms CROSS JOIN search_docs d WHERE `+condition+` AND d.id = docid GROUP BY d.entry_id`,
+			argument, keyPart)
+	}
+	return s.inParts[word]
 }

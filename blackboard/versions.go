@@ -17,7 +17,7 @@ func Versions(tx *db.Tx, teamID int64, key string, before int64, limit int) []wi
 		row.Scan(&s.Version, &s.WrittenBy, &s.WrittenAt, &s.Size)
 		return s
 	}
-	return db.All(tx, scan, `SELECT version, written_by, written_at, size FROM entries
+	return db.All(tx, scan, `SELECT version, written_by, written_at, size FROM whole_entries
 			WHERE team_id = $1 AND key = $2 AND version < $3 AND NOT deleted
 		UNION ALL SELECT * FROM (SELECT version, written_by, written_at, size FROM versions
 			WHERE entry_id = (SELECT id FROM entries WHERE team_id = $1 AND key = $2) AND version < $3

@@ -19,12 +19,14 @@ func isUnspaced(r rune) bool { return r >= 0x0E00 && (r == 'ー' || unicode.In(r
 
 func isWordPart(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }
 
+func isASCII(text string) bool { return utf8.RuneCountInString(text) == len(text) }
+
 // strokes are the accents that Unicode does not take apart.
 var strokes = strings.NewReplacer("ø", "o", "ł", "l", "đ", "d", "ħ", "h", "ı", "i", "æ", "ae", "œ", "oe")
 
 // plain drops case and accents. Marks that make another letter, as in Japanese or Hindi, stay.
 func plain(word string) string {
-	if utf8.RuneCountInString(word) == len(word) {
+	if isASCII(word) {
 		return strings.ToLower(word)
 	}
 	return strokes.Replace(norm.NFC.String(strings.Map(func(r rune) rune {
@@ -42,6 +44,13 @@ func words(text string, singles bool) iter.Seq2[string, int] {
 	return func(yield func(string, int) bool) {
 		for run, offset := range runs(text, isWordPart) {
 			run = plain(run)
+			// Most words are ASCII, and need no look at their script.
+			if isASCII(run) {
+				if run != "" && !yield(run, offset) {
+					return
+				}
+				continue
+			}
 			for word, at := range runs(run, func(r rune) bool { return !isUnspaced(r) }) {
 				if !yield(word, offset+at) {
 					return
@@ -92,3 +101,6 @@ func term(team int64, word string, strong bool) int64 {
 	_, _ = hash.Write(append(binary.BigEndian.AppendUint64(nil, uint64(team)), word...))
 	return int64(hash.Sum64() >> 1)
 }
+
+// partTerm is a word as the parts of large values have it. No word has a NUL, so it is no main document's term.
+func partTerm(team int64, word string) int64 { return term(team, "\x00"+word, false) }

@@ -72,6 +72,7 @@ type DB struct {
 	events Events
 
 	readTurns   turns
+	longWork    turns
 	bookkeeping bookkeeping
 	behind      writesBehind
 	hints       hints
@@ -87,6 +88,7 @@ func newDB() *DB {
 		Node:          1 + rand.Int64N(1<<31-1),
 		events:        Events{Changed: func(int64) {}, Missed: func() {}},
 		bookkeeping:   bookkeeping{flushing: semaphore.NewWeighted(1), pending: map[Slot]*Record{}},
+		longWork:      turns{atOnce: 1},
 		stopFollowing: func() {},
 	}
 }
@@ -125,6 +127,12 @@ type teamKey struct{}
 // take at most half of the connections, so that others never queue behind them.
 func ForTeam(ctx context.Context, team int64) context.Context {
 	return context.WithValue(ctx, teamKey{}, team)
+}
+
+// Alone waits until no other caller on this server is between Alone and release for the team.
+// It is for long work of many transactions, which several callers would otherwise each do.
+func (d *DB) Alone(ctx context.Context, team int64) (release func(), err error) {
+	return d.longWork.take(ctx, team)
 }
 
 // Read runs fn on one snapshot. Once ctx has ended, its next statement fails.

@@ -1,8 +1,19 @@
+-- This drops the view's triggers too.
+DROP VIEW board;
+
+CREATE VIEW board AS
+SELECT t.handle AS team, e.key, e.value, e.version, e.written_by,
+    strftime('%Y-%m-%dT%H:%M:%fZ', e.written_at / 1000.0, 'unixepoch') AS written_at
+FROM whole_entries e JOIN teams t ON t.id = e.team_id WHERE NOT e.deleted;
+
+CREATE TRIGGER board_delete INSTEAD OF DELETE ON board BEGIN
+    INSERT INTO outside_write SELECT id FROM teams WHERE handle = OLD.team;
+    UPDATE entries SET value = '', deleted = TRUE, actor = 0, written_by = 'sql', written_at = (SELECT now FROM clock)
+    WHERE team_id = (SELECT id FROM teams WHERE handle = OLD.team) AND key = OLD.key;
+END;
+
 -- A write to `board` passes through two views: board_put finds the team that it names, and board_move acts on it.
 -- So an UPDATE compares the teams themselves, and not two spellings of one name.
-
-DROP TRIGGER board_insert;
-DROP TRIGGER board_update;
 
 -- old_team_id and old_key are NULL for an INSERT.
 CREATE VIEW board_move AS

@@ -23,3 +23,7 @@ BEGIN
     PERFORM pg_notify('teamboard', 'outside ' || found_id);
     RETURN found_id;
 END $$;
+
+CREATE OR REPLACE VIEW board AS
+SELECT t.handle AS team, e.key, e.value, e.version, e.written_by, to_timestamp(e.written_at / 1000.0) AS written_at
+FROM whole_entries e JOIN teams t ON t.id = e.team_id WHERE NOT e.deleted;

@@ -1,0 +1,14 @@
+-- A large value has further documents, one for each part of it, so that an append costs only the last.
+-- Part 0 is the key's main document. The stamp of any other is a checksum of the text up to its end.
+ALTER TABLE search_docs DROP CONSTRAINT search_docs_entry_id_key;
+ALTER TABLE search_docs ADD COLUMN part BIGINT NOT NULL DEFAULT 0;
+CREATE UNIQUE INDEX search_docs_by_entry ON search_docs (entry_id, part);
+
+-- The large values were indexed whole. The next search walks through the keys, and indexes those in parts.
+DELETE FROM search_terms WHERE docid IN (
+    SELECT d.id FROM search_docs d JOIN entries e ON e.id = d.entry_id WHERE e.size > 65536);
+DELETE FROM search_docs WHERE (SELECT size FROM entries WHERE id = entry_id) > 65536;
+DELETE FROM search_positions WHERE team_id IN (SELECT team_id FROM entries WHERE size > 65536);
+
+-- Counts the transactions that have changed a team's index, so that two servers cannot mix theirs.
+ALTER TABLE search_positions ADD COLUMN steps BIGINT NOT NULL DEFAULT 0;
