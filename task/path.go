@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -18,12 +20,14 @@ func CleanPaths(paths []string) ([]string, error) {
 		return nil, err
 	}
 	clean := []string{}
+	seen := map[string]bool{}
 	for _, given := range paths {
 		p, err := cleanPath(given)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(clean, p) {
+		if key := pathKey(p); !seen[key] {
+			seen[key] = true
 			clean = append(clean, p)
 		}
 	}
@@ -47,8 +51,43 @@ func cleanPath(p string) (string, error) {
 	return path.Clean(strings.Join(names, "/")), nil
 }
 
+// pathKey is what clean paths are compared by. Letter case does not count, since many file systems ignore it.
+// Letters fold one for one, as they do there, and none grows so much that the key could not be indexed.
+func pathKey(p string) string {
+	return strings.Map(func(r rune) rune {
+		if folded := unicode.ToLower(unicode.ToUpper(r)); utf8.RuneLen(folded) <= utf8.RuneLen(r) {
+			return folded
+		}
+		return r
+	}, p)
+}
+
+// storedKeys returns the keys under which a clean path may be stored: format 1's rows have only their ASCII folded.
+func storedKeys(p string) []string {
+	old := strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf {
+			return unicode.ToLower(r)
+		}
+		return r
+	}, p)
+	return slices.Compact([]string{pathKey(p), old})
+}
+
+// tails returns the relative paths that an absolute one ends in.
+func tails(absolute string) []string {
+	var all []string
+	for i := range len(absolute) - 1 {
+		if absolute[i] == '/' {
+			all = append(all, absolute[i+1:])
+		}
+	}
+	return all
+}
+
 // Covers reports whether one clean path is another, or a folder above it.
 func Covers(folder, p string) bool {
+	folder = pathKey(folder)
+	p = pathKey(p)
 	if folder == "." {
 		return !path.IsAbs(p) && !strings.HasPrefix(p+"/", "../")
 	}

@@ -22,7 +22,7 @@ func Stall(tx *db.Tx, t *team.Team) (why string) {
 	if why == "" || t.State() != wire.TeamOpen {
 		return ""
 	}
-	if activeAt, _ := watch.LastActivity(tx, t.ID); activeAt > stalledAt {
+	if watch.HasMovedOn(tx, t.ID, stalledAt) {
 		return ""
 	}
 	return why

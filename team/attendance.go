@@ -50,6 +50,7 @@ type Whereabouts struct {
 	Wait      *Wait // what it is parked on, if it is waiting
 	LastSeen  db.Time
 	Working   bool    // it may yet change something by itself
+	parked    bool    // it has a wait of any kind
 	offlineAt db.Time // when it goes offline with no further sign of life
 }
 
@@ -80,6 +81,7 @@ func (a *Attendance) Of(m *Member) Whereabouts {
 		if w.Until < a.now || w == a.ending {
 			continue
 		}
+		at.parked = true
 		if w.Kind == InTool {
 			inTool = true
 		} else if at.Wait == nil {
@@ -117,6 +119,7 @@ func (a *Attendance) Describe(m *Member) wire.Member {
 		Agent:     m.Agent,
 		Lifecycle: m.Lifecycle,
 	}
+	described.Listening, described.NotListening = a.Listening(m)
 	if at.Wait != nil {
 		described.WaitingFor = at.Wait.Awaited
 		described.WaitingSince = at.Wait.Since

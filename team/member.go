@@ -22,13 +22,15 @@ type Member struct {
 	Offline    bool
 	Queued     int // undelivered messages of any mode
 	JoinedRev  int64
+	Terminal   Terminal
 	expectedAt db.Time
 	lastSeen   db.Time
 	inboxBytes int
 }
 
 const selectMembers = `SELECT id, name, role, status, note, agent, lifecycle, offline, queued, joined_rev,
-		expected_at, queued_bytes, coalesce((SELECT last_seen FROM sightings WHERE member_id = members.id), 0)
+		expected_at, queued_bytes, coalesce((SELECT last_seen FROM sightings WHERE member_id = members.id), 0),
+		terminal_state, terminal_detail, terminal_listening, terminal_at
 	FROM members `
 
 // isCurrent is the SQL condition that a row of members is the lead or a member that has not been removed.
@@ -37,7 +39,8 @@ const isCurrent = ` role <> 'user' AND status <> 'removed' `
 func scanMember(row db.Row) *Member {
 	var m Member
 	found := row.Scan(&m.ID, &m.Name, &m.Role, &m.Status, &m.Note, &m.Agent, &m.Lifecycle, &m.Offline, &m.Queued,
-		&m.JoinedRev, &m.expectedAt, &m.inboxBytes, &m.lastSeen)
+		&m.JoinedRev, &m.expectedAt, &m.inboxBytes, &m.lastSeen,
+		&m.Terminal.State, &m.Terminal.Detail, &m.Terminal.Listening, &m.Terminal.At)
 	if !found {
 		return nil
 	}

@@ -152,3 +152,12 @@ func LastActivity(tx *db.Tx, team int64) (rev int64, at db.Time) {
 	}
 	return rev, at
 }
+
+// HasMovedOn reports whether anything after a revision ends a stall. The lead's waking and resting does not,
+// or each notice of a stall would bring about the next.
+func HasMovedOn(tx *db.Tx, team, after int64) bool {
+	return tx.Row(`SELECT rev FROM log WHERE team_id = $1 AND rev > $2 AND weight >= $3
+		AND NOT (type = 'member.status' AND detail IN ('busy', 'idle')
+			AND member_id = (SELECT id FROM members WHERE team_id = $1 AND role = 'lead'))
+		ORDER BY rev DESC LIMIT 1`, team, after, activity).Scan(new(int64))
+}

@@ -79,6 +79,9 @@ type Member struct {
 	Agent        string       `json:"agent,omitempty"`
 	Lifecycle    Lifecycle    `json:"lifecycle"`
 	Usage        *Usage       `json:"usage,omitempty"` // in team_status
+	// Listening says whether a message would reach a member in a terminal by itself. It is nil for one with no hook.
+	Listening    *bool  `json:"listening,omitempty"`
+	NotListening string `json:"not_listening,omitempty"` // why, and what to do
 }
 
 // NewMember is a member that has just been added, with its token.

@@ -76,6 +76,9 @@ type Receipt struct {
 	Presence    Presence     `json:"presence,omitempty"`
 	DeliveredAt Time         `json:"delivered_at,omitempty"`
 	ConsumedAt  Time         `json:"consumed_at,omitempty"`
+	// Listening and NotListening are those of [Member], when the message is sent.
+	Listening    *bool  `json:"listening,omitempty"`
+	NotListening string `json:"not_listening,omitempty"`
 }
 
 // SendMessageArgs are the arguments of send_message.

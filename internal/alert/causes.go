@@ -18,6 +18,7 @@ import (
 // through quote. If time alone can bring a cause about, [Mature] must store that it has.
 var causes = []func(*db.Tx, *team.Team) []wire.Alert{
 	questions,
+	terminalPrompts,
 	failures,
 	limits,
 	stall,

@@ -18,7 +18,7 @@ const (
 
 // MemberRow shows a member in a list.
 var MemberRow = paging.Row[wire.Member]{
-	JSONSize: func(m wire.Member) int { return 300 + len(m.Note) + len(m.WaitingFor) },
+	JSONSize: func(m wire.Member) int { return 300 + len(m.Note) + len(m.WaitingFor) + len(m.NotListening) },
 	Text: func(m wire.Member) string {
 		return memberHeading(m) + prose.Excerpt(m.Note, noteBytes, wholeNote(m.Name))
 	},
@@ -52,6 +52,9 @@ func memberHeading(m wire.Member) string {
 		line += ", waiting for " + prose.Shorten(m.WaitingFor, 200)
 	case m.Presence == wire.PresenceOffline && m.Status != wire.MemberRemoved:
 		line += ", offline"
+	}
+	if m.NotListening != "" {
+		line += ", not listening (" + m.NotListening + ")"
 	}
 	return line + "\n"
 }

@@ -51,8 +51,10 @@ func send(c call.Context, tx *db.Tx, draft wire.Message) (*wire.MessageSent, err
 	attendance := c.Attendance(tx)
 	for _, member := range recipients {
 		receipt := wire.Receipt{Member: member.Name, State: wire.MessageQueued, Presence: attendance.Of(member).Presence}
+		receipt.Listening, receipt.NotListening = attendance.Listening(member)
 		sent.Recipients = append(sent.Recipients, receipt)
 	}
+	warnOfDeaf(c, sent.Recipients)
 	return sent, nil
 }
 

@@ -129,6 +129,7 @@ var routeAccess = map[string]int{
 	"GET /v1/teams/{team}/events":       byReaders | showsValue,
 	"POST /v1/agent/peek":               byMembers,
 	"POST /v1/agent/delivered":          byMembers,
+	"POST /v1/agent/terminal":           byMembers,
 	"POST /v1/agent/lease":              byLeads,
 	"GET /v1/events":                    byTokens,
 	"POST /mcp":                         byTokens,
@@ -232,6 +233,8 @@ func (a tokenHolder) tryRoute(route string) (status int, answer string) {
 		body = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
 	case "/v1/agent/peek":
 		body = obj{"team": a.Team, "as": a.As, "modes": []string{"followup"}}.String()
+	case "/v1/agent/terminal":
+		body = obj{"team": a.Team, "as": a.As, "state": "working"}.String()
 	case "/v1/agent/lease":
 		body = obj{"team": a.Team, "as": a.As, "member": "bob", "holder": "test"}.String()
 	case "/v1/agent/delivered":

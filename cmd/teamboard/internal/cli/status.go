@@ -39,6 +39,11 @@ func showStatus(p *person, words []string) error {
 		rows = append(rows, memberRow(member))
 	}
 	p.table(rows, "No members.")
+	for _, member := range status.Members {
+		if member.NotListening != "" {
+			p.say("%s is not listening; %s.", member.Name, member.NotListening)
+		}
+	}
 
 	if counts := describeTaskCounts(status.Tasks); counts != "" {
 		p.show("\n")
