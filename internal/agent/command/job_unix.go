@@ -43,7 +43,8 @@ func (j *job) supervise(ctx context.Context) syscall.WaitStatus {
 			}
 			j.forward(sig.(syscall.Signal))
 		case <-stop:
-			stop, j.asked = nil, true
+			stop = nil
+			j.asked = true
 			j.forward(syscall.SIGTERM)
 			if j.killAfter > 0 {
 				j.deadline = time.After(j.killAfter)
@@ -88,7 +89,10 @@ func (j *job) stopped(sig syscall.Signal) <-chan time.Time {
 		return nil // whoever stopped it will continue it
 	}
 	wantsTerminal := sig == syscall.SIGTTIN || sig == syscall.SIGTTOU
-	if wantsTerminal && j.tty.lend(j.group) {
+	if wantsTerminal {
+		j.tty.lend(j.group)
+	}
+	if wantsTerminal && j.tty.lent {
 		j.signal(syscall.SIGCONT)
 		return nil
 	}
@@ -118,7 +122,7 @@ func (j *job) outlastLeftovers() {
 	if j.killAfter > 0 { // on a process that even SIGKILL does not end
 		giveUp = time.After(j.killAfter + time.Second)
 	}
-	for pause := time.Millisecond; syscall.Kill(-j.group, 0) == nil; pause = min(2*pause, 50*time.Millisecond) {
+	for pause := time.Millisecond; j.exists(); pause = min(2*pause, 50*time.Millisecond) {
 		select {
 		case <-time.After(pause):
 		case sig := <-j.signals:
@@ -130,6 +134,9 @@ func (j *job) outlastLeftovers() {
 		}
 	}
 }
+
+// exists reports whether any process is left in the group. Signal 0 only asks.
+func (j *job) exists() bool { return syscall.Kill(-j.group, 0) == nil }
 
 // signal ignores failure, which means that the group has just ended.
 func (j *job) signal(sig syscall.Signal) { _ = syscall.Kill(-j.group, sig) }

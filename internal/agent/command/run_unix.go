@@ -32,7 +32,8 @@ func Run(ctx context.Context, argv []string, killAfter time.Duration) error {
 		tty.takeBack()
 		return NotStarted(argv[0], err)
 	}
-	defer killGroupIfWeDie(pid)()
+	dismiss := killGroupIfWeDie(pid)
+	defer dismiss()
 
 	j := &job{group: pid, tty: tty, signals: signals, killAfter: killAfter}
 	status := j.supervise(ctx)

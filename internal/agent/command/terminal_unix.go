@@ -70,10 +70,14 @@ func (t *terminal) foreground() int {
 }
 
 // lend gives the terminal to a group, if it is ours to give.
-func (t *terminal) lend(group int) bool {
+func (t *terminal) lend(group int) {
 	holder := t.foreground()
-	t.lent = holder == group || holder == t.ours && unix.IoctlSetPointerInt(t.fd, unix.TIOCSPGRP, group) == nil
-	return t.lent
+	if holder != t.ours {
+		t.lent = holder == group
+		return
+	}
+	err := unix.IoctlSetPointerInt(t.fd, unix.TIOCSPGRP, group)
+	t.lent = err == nil
 }
 
 // takeBack undoes lend, and reports whether there was anything to undo.

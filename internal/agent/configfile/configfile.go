@@ -49,7 +49,8 @@ func Edit(name string, content []byte, change func(Table) error) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	crlf := bytes.Contains(text, []byte("\r\n")) && bytes.Count(text, []byte("\r\n")) == bytes.Count(text, []byte("\n"))
+	lines := bytes.Count(text, []byte("\n"))
+	crlf := lines > 0 && bytes.Count(text, []byte("\r\n")) == lines
 	if crlf {
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	}
@@ -65,7 +66,8 @@ func Edit(name string, content []byte, change func(Table) error) ([]byte, error)
 	if equal(from, to) {
 		return content, nil
 	}
-	if text, err = syntax.rewrite(text, from, to); err != nil {
+	text, err = syntax.rewrite(text, from, to)
+	if err != nil {
 		return nil, err
 	}
 	if got, err := syntax.decode(text); err != nil || !equal(got, to) {

@@ -55,7 +55,8 @@ func (jsonSyntax) rewrite(text []byte, from, to Table) ([]byte, error) {
 		}
 	}
 	w.update(&root, from, to, "")
-	if text = root.Pack(); string(bytes.TrimSpace(text)) == "{}" {
+	text = root.Pack()
+	if string(bytes.TrimSpace(text)) == "{}" {
 		return nil, nil
 	}
 	return text, nil
@@ -104,11 +105,13 @@ func (w jsonWriter) updateObject(object *hujson.Object, from, to Table, indent s
 	}
 	for _, key := range keysInOrder(to) {
 		if !seen[key] {
-			value := &hujson.Value{BeforeExtra: hujson.Extra(" "), Value: w.render(to[key], seq.indentAt(len(seq.items)))}
+			rendered := w.render(to[key], seq.indentAt(len(seq.items)))
+			value := &hujson.Value{BeforeExtra: hujson.Extra(" "), Value: rendered}
 			seq.insert(len(seq.items), item{&hujson.Value{Value: hujson.String(key)}, value})
 		}
 	}
-	object.Members, object.AfterExtra = nil, seq.close()
+	object.AfterExtra = seq.close()
+	object.Members = nil
 	for _, it := range seq.items {
 		object.Members = append(object.Members, hujson.ObjectMember{Name: *it.name, Value: *it.value})
 	}
@@ -121,10 +124,13 @@ func (w jsonWriter) updateArray(array *hujson.Array, from, to []any, indent stri
 		seq.items = append(seq.items, item{value: &element})
 	}
 	seq.open()
-	start, fromEnd, toEnd := 0, len(from), len(to)
+	fromEnd := len(from)
+	toEnd := len(to)
 	for fromEnd > 0 && toEnd > 0 && equal(from[fromEnd-1], to[toEnd-1]) {
-		fromEnd, toEnd = fromEnd-1, toEnd-1
+		fromEnd--
+		toEnd--
 	}
+	start := 0
 	for ; start < min(fromEnd, toEnd); start++ {
 		w.update(seq.items[start].value, from[start], to[start], seq.indentAt(start))
 	}
@@ -134,7 +140,8 @@ func (w jsonWriter) updateArray(array *hujson.Array, from, to []any, indent stri
 	for i := start; i < toEnd; i++ {
 		seq.insert(i, item{value: &hujson.Value{Value: w.render(to[i], seq.indentAt(i))}})
 	}
-	array.Elements, array.AfterExtra = nil, seq.close()
+	array.AfterExtra = seq.close()
+	array.Elements = nil
 	for _, it := range seq.items {
 		array.Elements = append(array.Elements, *it.value)
 	}
@@ -153,7 +160,11 @@ func (w jsonWriter) render(value any, indent string) hujson.ValueTrimmed {
 			return array
 		}
 		for i, element := range value {
-			array.Elements = append(array.Elements, hujson.Value{BeforeExtra: hujson.Extra(" "[:min(i, 1)]), Value: w.render(element, indent)})
+			rendered := hujson.Value{Value: w.render(element, indent)}
+			if i > 0 {
+				rendered.BeforeExtra = hujson.Extra(" ")
+			}
+			array.Elements = append(array.Elements, rendered)
 		}
 		return array
 	}
@@ -169,7 +180,7 @@ func jsonScalar(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil {
+	if err := encoder.Encode(value); err != nil {
 		return "nan" // TOML has numbers that JSON lacks, and NaN does not equal itself
 	}
 	return strings.TrimSpace(text.String())

@@ -43,7 +43,8 @@ func (s *sequence) close() hujson.Extra {
 	if s.trailingComma {
 		last.AfterExtra = append(hujson.Extra{}, last.AfterExtra...)
 	} else {
-		s.tail, last.AfterExtra = string(last.AfterExtra)+s.tail, nil
+		s.tail = string(last.AfterExtra) + s.tail
+		last.AfterExtra = nil
 	}
 	return hujson.Extra(s.tail)
 }
@@ -69,7 +70,8 @@ func (s *sequence) layout(i int) (indent string, ownLine bool) {
 	if len(s.items) == 0 {
 		return s.indent + s.step, true
 	}
-	if indent, ownLine = indentOf(s.items[min(i, len(s.items)-1)].first().BeforeExtra); !ownLine {
+	indent, ownLine = indentOf(s.items[min(i, len(s.items)-1)].first().BeforeExtra)
+	if !ownLine {
 		indent = s.indent
 	}
 	return indent, ownLine
@@ -92,7 +94,8 @@ func (s *sequence) insert(i int, it item) {
 			space = "\n" + s.indent
 		}
 	case i == 0:
-		lead, space = space, " "
+		lead = space
+		space = " "
 	}
 	s.setGap(i, space)
 	it.first().BeforeExtra = hujson.Extra(comments + lead)
@@ -138,5 +141,6 @@ func indentOf(gap []byte) (indent string, ownLine bool) {
 var jsonStringOrComment = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//[^\n]*|/\*(?s:.*?)\*/`)
 
 func jsonComments(text []byte) []string {
-	return slices.DeleteFunc(jsonStringOrComment.FindAllString(string(text), -1), func(match string) bool { return match[0] == '"' })
+	matches := jsonStringOrComment.FindAllString(string(text), -1)
+	return slices.DeleteFunc(matches, func(match string) bool { return match[0] == '"' })
 }

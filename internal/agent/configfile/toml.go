@@ -72,9 +72,11 @@ func (d *tomlDocument) statements() []statement {
 			s.keyEnd = int(keys.Node().Raw.Offset + keys.Node().Raw.Length)
 		}
 		if s.header {
-			table, s.valueEnd = s.path, s.keyEnd
+			table = s.path
+			s.valueEnd = s.keyEnd
 		} else {
-			s.valueEnd, s.inner = int(node.Raw.Offset+node.Raw.Length), tomlComments(node.Value())
+			s.valueEnd = int(node.Raw.Offset + node.Raw.Length)
+			s.inner = tomlComments(node.Value())
 		}
 		if comment := node.Next(); comment.Valid() {
 			s.trailing = string(comment.Data)
@@ -108,7 +110,9 @@ func (d *tomlDocument) update(path []string, from, to Table) {
 		switch {
 		case !existed:
 			d.add(keyPath, to[key])
-		case equal(old, to[key]) || d.replace(keyPath, to[key]):
+		case equal(old, to[key]):
+		case d.assignment(keyPath) != nil:
+			d.replace(keyPath, to[key])
 		case oldTable != nil && newTable != nil:
 			d.update(keyPath, oldTable, newTable)
 		default:
@@ -126,15 +130,21 @@ func (d *tomlDocument) update(path []string, from, to Table) {
 	}
 }
 
-// replace rewrites the value of the statement that sets path, if there is one.
-func (d *tomlDocument) replace(path []string, value any) bool {
+// assignment returns the statement that sets path, or nil.
+func (d *tomlDocument) assignment(path []string) *statement {
 	for _, s := range d.statements() {
 		if !s.header && slices.Equal(s.path, path) {
-			d.text = d.text[:s.start] + lines(s.inner) + d.text[s.start:s.keyEnd] + " = " + tomlValue(value) + d.text[s.valueEnd:]
-			return true
+			return &s
 		}
 	}
-	return false
+	return nil
+}
+
+// replace rewrites the value of the assignment to path. Comments inside the old value move above it.
+func (d *tomlDocument) replace(path []string, value any) {
+	s := d.assignment(path)
+	assignment := d.text[s.start:s.keyEnd] + " = " + tomlValue(value)
+	d.text = d.text[:s.start] + lines(s.inner) + assignment + d.text[s.valueEnd:]
 }
 
 func (d *tomlDocument) remove(path []string) {
@@ -155,8 +165,10 @@ func (d *tomlDocument) remove(path []string) {
 
 func (d *tomlDocument) add(path []string, value any) {
 	parent := path[:len(path)-1]
+	// A table directly under a top-level one gets a header of its own.
+	fitsInParent := len(parent) > 1 || len(parent) == 1 && !isTable(value)
 	for _, s := range slices.Backward(d.statements()) {
-		if s.under(parent) && s.depth <= len(parent) && len(parent) > 0 && (len(parent) > 1 || !isTable(value)) {
+		if fitsInParent && s.under(parent) && s.depth <= len(parent) {
 			d.text = d.text[:s.end] + tomlKey(path[s.depth:]...) + " = " + tomlValue(value) + "\n" + d.text[s.end:]
 			return
 		}
@@ -167,7 +179,8 @@ func (d *tomlDocument) add(path []string, value any) {
 		return
 	}
 	if !ok {
-		path, table = parent, Table{path[len(parent)]: value}
+		table = Table{path[len(parent)]: value}
+		path = parent
 	}
 	keys := keysInOrder(table)
 	if len(keys) == 0 || !isTable(table[keys[0]]) { // a table of tables needs no header

@@ -4,13 +4,13 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"time"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/harness"
 	"github.com/teamboard/teamboard/internal/terminal"
 	"github.com/teamboard/teamboard/internal/version"
@@ -53,6 +53,9 @@ func (d *Doctor) Files(h *harness.Harness, dir string) {
 		d.Fail("config", err.Error(), "Mend that file. "+again)
 		return
 	}
+	if found.Hooked && found.Outdated {
+		again = fmt.Sprintf("Run `teamboard setup %s` again in %s: it keeps the saved tokens.", h.Name, dir)
+	}
 	self, notFound := harness.IsSelf(found.Program)
 	plan, err := h.Plan(dir, harness.Options{Program: found.Program})
 	switch {
@@ -68,18 +71,29 @@ func (d *Doctor) Files(h *harness.Harness, dir string) {
 		d.Warn("config", fmt.Sprintf("%s starts %s, which is not this binary", found.ServersFile, found.Program), again)
 	case err != nil:
 		d.Fail("config", err.Error(), "Mend that file. "+again)
-	case plan.Changed() && found.Hooked && len(found.Unhooked) == 0:
+	case plan.Changed() && found.Hooked && len(found.Unhooked) == 0 && !found.Outdated:
 		d.Warn("config", "the files differ from what this version's setup writes", again)
 	default:
 		d.pass("config", "%s starts %s", found.ServersFile, found.Program)
 	}
+	d.hooks(h, found, again)
+	if untrusted := h.Untrusted(dir, found); untrusted > 0 {
+		finding := fmt.Sprintf("%s has not been told to trust %d of the hooks in %s", h.Title, untrusted, found.HooksFile)
+		d.Warn("trust", finding, "Start it here. "+h.FirstStart)
+	}
+}
+
+func (d *Doctor) hooks(h *harness.Harness, found *harness.Installed, again string) {
 	switch {
 	case !found.Hooked:
 		d.Fail("hooks", found.HooksFile+" does not call teamboard", again)
 	case len(found.Unhooked) > 0:
 		d.Fail("hooks", found.HooksFile+" has no hook for "+strings.Join(found.Unhooked, ", "), again)
-	case h.AwaitsTrust(dir):
-		d.Warn("hooks", h.Title+" has not been told to trust "+found.HooksFile, "Start it here. "+h.FirstStart)
+	case found.Outdated:
+		const effect = " is from an earlier setup: an idle agent holds the keyboard, and after a while stops listening"
+		d.Warn("hooks", found.HooksFile+effect, again)
+	case h.Waking == harness.NotAtAll:
+		d.pass("hooks", "%s calls teamboard; between turns %s hears nothing until your next prompt", found.HooksFile, h.Title)
 	default:
 		d.pass("hooks", "%s calls teamboard", found.HooksFile)
 	}
@@ -90,7 +104,7 @@ func (d *Doctor) Server(ctx context.Context, url string) bool {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	_, err := (&client.Client{URL: url}).Whoami(ctx)
-	if refusal, ok := errors.AsType[*client.Error](err); err != nil && (!ok || refusal.Code != "unauthenticated") {
+	if err != nil && !client.Refused(err, wire.CodeUnauthenticated) {
 		d.Fail("server", err.Error(), "Start `teamboard serve`. If it runs elsewhere, give its address to setup with --url.")
 		return false
 	}
@@ -102,29 +116,41 @@ func (d *Doctor) Server(ctx context.Context, url string) bool {
 func (d *Doctor) Token(ctx context.Context, c *client.Client, renew string) *client.Identity {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	who, err := c.Whoami(ctx)
-	if err == nil && who.Kind == "member" {
-		var found *client.PeekResult
-		if found, err = observer(c).Peek(ctx, client.PeekRequest{}); err == nil && found.Reason == "closed" {
-			err = fmt.Errorf("team %s is closed", who.Team)
-		}
-	}
-	switch {
-	case err != nil:
+	who, err := whoWorks(ctx, c)
+	if err != nil {
 		d.Fail("token", err.Error(), renew)
 		return nil
-	case who.Kind == "member":
+	}
+	switch wire.TokenKind(who.Kind) {
+	case wire.KindMember:
 		d.pass("token", "%s of team %s", who.Member, who.Team)
-	case who.Kind == "harness":
+	case wire.KindHarness:
 		d.pass("token", "a harness token: the agent creates its teams")
-	case who.Kind == "operator":
+	case wire.KindOperator:
 		d.Warn("token", "the operator's: an agent with it would speak as you, and its hooks would be silent", renew)
 	default:
 		d.Fail("token", "a viewer's, with which an agent cannot act", renew)
 		return nil
 	}
 	if who.Version != version.String() {
-		d.Warn("version", fmt.Sprintf("the server is %s and this binary is %s", who.Version, version.String()), "Upgrade the older one.")
+		finding := fmt.Sprintf("the server is %s and this binary is %s", who.Version, version.String())
+		d.Warn("version", finding, "Upgrade the older one.")
 	}
 	return who
+}
+
+// whoWorks is Whoami that also fails for a member of a closed team.
+func whoWorks(ctx context.Context, c *client.Client) (*client.Identity, error) {
+	who, err := c.Whoami(ctx)
+	if err != nil || wire.TokenKind(who.Kind) != wire.KindMember {
+		return who, err
+	}
+	found, err := observer(c).Peek(ctx, client.PeekRequest{})
+	if err != nil {
+		return nil, err
+	}
+	if found.Reason == "closed" {
+		return nil, fmt.Errorf("team %s is closed", who.Team)
+	}
+	return who, nil
 }

@@ -1,10 +1,8 @@
 package harness
 
 import (
-	"bytes"
-	_ "embed"
-	"encoding/json"
-	"errors"
+	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,19 +10,39 @@ import (
 	"time"
 )
 
-// WaitVariable shortens the wait at the end of a turn, in seconds.
+// WaitVariable sets how long the hook may hold the end of a turn, in seconds.
 const WaitVariable = "TEAMBOARD_HOOK_WAIT"
 
-// hookTimeout is what a harness allows the hook beyond any wait.
-const hookTimeout = 10 * time.Second
+// LiveVariable is "live" for an agent whose runner gives it its messages and checks its tools.
+const LiveVariable = "TEAMBOARD_SESSION"
+
+// Revision tells the hook which events the project's files send it. Those of revision 1 pass no such flag. They send no
+// prompt and start no listener, so under them the hook must hold the end of a turn in order to hear.
+const Revision = 2
+
+const (
+	// hookTimeout is what a harness allows the hook beyond any wait.
+	hookTimeout = 10 * time.Second
+	// partingTimeout is for an event that the person waits for. Codex allows no more.
+	partingTimeout = 3 * time.Second
+	// listenerLife is about the longest that a timer in JavaScript can run.
+	listenerLife = 24 * 24 * time.Hour
+)
 
 // hookFormat is how a harness is told to call `teamboard hook`.
 type hookFormat struct {
-	file      string
-	plugin    bool     // file is a plugin, not settings
-	stop      string   // the event that ends a turn
-	events    []string // the others
-	unit      time.Duration
+	file   string
+	plugin bool // file is a plugin, not settings
+
+	stop   string   // the event that ends a turn
+	needed []string // the others of revision 1
+	added  []string // those of revision 2
+
+	listenAt []string // the events that also start a listener in the background
+	listener table    // the settings of that second hook
+
+	unit      time.Duration // of a timeout
+	labelKey  string        // the setting that names a hook to the person
 	inherit   inheritance
 	approvals []approval
 }
@@ -35,69 +53,66 @@ type approval struct {
 	element string
 }
 
-func (f hookFormat) allEvents() []string { return append(slices.Clip(f.events), f.stop) }
+func (f hookFormat) neededEvents() []string { return slices.Concat(f.needed, []string{f.stop}) }
 
-func (h *Harness) hookCommand(program string) string { return shellWord(program) + " hook " + h.Name }
+func (f hookFormat) allEvents() []string { return slices.Concat(f.neededEvents(), f.added) }
 
-var plainWord = regexp.MustCompile(`^[\w./:+@-]+$`)
+func (h *Harness) hookCommand(program string) string {
+	return fmt.Sprintf("%s hook %s --revision=%d", shellWord(program), h.Name, Revision)
+}
+
+const listenFlag = " --listen"
+
+// plainWord means the same to sh, cmd and PowerShell.
+var plainWord = regexp.MustCompile(`^[\w./:+-][\w./:+@~-]*$`)
 
 func shellWord(word string) string {
-	if word = filepath.ToSlash(word); plainWord.MatchString(word) {
+	word = filepath.ToSlash(word)
+	if plainWord.MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-var teamboardHook = regexp.MustCompile(`^('.*teamboard[^/']*'|\S*teamboard[^/\s]*) hook( [a-z]+)?$`)
+var (
+	hookCall     = regexp.MustCompile(`^(.+) hook(?: [a-z]+)?(?: --revision=\d+)?(?: --listen)?$`)
+	ourOwnBinary = regexp.MustCompile(`^('.*teamboard[^/']*'|\S*teamboard[^/\s]*)$`)
+)
 
-// isOurs also knows a hook that names the binary at an earlier place.
-func (h *Harness) isOurs(hook any, program string) bool {
+func commandOf(hook any) string {
 	handler, _ := hook.(table)
 	command, _ := handler["command"].(string)
-	return command == h.hookCommand(program) || teamboardHook.MatchString(command)
+	return command
 }
 
-func (h *Harness) findHook(groups []any, program string) table {
-	for _, group := range groups {
-		group, _ := group.(table)
+// isOurs also knows a hook that an earlier setup wrote, or that names the binary at an earlier place.
+func isOurs(hook any, program string) bool {
+	call := hookCall.FindStringSubmatch(commandOf(hook))
+	return call != nil && (call[1] == shellWord(program) || ourOwnBinary.MatchString(call[1]))
+}
+
+// findHook returns teamboard's hook, or its listener, among an event's groups. Both results are nil if there is none.
+func findHook(groups []any, program string, listener bool) (group, hook table) {
+	for _, element := range groups {
+		group, _ := element.(table)
 		hooks, _ := group["hooks"].([]any)
 		for _, hook := range hooks {
-			if h.isOurs(hook, program) {
-				return hook.(table)
+			if isOurs(hook, program) && strings.HasSuffix(commandOf(hook), listenFlag) == listener {
+				return group, hook.(table)
 			}
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 func (h *Harness) addHooks(settings table, program string) error {
-	f := h.hooks
-	for _, event := range f.allEvents() {
-		timeout := hookTimeout
-		if event == f.stop {
-			timeout += h.MaxWait
-		}
-		err := editList(settings, []string{"hooks", event}, func(groups []any) []any {
-			hook := h.findHook(groups, program)
-			if hook == nil {
-				hook = table{}
-				groups = append(groups, table{"hooks": []any{hook}})
-			}
-			hook["type"], hook["command"], hook["timeout"] = "command", h.hookCommand(program), int(timeout/f.unit)
-			if f.inherit == byReference {
-				env := table{}
-				for _, variable := range append(slices.Clip(connectionVariables), WaitVariable, "XDG_CONFIG_HOME") {
-					env[variable] = reference(variable)
-				}
-				hook["env"] = env
-			}
-			return groups
-		})
-		if err != nil {
+	for _, event := range h.hooks.allEvents() {
+		add := func(groups []any) []any { return h.addHook(groups, event, program) }
+		if err := editList(settings, []string{"hooks", event}, add); err != nil {
 			return err
 		}
 	}
-	for _, a := range f.approvals {
+	for _, a := range h.hooks.approvals {
 		if err := include(settings, a.path, a.element); err != nil {
 			return err
 		}
@@ -105,41 +120,69 @@ func (h *Harness) addHooks(settings table, program string) error {
 	return nil
 }
 
+// addHook brings an event's hook and listener up to date, where they stand, or else adds them.
+func (h *Harness) addHook(groups []any, event, program string) []any {
+	f := h.hooks
+	group, hook := findHook(groups, program, false)
+	if hook == nil {
+		hook = table{}
+		group = table{"hooks": []any{hook}}
+		groups = append(groups, group)
+	}
+	hook["type"] = "command"
+	hook["command"] = h.hookCommand(program)
+	hook["timeout"] = int(h.timeoutOf(event) / f.unit)
+	hook[f.labelKey] = ServerName
+	if f.inherit == byReference {
+		hook["env"] = references(connectionVariables, folderVariables, []string{WaitVariable, LiveVariable})
+	}
+	if !slices.Contains(f.listenAt, event) {
+		return groups
+	}
+
+	_, listener := findHook(groups, program, true)
+	if listener == nil {
+		listener = table{}
+		group["hooks"] = append(group["hooks"].([]any), listener)
+	}
+	listener["type"] = "command"
+	listener["command"] = h.hookCommand(program) + listenFlag
+	maps.Copy(listener, f.listener)
+	return groups
+}
+
+func (h *Harness) timeoutOf(event string) time.Duration {
+	switch event {
+	case h.hooks.stop:
+		return hookTimeout + h.MaxWait
+	case "SessionEnd", "Interrupt":
+		return partingTimeout
+	}
+	return hookTimeout
+}
+
 func (h *Harness) removeHooks(settings table, program string) {
-	for _, event := range h.hooks.allEvents() {
-		// What is no list holds no hook of ours.
-		_ = editList(settings, []string{"hooks", event}, func(groups []any) []any {
-			return slices.DeleteFunc(groups, func(element any) bool {
-				if h.findHook([]any{element}, program) == nil {
-					return false
-				}
-				group := element.(table)
-				others := slices.DeleteFunc(group["hooks"].([]any), func(hook any) bool { return h.isOurs(hook, program) })
+	remove := func(groups []any) []any {
+		var kept []any
+		for _, element := range groups {
+			group, _ := element.(table)
+			hooks, _ := group["hooks"].([]any)
+			others := slices.DeleteFunc(slices.Clone(hooks), func(hook any) bool { return isOurs(hook, program) })
+			switch len(others) {
+			case len(hooks):
+				kept = append(kept, element)
+			case 0:
+			default:
 				group["hooks"] = others
-				return len(others) == 0
-			})
-		})
+				kept = append(kept, group)
+			}
+		}
+		return kept
+	}
+	for _, event := range h.hooks.allEvents() {
+		_ = editList(settings, []string{"hooks", event}, remove) // what is no list holds no hook of ours
 	}
 	for _, a := range h.hooks.approvals {
 		exclude(settings, a.path, a.element)
 	}
-}
-
-//go:embed opencode/teamboard.js
-var pluginSource []byte
-
-const pluginMark = "Written by `teamboard setup opencode`"
-
-func isOurPlugin(content []byte) bool { return bytes.Contains(content, []byte(pluginMark)) }
-
-func plugin(existing []byte, program string) ([]byte, error) {
-	if len(existing) > 0 && !isOurPlugin(existing) {
-		return nil, errors.New("teamboard did not write it")
-	}
-	quoted, err := json.Marshal(program)
-	source := bytes.Replace(pluginSource, []byte(`const program = "teamboard"`), append([]byte("const program = "), quoted...), 1)
-	if bytes.Equal(source, bytes.ReplaceAll(existing, []byte("\r\n"), []byte("\n"))) { // as git checks it out on Windows
-		return existing, err
-	}
-	return source, err
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/teamboard/teamboard/internal/agent/configfile"
+	"github.com/teamboard/teamboard/internal/agent/repopath"
 )
 
 // Options say what a project's files should be.
@@ -26,10 +27,13 @@ type Plan struct {
 	dir   string
 }
 
-// File is one file of a [Plan]. Empty content means no file.
+// File is one file of a [Plan]. Nil content means no file.
 type File struct {
 	Name     string // relative to the project
 	Old, New []byte
+
+	original *original // to save, so that it can be given back
+	restores bool      // any saved original has served
 }
 
 // Changed reports whether the plan touches the file.
@@ -41,84 +45,95 @@ func (p *Plan) Changed() bool { return slices.ContainsFunc(p.Files, (*File).Chan
 // Plan works out the files of the project in dir. It fails if it cannot edit every one.
 func (h *Harness) Plan(dir string, o Options) (*Plan, error) {
 	p := &Plan{dir: dir}
-	err := p.editSettings(h.servers.file(dir), func(settings table) (err error) {
-		if o.Remove {
-			h.removeServer(settings)
-			p.Notes, err = h.unwrap(settings, []string{AllServers})
-			return err
-		}
-		if p.Notes, err = h.unwrap(settings, o.Unwrap); err != nil {
-			return err
-		}
-		notes, err := h.wrap(settings, o.Wrap, o.Program)
-		p.Notes = append(p.Notes, notes...)
+	// One file may hold both servers and hooks.
+	for _, name := range slices.Compact([]string{h.servers.file(dir), h.hooks.file}) {
+		path := filepath.Join(dir, name)
+		old, err := readIfThere(path)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		return h.addServer(settings, o.Program)
-	})
-	if err != nil {
-		return nil, err
-	}
-	if h.hooks.plugin {
-		return p, p.edit(h.hooks.file, func(content []byte) ([]byte, error) {
-			switch {
-			case !o.Remove:
-				return plugin(content, o.Program)
-			case isOurPlugin(content):
-				return nil, nil
-			}
-			return content, nil
-		})
-	}
-	return p, p.editSettings(h.hooks.file, func(settings table) error {
+		edited, notes, err := h.edit(name, old, o)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		file := &File{Name: name, Old: old, New: edited, restores: o.Remove}
 		if o.Remove {
+			file.New = restored(path, edited)
+		} else {
+			file.original = h.originalOf(file, o.Program)
+		}
+		p.Files = append(p.Files, file)
+		p.Notes = append(p.Notes, notes...)
+	}
+	return p, nil
+}
+
+// edit returns one of the harness's files as the options want it.
+func (h *Harness) edit(name string, content []byte, o Options) (edited []byte, notes []string, err error) {
+	if name == h.hooks.file && h.hooks.plugin {
+		edited, err = editPlugin(content, o)
+		return edited, nil, err
+	}
+	edited, err = configfile.Edit(name, content, func(settings table) (err error) {
+		if slices.Contains(h.servers.files, name) {
+			notes, err = h.editServers(settings, o)
+		}
+		switch {
+		case err != nil || name != h.hooks.file:
+			return err
+		case o.Remove:
 			h.removeHooks(settings, o.Program)
 			return nil
 		}
 		return h.addHooks(settings, o.Program)
 	})
+	return edited, notes, err
 }
 
-func (p *Plan) editSettings(name string, change func(table) error) error {
-	return p.edit(name, func(content []byte) ([]byte, error) { return configfile.Edit(name, content, change) })
-}
-
-func (p *Plan) edit(name string, change func([]byte) ([]byte, error)) (err error) {
-	if len(p.Files) == 0 || p.Files[len(p.Files)-1].Name != name { // one file may hold both servers and hooks
-		content, err := os.ReadFile(filepath.Join(p.dir, name))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		p.Files = append(p.Files, &File{Name: name, Old: content, New: content})
+func (h *Harness) editServers(settings table, o Options) (notes []string, err error) {
+	if o.Remove {
+		h.removeServer(settings)
+		return h.unwrap(settings, []string{AllServers})
 	}
-	file := p.Files[len(p.Files)-1]
-	if file.New, err = change(file.New); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+	unwrapped, err := h.unwrap(settings, o.Unwrap)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	wrapped, err := h.wrap(settings, o.Wrap, o.Program)
+	if err != nil {
+		return nil, err
+	}
+	return append(unwrapped, wrapped...), h.addServer(settings, o.Program)
 }
 
 // Apply writes the plan's changes.
 func (p *Plan) Apply() error {
 	for _, file := range p.Files {
+		if !file.Changed() {
+			continue
+		}
 		path := filepath.Join(p.dir, file.Name)
+		if err := p.write(path, file.New); err != nil {
+			return err
+		}
 		switch {
-		case !file.Changed():
-		case len(file.New) > 0:
-			if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-				return err
-			}
-			if err := replaceFile(path, file.New, 0o644); err != nil {
-				return err
-			}
-		default:
-			if err := p.remove(path); err != nil {
-				return err
-			}
+		case file.original != nil:
+			file.original.save(path)
+		case file.restores:
+			forgetOriginal(path)
 		}
 	}
 	return nil
+}
+
+func (p *Plan) write(path string, content []byte) error {
+	if content == nil {
+		return p.remove(path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return replaceFile(path, content, 0o644)
 }
 
 // remove deletes a file that has nothing left in it, and the folders that this empties.
@@ -132,17 +147,30 @@ func (p *Plan) remove(path string) error {
 	if err := os.Remove(path); err != nil {
 		return err
 	}
-	for dir := range upFrom(filepath.Dir(path)) {
-		if info, err := os.Lstat(dir); dir == p.dir || err != nil || !info.IsDir() || os.Remove(dir) != nil {
+	for dir := range repopath.Upward(filepath.Dir(path)) {
+		info, err := os.Lstat(dir)
+		if dir == p.dir || err != nil || !info.IsDir() {
+			break
+		}
+		if err := os.Remove(dir); err != nil { // it holds something else
 			break
 		}
 	}
 	return nil
 }
 
+// readIfThere returns nil for a file that does not exist.
+func readIfThere(path string) ([]byte, error) {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return content, err
+}
+
 // replaceFile writes all or nothing. It follows a link, and keeps an existing file's mode.
 func replaceFile(path string, content []byte, mode fs.FileMode) error {
-	path = realPath(path)
+	path = repopath.Resolve(path)
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
@@ -151,25 +179,12 @@ func replaceFile(path string, content []byte, mode fs.FileMode) error {
 		return err
 	}
 	defer os.Remove(temp.Name())
-	_, err = temp.Write(content)
-	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
+	_, writeErr := temp.Write(content)
+	modeErr := temp.Chmod(mode)
+	syncErr := temp.Sync()
+	closeErr := temp.Close()
+	if err := errors.Join(writeErr, modeErr, syncErr, closeErr); err != nil {
 		return err
 	}
 	return os.Rename(temp.Name(), path)
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
-// Program returns how a project's files should name this binary: by its bare
-// name if PATH finds it, since that also works in a teammate's checkout.
-func Program() (string, error) {
-	if self, _ := IsSelf("teamboard"); self {
-		return "teamboard", nil
-	}
-	return os.Executable()
 }

@@ -14,6 +14,7 @@ type serverFormat struct {
 	commandList bool  // "command" holds the arguments too
 	envKey      string
 	inherit     inheritance
+	switchOff   []string // the path of a setting that setup makes false, unless the user has set it
 
 	stdioType, httpType string // values of "type", if it has one
 	urlKey, headersKey  string
@@ -28,10 +29,24 @@ const (
 	byReference             // those that its env refers to
 )
 
-// inheritedByName also has what locates the saved token.
-var inheritedByName = append(slices.Clip(connectionVariables), "XDG_CONFIG_HOME")
+var (
+	connectionVariables = []string{"TEAMBOARD_URL", "TEAMBOARD_TOKEN", "TEAMBOARD_TEAM", "TEAMBOARD_AS", "TEAMBOARD_RUNNER"}
+	// folderVariables locate the saved token and the session's seat.
+	folderVariables  = []string{"XDG_CONFIG_HOME", "XDG_CACHE_HOME"}
+	networkVariables = []string{
+		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR",
+	}
+)
 
 func reference(variable string) string { return "${" + variable + ":-}" }
+
+func references(lists ...[]string) table {
+	env := table{}
+	for _, variable := range slices.Concat(lists...) {
+		env[variable] = reference(variable)
+	}
+	return env
+}
 
 func (f serverFormat) file(dir string) string {
 	for _, name := range slices.Backward(f.files) {
@@ -50,18 +65,42 @@ func (h *Harness) addServer(settings table, program string) error {
 	if err != nil {
 		return err
 	}
-	for _, key := range []string{"url", f.urlKey, f.headersKey, "type", "oauth", "bearer_token_env_var", "env_http_headers"} {
-		delete(entry, key) // of an entry that was written by hand
+	byHand := []string{"url", f.urlKey, f.headersKey, "type", "oauth", "bearer_token_env_var", "env_http_headers"}
+	for _, key := range byHand {
+		delete(entry, key)
 	}
 	if f.stdioType != "" {
 		entry["type"] = f.stdioType
 	}
 	maps.Copy(entry, f.options)
 	f.setCommand(entry, []string{program, "mcp"})
-	return h.connect(entry)
+	if err := h.connect(entry); err != nil {
+		return err
+	}
+	if f.inherit == byName { // a wrapped server keeps its own view of the network
+		if err := passByName(entry, networkVariables); err != nil {
+			return err
+		}
+	}
+	if f.switchOff == nil || lookup(settings, f.switchOff...) != nil {
+		return nil
+	}
+	last := len(f.switchOff) - 1
+	parent, err := makeTable(settings, f.switchOff[:last]...)
+	if err != nil {
+		return err
+	}
+	parent[f.switchOff[last]] = false
+	return nil
 }
 
 func (h *Harness) removeServer(settings table) {
+	if lookup(settings, h.servers.key, ServerName) == nil {
+		return
+	}
+	if off := h.servers.switchOff; off != nil && lookup(settings, off...) == false {
+		removeKey(settings, off...)
+	}
 	removeKey(settings, h.servers.key, ServerName)
 }
 
@@ -83,7 +122,8 @@ func (f serverFormat) setCommand(entry table, command []string) {
 		entry["command"] = listOf(command)
 		return
 	}
-	entry["command"], entry["args"] = command[0], listOf(command[1:])
+	entry["command"] = command[0]
+	entry["args"] = listOf(command[1:])
 	if len(command) == 1 {
 		delete(entry, "args")
 	}
@@ -104,10 +144,15 @@ func (h *Harness) connect(entry table) error {
 			}
 		}
 	case byName:
-		for _, variable := range inheritedByName {
-			if err := include(entry, []string{"env_vars"}, variable); err != nil {
-				return err
-			}
+		return passByName(entry, slices.Concat(connectionVariables, folderVariables))
+	}
+	return nil
+}
+
+func passByName(entry table, variables []string) error {
+	for _, variable := range variables {
+		if err := include(entry, []string{"env_vars"}, variable); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -120,9 +165,11 @@ func (h *Harness) disconnect(entry table) {
 		return slices.Contains(connectionVariables, variable) && value == reference(variable)
 	})
 	removeKey(entry, h.servers.envKey, Variable)
-	// The server may have asked for XDG_CONFIG_HOME itself. connect then added none, so it is not last.
-	if names := stringsOf(entry["env_vars"]); len(names) > 0 && names[len(names)-1] == "XDG_CONFIG_HOME" {
-		exclude(entry, []string{"env_vars"}, "XDG_CONFIG_HOME")
+	// The server may have asked for one of the folders itself. connect then added none, so it is not last.
+	for _, variable := range slices.Backward(folderVariables) {
+		if names := stringsOf(entry["env_vars"]); len(names) > 0 && names[len(names)-1] == variable {
+			exclude(entry, []string{"env_vars"}, variable)
+		}
 	}
 	for _, variable := range connectionVariables {
 		exclude(entry, []string{"env_vars"}, variable)

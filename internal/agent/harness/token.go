@@ -7,34 +7,48 @@ import (
 	"path/filepath"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 )
 
 // Working returns a saved login for this member, or with none a harness token, that
 // the server of c still takes. If c has an agent's token, only that one will do.
 func (all Logins) Working(ctx context.Context, c *client.Client, member string) (Login, bool) {
 	if c.Token != "" && member == "" {
-		if who, err := c.Whoami(ctx); err != nil || who.Kind != "operator" {
-			for _, login := range all {
-				if login.URL == c.URL && login.Token == c.Token {
-					return login, err == nil
-				}
-			}
+		who, err := c.Whoami(ctx)
+		if err != nil {
 			return Login{}, false
+		}
+		if wire.TokenKind(who.Kind) != wire.KindOperator {
+			return all.withToken(c)
 		}
 	}
 	for _, login := range all {
-		if login.URL != c.URL || !SameName(login.Member, member) || member != "" && c.Team != "" && !SameName(login.Team, c.Team) {
-			continue
+		rightTeam := member == "" || c.Team == "" || SameName(login.Team, c.Team)
+		if login.URL == c.URL && SameName(login.Member, member) && rightTeam {
+			return login, login.works(ctx)
 		}
-		saved := client.Client{URL: login.URL, Token: login.Token, Observe: true}
-		if member == "" {
-			_, err := saved.Whoami(ctx)
-			return login, err == nil
-		}
-		found, err := saved.Peek(ctx, client.PeekRequest{}) // a new team may have taken the name of a closed one
-		return login, err == nil && found.Reason != "closed"
 	}
 	return Login{}, false
+}
+
+func (all Logins) withToken(c *client.Client) (Login, bool) {
+	for _, login := range all {
+		if login.URL == c.URL && login.Token == c.Token {
+			return login, true
+		}
+	}
+	return Login{}, false
+}
+
+func (l Login) works(ctx context.Context) bool {
+	saved := client.Client{URL: l.URL, Token: l.Token, Observe: true}
+	if l.Member == "" {
+		_, err := saved.Whoami(ctx)
+		return err == nil
+	}
+	// A new team may have taken the name of a closed one.
+	found, err := saved.Peek(ctx, client.PeekRequest{})
+	return err == nil && found.Reason != "closed"
 }
 
 // NewLogin has c make a token for a member, or with none a harness token.
@@ -44,28 +58,33 @@ func (h *Harness) NewLogin(ctx context.Context, c *client.Client, project, membe
 	if err != nil {
 		return Login{}, err
 	}
+	kind := wire.TokenKind(who.Kind)
+	isMember := (member == "" || SameName(member, who.Member)) && (c.Team == "" || SameName(c.Team, who.Team))
 	switch {
-	case who.Kind == "viewer":
+	case kind == wire.KindViewer:
 		return Login{}, errors.New("a viewer's token cannot act: use the operator's (--operator) or a member's")
-	case who.Kind == "harness" && member == "",
-		who.Kind == "member" && (member == "" || SameName(member, who.Member)) && (c.Team == "" || SameName(c.Team, who.Team)):
+	case kind == wire.KindHarness && member == "", kind == wire.KindMember && isMember:
 		return Login{URL: c.URL, Token: c.Token, Team: who.Team, Member: who.Member}, nil
 	}
+
 	maker := client.Client{URL: c.URL, Token: c.Token, Observe: true} // a lead's messages stay queued for it
-	args := map[string]any{"kind": "harness", "label": fmt.Sprintf("%s in %.40s", h.Name, filepath.Base(project))}
-	if member != "" {
-		args["kind"], args["member"], maker.Team = "member", member, c.Team
-	}
-	if who.Kind == "harness" {
+	if kind == wire.KindHarness {
 		maker.As = "lead"
 	}
-	var made struct{ ID, Token string }
-	if err := maker.Call(ctx, "token_create", args, &made); err != nil {
+	args := wire.TokenCreateArgs{Kind: wire.KindHarness, Label: fmt.Sprintf("%s in %.40s", h.Name, filepath.Base(project))}
+	if member != "" {
+		args.Kind = wire.KindMember
+		args.Member = member
+		maker.Team = c.Team
+	}
+	made, err := maker.TokenCreate(ctx, args)
+	if err != nil {
 		return Login{}, err
 	}
 	agent := client.Client{URL: c.URL, Token: made.Token}
-	if who, err = agent.Whoami(ctx); err != nil { // for the names as the server spells them
+	named, err := agent.Whoami(ctx) // for the names as the server spells them
+	if err != nil {
 		return Login{}, err
 	}
-	return Login{URL: c.URL, Token: made.Token, TokenID: made.ID, Team: who.Team, Member: who.Member}, nil
+	return Login{URL: c.URL, Token: made.Token, TokenID: made.ID.String(), Team: named.Team, Member: named.Member}, nil
 }

@@ -16,7 +16,8 @@ func (h *Harness) otherServers(settings table, names []string) (map[string]table
 	listed, _ := settings[h.servers.key].(table)
 	chosen := map[string]table{}
 	for name, entry := range listed {
-		if entry, ok := entry.(table); ok && name != ServerName && (slices.Contains(names, name) || slices.Contains(names, AllServers)) {
+		selected := slices.Contains(names, name) || slices.Contains(names, AllServers)
+		if entry, ok := entry.(table); ok && selected && name != ServerName {
 			chosen[name] = entry
 		}
 	}
@@ -55,12 +56,13 @@ func (h *Harness) wrap(settings table, names []string, program string) (notes []
 	for _, name := range slices.Sorted(maps.Keys(chosen)) {
 		entry := chosen[name]
 		command := h.servers.command(entry)
-		if len(command) > 1 && command[1] == "proxy" && (command[0] == program || strings.Contains(command[0], "teamboard")) {
+		if isProxy(command, program) {
 			continue
 		}
 		args := append([]string{"--"}, command...)
 		if command == nil {
-			if args, err = h.servers.takeAddress(entry, slices.Contains(names, name)); err != nil {
+			args, err = h.servers.takeAddress(entry, slices.Contains(names, name))
+			if err != nil {
 				notes = append(notes, fmt.Sprintf("Did not wrap %q: %v.", name, err))
 				continue
 			}
@@ -74,8 +76,19 @@ func (h *Harness) wrap(settings table, names []string, program string) (notes []
 	return notes, nil
 }
 
+// isProxy also knows an entry that the user has wrapped by hand.
+func isProxy(command []string, program string) bool {
+	if len(command) < 2 || command[1] != "proxy" {
+		return false
+	}
+	return command[0] == program || strings.Contains(command[0], "teamboard")
+}
+
 // credentialKeys are ways to sign in to an HTTP server that only the harness can follow.
-var credentialKeys = []string{"oauth", "headersHelper", "authProviderType", "bearer_token_env_var", "env_http_headers", "http_headers_helper", "scopes"}
+var credentialKeys = []string{
+	"oauth", "headersHelper", "authProviderType", "bearer_token_env_var", "env_http_headers", "http_headers_helper",
+	"scopes",
+}
 
 // takeAddress turns an HTTP server's entry into a command's, and returns the proxy's flags for that server.
 func (f serverFormat) takeAddress(entry table, named bool) ([]string, error) {
@@ -122,7 +135,9 @@ func (h *Harness) unwrap(settings table, names []string) (notes []string, err er
 		}
 		if dashes := slices.Index(args, "--"); dashes >= 0 && dashes < len(args)-1 {
 			h.servers.setCommand(entry, args[dashes+1:])
-		} else if !h.servers.restoreAddress(entry, args) {
+		} else if slices.Contains(args[:len(args)-1], "--url") {
+			h.servers.restoreAddress(entry, args)
+		} else {
 			return nil, fmt.Errorf("the proxy for %q has neither `-- COMMAND` nor `--url URL`", name)
 		}
 		h.disconnect(entry)
@@ -132,7 +147,7 @@ func (h *Harness) unwrap(settings table, names []string) (notes []string, err er
 }
 
 // restoreAddress undoes takeAddress.
-func (f serverFormat) restoreAddress(entry table, args []string) bool {
+func (f serverFormat) restoreAddress(entry table, args []string) {
 	headers := table{}
 	for i, value := range args[1:] {
 		switch args[i] {
@@ -151,5 +166,4 @@ func (f serverFormat) restoreAddress(entry table, args []string) bool {
 	}
 	delete(entry, "command")
 	delete(entry, "args")
-	return entry[f.urlKey] != nil
 }

@@ -7,32 +7,39 @@ import (
 	"strings"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/harness"
 )
 
 // errNobody ends an event in silence: the agent is on no team, or it is unclear who it is.
 var errNobody = errors.New("the agent is no known member")
 
-// identify points the client at the member that the agent acts for.
+// identify recalls what is known of the agent, and points the client at the member that it acts for.
 func (a *agent) identify(ctx context.Context) error {
 	who, err := a.client.Whoami(ctx)
 	if err != nil {
 		return err
 	}
 	subagent := a.event.Subagent != ""
-	switch {
-	case who.Kind == "member":
-		a.assistant = subagent
+	a.client.Observe = a.Seat.IsGuest()
+	a.assistant = a.Seat.IsGuest()
+	switch kind := wire.TokenKind(who.Kind); {
+	case kind == wire.KindMember:
+		a.assistant = a.assistant || subagent
+		a.memory = a.recall("")
 		return nil
-	case who.Kind != "harness" || a.Harness.HidesSubagents:
+	case kind != wire.KindHarness || a.Harness.HidesSubagents:
 		return errNobody
 	}
+
 	a.shared = true
+	a.memory = a.recall(a.event.Subagent)
 	a.learn()
 	if subagent {
 		a.client.As = "" // TEAMBOARD_AS names the agent that the user started
 	}
-	a.client.Team, a.client.As = cmp.Or(a.memory.Team, a.client.Team), cmp.Or(a.memory.As, a.client.As)
+	a.client.Team = cmp.Or(a.memory.Team, a.client.Team)
+	a.client.As = cmp.Or(a.memory.As, a.client.As)
 	if a.client.As == "" {
 		return errNobody
 	}
@@ -50,37 +57,56 @@ func (a *agent) learn() {
 	if !ok {
 		return
 	}
-	m, args := a.memory, a.event.Arguments
+	m := a.memory
+	arguments := a.event.Arguments
+	succeeded := a.event.Name == "PostToolUse"
 	if tool == "team_create" {
-		if a.event.Subagent == "" && a.event.Name == "PostToolUse" { // so it has succeeded
-			m.Team, m.As, m.Lead = args.text("name"), "lead", true
+		if succeeded && a.event.Subagent == "" {
+			m.become(arguments.text("name"), "lead", true)
 		}
 		return
 	}
-	team, as := cmp.Or(args.text("team"), m.Team), args.text("as")
-	// A lead that makes a call in a member's name is still the lead, and a call that fails says less than one that did not.
-	if as == "" || m.As != "" && a.event.Name != "PostToolUse" || m.Lead && (m.Team == "" || harness.SameName(team, m.Team)) {
-		return
+	team := cmp.Or(arguments.text("team"), m.Team)
+	as := arguments.text("as")
+	switch {
+	case as == "":
+	case m.As != "" && !succeeded: // a call that may fail says less than one that did not
+	case m.Lead && (m.Team == "" || harness.SameName(team, m.Team)): // a lead that uses a member's name is still the lead
+	default:
+		m.become(team, as, false)
 	}
-	m.Team, m.As, m.Lead = team, as, false
+}
+
+func (m *memory) become(team, member string, isLead bool) {
+	if !harness.SameName(team, m.Team) || !harness.SameName(member, m.As) {
+		m.Told = wire.TerminalArgs{}
+	}
+	m.Team = team
+	m.As = member
+	m.Lead = isLead
 }
 
 // peek looks at what is waiting for the member, and checks that it is this agent's.
 func (a *agent) peek(ctx context.Context, req client.PeekRequest) (*client.PeekResult, error) {
 	found, err := a.client.Peek(ctx, req)
-	refusal, refused := errors.AsType[*client.Error](err)
-	switch {
-	case refused && (refusal.Code == "not_found" || refusal.Code == "team_closed"):
-	case err != nil:
-		return nil, err
-	case found.Reason == "closed":
-	case a.shared && a.event.Subagent != "" && found.Role == "lead": // a subagent that borrowed the name
-	default:
-		if a.shared {
-			a.memory.Team, a.memory.As, a.memory.Lead = found.Team, found.Member, found.Role == "lead"
-		}
-		return found, nil
+	if client.Refused(err, wire.CodeNotFound, wire.CodeTeamClosed) {
+		return nil, a.forget()
 	}
-	a.memory.Team, a.memory.As, a.memory.Lead = "", "", false
-	return nil, errNobody
+	if err != nil {
+		return nil, err
+	}
+	isLead := wire.Role(found.Role) == wire.RoleLead
+	borrowsName := a.shared && a.event.Subagent != "" && isLead
+	if found.Reason == "closed" || borrowsName {
+		return nil, a.forget()
+	}
+	if a.shared {
+		a.memory.become(found.Team, found.Member, isLead)
+	}
+	return found, nil
+}
+
+func (a *agent) forget() error {
+	a.memory.become("", "", false)
+	return errNobody
 }

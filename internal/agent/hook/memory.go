@@ -2,82 +2,122 @@ package hook
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
+	"maps"
 	"time"
+
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/agent/seat"
 )
 
 // memory is what the hook knows of one agent from one event to the next.
 type memory struct {
 	// Whom the agent acts for under a harness token.
-	Team string `json:"team,omitempty"`
-	As   string `json:"as,omitempty"`
-	Lead bool   `json:"lead,omitempty"`
+	Team string `json:"team"`
+	As   string `json:"as"`
+	Lead bool   `json:"lead"`
 
-	Idled      bool     `json:"idled,omitempty"`       // the hook has marked the member idle
-	ExtraTurns int      `json:"extra_turns,omitempty"` // that the hook has asked for in a row
-	Reminded   []string `json:"reminded,omitempty"`    // tasks
-	Summary    string   `json:"summary,omitempty"`     // a digest of the last summary of compacted history
-	Compacted  bool     `json:"compacted,omitempty"`   // a briefing is due
+	Turn    wire.TerminalState `json:"turn"`    // never permission, which can come on top of any other state
+	Asking  string             `json:"asking"`  // the tool whose permission prompt is open
+	Failure string             `json:"failure"` // why the turn has ended in an error
+	Since   time.Time          `json:"since"`   // when one of those three last changed
+	Deaf    bool               `json:"deaf"`    // nothing will wake the agent before its next turn
+	Told    wire.TerminalArgs  `json:"told"`    // what the server last heard of all that
 
-	path  string
-	saved []byte
+	Prompted    bool `json:"prompted"`    // the session has had a turn
+	Interrupted bool `json:"interrupted"` // the person has stopped the last one
+	InCommand   bool `json:"in_command"`  // a shell command has started, and has yet to end
+
+	Listener int       `json:"listener"` // the one process that may wake the agent
+	Rung     time.Time `json:"rung"`     // when that last asked for a turn, unless one has begun since
+
+	// Unread is what went with the last prompt, until the model has answered. Esc may take the prompt back.
+	Unread      string   `json:"unread"`
+	BriefingDue bool     `json:"briefing_due"`
+	ExtraTurns  int      `json:"extra_turns"` // that the hook has asked for in a row
+	Reminded    []string `json:"reminded"`    // tasks
+	Summary     string   `json:"summary"`     // a digest of the last summary of compacted history
+
+	file  string
+	saved fields
 }
 
-const forgetAfter = 30 * 24 * time.Hour
+type fields map[string]json.RawMessage
 
-func digest(parts ...string) string {
-	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+// recall returns the memory of the session's agent, or of one of its subagents.
+func (a *agent) recall(subagent string) *memory {
+	return readMemory(seat.Digest(a.Client.Token, a.Seat.ID, subagent) + ".json")
 }
 
-// recall gives an empty memory for an agent that is new, and for a file that is lost or damaged.
-func recall(token string, e *Event) *memory {
-	m := &memory{saved: []byte("{}")}
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		return m
-	}
-	m.path = filepath.Join(dir, "teamboard", "sessions", digest(token, e.Session, e.Subagent)+".json")
-	if saved, err := os.ReadFile(m.path); err == nil && json.Unmarshal(saved, m) == nil {
-		m.saved = saved
-	}
+func readMemory(file string) *memory {
+	m := &memory{file: file}
+	seat.Read(file, m)
+	m.saved = m.fields()
 	return m
 }
 
-// save renames into place, because parallel tools run their hooks at once.
-func (m *memory) save() error {
-	content, err := json.Marshal(m)
-	if err != nil || bytes.Equal(content, m.saved) {
-		return err
-	}
-	if m.path == "" {
-		return errors.New("there is no cache folder to keep the session's state in: set HOME")
-	}
-	if err := os.MkdirAll(filepath.Dir(m.path), 0o700); err != nil {
-		return err
-	}
-	temp := fmt.Sprintf("%s.%d", m.path, os.Getpid())
-	if err := os.WriteFile(temp, content, 0o600); err != nil {
-		return err
-	}
-	m.saved = content
-	return os.Rename(temp, m.path)
+func (m *memory) fields() fields {
+	var all fields
+	content, _ := json.Marshal(m) // it holds nothing that JSON cannot
+	_ = json.Unmarshal(content, &all)
+	return all
 }
 
-// forgetOldSessions is housekeeping, so it ignores what fails.
-func (m *memory) forgetOldSessions() {
-	if m.path == "" {
+// save writes only the fields that this process has changed, since other hooks of the session run beside it.
+func (m *memory) save() error {
+	if m == nil {
+		return nil
+	}
+	changed := m.fields()
+	maps.DeleteFunc(changed, func(name string, value json.RawMessage) bool { return bytes.Equal(value, m.saved[name]) })
+	if len(changed) == 0 {
+		return nil
+	}
+	maps.Copy(m.saved, changed)
+	return seat.Update(m.file, func(stored fields) fields {
+		merged := fields{}
+		maps.Copy(merged, stored)
+		maps.Copy(merged, changed)
+		return merged
+	})
+}
+
+// enter notes what the session is now doing, with no permission prompt open.
+func (m *memory) enter(turn wire.TerminalState) {
+	if turn == m.Turn && m.Asking == "" {
 		return
 	}
-	dir := filepath.Dir(m.path)
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > forgetAfter {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
-		}
+	m.Turn = turn
+	m.Asking = ""
+	m.Since = time.Now()
+	if turn == wire.TerminalWorking {
+		m.Prompted = true
+		m.Interrupted = false
+		m.Deaf = false
+		m.Rung = time.Time{}
+	} else {
+		m.InCommand = false
 	}
+}
+
+func (m *memory) ask(tool string) {
+	m.Asking = tool
+	m.Since = time.Now()
+}
+
+// isResting reports whether only a new turn would make the agent hear a message.
+func (m *memory) isResting() bool {
+	return m.Asking == "" && m.Turn != "" && m.Turn != wire.TerminalWorking && m.Turn != wire.TerminalExited
+}
+
+// report is what the server should know.
+func (m *memory) report() wire.TerminalArgs {
+	if m.Asking != "" {
+		return wire.TerminalArgs{State: wire.TerminalPermission, Detail: m.Asking}
+	}
+	report := wire.TerminalArgs{State: m.Turn, Listening: !m.Deaf}
+	if m.Turn == wire.TerminalError {
+		report.Detail = m.Failure
+	}
+	return report
 }

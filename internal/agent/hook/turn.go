@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,72 +10,127 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/agent/harness"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 
-// A wait outlasts a server that is away for restartTries pauses.
-const (
-	restartTries = 20
-	restartPause = 500 * time.Millisecond
+var (
+	urgentModes = []string{string(wire.ModeSteer), string(wire.ModeQuestion)}
+	allModes    = []string{string(wire.ModeSteer), string(wire.ModeQuestion), string(wire.ModeFollowup)}
 )
+
+const (
+	beforeATurn = "teamboard: this came for you before this turn. It is no part of the prompt."
+	afterATurn  = "teamboard: this came for you. Deal with it before you stop."
+	onceMore    = "teamboard: your last turn was cut short, so here is once more what came with it."
+)
+
+// due returns the messages that are worth a turn. During a pause the agent could do nothing about a followup.
+func due(found *client.PeekResult) []client.Message {
+	return slices.DeleteFunc(slices.Clone(found.Messages), func(m client.Message) bool {
+		return found.Paused && wire.Mode(m.Mode) == wire.ModeFollowup
+	})
+}
+
+// startTurn puts what is waiting into the turn's first request.
+func (a *agent) startTurn(ctx context.Context) error {
+	if a.assistant {
+		return nil
+	}
+	m := a.memory
+	// A harness may also send this event during a turn, and a followup waits for the end of that.
+	duringTurn := m.Turn == wire.TerminalWorking
+	modes := allModes
+	if duringTurn || a.UnderRunner {
+		modes = urgentModes
+	}
+	found, err := a.peek(ctx, client.PeekRequest{Modes: modes})
+	if err != nil {
+		return err
+	}
+	messages := due(found)
+	m.Rung = time.Time{}
+	m.Since = time.Now()
+	say := func(text, toPerson string) error {
+		if room := maxText - len(text); m.Unread != "" && room > 0 {
+			repeated := strings.TrimPrefix(m.Unread, onceMore+"\n\n")
+			text = paragraphs(text, onceMore, terminal.Clip(repeated, room))
+		}
+		if a.Attended {
+			m.Unread = text
+		}
+		return a.addText(text, toPerson)
+	}
+	switch {
+	case m.BriefingDue:
+		m.Unread = "" // the briefing repeats the steers
+		var briefing string
+		briefing, err = a.briefing(ctx)
+		if err == nil {
+			err = say(briefing, senders(messages))
+		}
+	case len(messages) > 0:
+		err = a.deliver(ctx, say, beforeATurn, messages)
+	case m.Unread != "":
+		err = say("", "")
+	}
+	return errors.Join(err, a.goOn(ctx))
+}
 
 // endTurn gives the agent a reason for another turn, or lets it rest.
 func (a *agent) endTurn(ctx context.Context) error {
 	if a.assistant {
 		return nil
 	}
-	found, err := a.peek(ctx, client.PeekRequest{Modes: modesToWake(false)})
+	m := a.memory
+	m.Unread = ""
+	found, err := a.peek(ctx, client.PeekRequest{Modes: allModes})
 	if err != nil {
+		m.enter(wire.TerminalIdle) // so that a listener hears once the server is back
 		return err
 	}
 	if !a.event.Continued {
-		a.memory.ExtraTurns = 0
+		m.ExtraTurns = 0
 	}
 	limit := a.Harness.MaxExtraTurns
-	last := a.event.LastTurn || limit > 0 && a.memory.ExtraTurns >= limit // messages then stay queued
-	if !last {
-		if messages := wakers(found); len(messages) > 0 {
-			return a.wake(ctx, found, messages)
-		}
+	last := a.event.LastTurn || limit > 0 && m.ExtraTurns >= limit // messages then stay queued
+	isSubagent := a.event.Subagent != ""
+	listens := a.Listens && !isSubagent
+	messages := due(found)
+
+	switch {
+	case last:
+	case len(messages) > 0 && listens && a.Harness.Waking == harness.ByExitCode:
+		// The listener is as quick, and Claude Code shows its person a blocked stop as an error.
+	case len(messages) > 0:
+		return a.wake(ctx, messages)
+	case a.event.hasBackgroundWork():
+	default:
 		if reminder := a.reminder(found); reminder != "" {
-			if err := a.memory.save(); err != nil { // or it would remind for ever
-				return err
-			}
-			return a.anotherTurn(reminder)
+			return a.remind(reminder)
 		}
 	}
-	if found.Status == "starting" || found.Status == "busy" { // done, failed and blocked say more than idle
-		if err := a.setStatus(ctx, "idle"); err != nil {
-			return err
-		}
-		a.memory.Idled = true
+
+	if a.event.hasBackgroundWork() { // the harness starts a turn when that ends, unless the hook holds this one
+		return a.rest(ctx, wire.TerminalBackground, listens)
 	}
-	if last || a.event.Subagent != "" { // a subagent's parent is waiting for it
-		return nil
-	}
-	if err := a.memory.save(); err != nil { // the harness may end the wait by killing it
+	holds := a.Wait > 0 && !last && !isSubagent // a subagent's parent is waiting for it
+	if err := a.rest(ctx, wire.TerminalIdle, listens || holds); err != nil || !holds {
 		return err
 	}
-	return a.await(context.WithoutCancel(ctx), found.Paused)
+	return a.holdTurn(context.WithoutCancel(ctx))
 }
 
-// modesToWake leaves followups queued during a pause, when the agent could do nothing about them.
-func modesToWake(paused bool) []string {
-	if paused {
-		return urgentModes
-	}
-	return append(slices.Clip(urgentModes), "followup")
-}
-
-func wakers(found *client.PeekResult) []client.Message {
-	return slices.DeleteFunc(found.Messages, func(m client.Message) bool { return !slices.Contains(modesToWake(found.Paused), m.Mode) })
-}
-
-// reminder names the tasks in progress of which the agent has not been reminded.
+// reminder names the tasks in progress of which the agent has not been reminded, and notes that it now is.
 func (a *agent) reminder(found *client.PeekResult) string {
+	if found.Paused {
+		return ""
+	}
 	var tasks []string
 	for _, task := range found.Tasks {
-		if key := found.Team + "/" + task.ID; !found.Paused && !slices.Contains(a.memory.Reminded, key) {
+		key := found.Team + "/" + task.ID
+		if !slices.Contains(a.memory.Reminded, key) {
 			a.memory.Reminded = append(a.memory.Reminded, key)
 			tasks = append(tasks, fmt.Sprintf("%s %q", task.ID, terminal.Clip(task.Subject, 200)))
 		}
@@ -83,57 +139,42 @@ func (a *agent) reminder(found *client.PeekResult) string {
 		return ""
 	}
 	return "teamboard: you are ending your turn with work in progress: " + strings.Join(tasks[:min(len(tasks), 10)], ", ") +
-		". Finish it and call task_update(task_id, status: \"completed\"), or record with task_update or set_status why you cannot."
+		`. Finish it and call task_update(task_id, status: "completed"), ` +
+		"or record with task_update or set_status why you cannot."
 }
 
-// await parks until a message comes or the harness allows no longer.
-func (a *agent) await(ctx context.Context, paused bool) error {
-	end := time.Now().Add(a.Wait)
-	ctx, cancel := context.WithDeadline(ctx, end.Add(patience))
-	defer cancel()
-	for failures := 0; time.Until(end) > time.Millisecond; {
-		found, err := a.peek(ctx, client.PeekRequest{Modes: modesToWake(paused), Watch: true, Timeout: max(time.Until(end), time.Millisecond)})
-		if err == nil {
-			if messages := wakers(found); len(messages) > 0 {
-				return a.wake(ctx, found, messages)
-			}
-			if paused, failures = found.Paused, 0; found.Reason != "shutdown" {
-				continue
-			}
-		}
-		refusal, refused := errors.AsType[*client.Error](err)
-		if failures++; errors.Is(err, errNobody) || refused && refusal.Status < 500 || failures > restartTries {
-			return err
-		}
-		time.Sleep(restartPause)
-	}
-	return nil
-}
-
-func (a *agent) anotherTurn(reason string) error {
-	a.memory.ExtraTurns++
-	return a.block(reason)
-}
-
-func (a *agent) wake(ctx context.Context, found *client.PeekResult, messages []client.Message) error {
-	if err := a.deliver(ctx, a.anotherTurn, "teamboard: this came for you. Deal with it before you stop.", messages); err != nil {
+func (a *agent) remind(reminder string) error {
+	if err := a.memory.save(); err != nil { // or it would remind for ever
 		return err
 	}
-	return a.resume(ctx, found)
+	return a.anotherTurn(reminder, "")
 }
 
-// resume takes back the hook's own "idle", or a team at work would look stalled.
-func (a *agent) resume(ctx context.Context, found *client.PeekResult) (err error) {
-	if a.memory.Idled && found.Status == "idle" {
-		err = a.setStatus(ctx, "busy")
+func (a *agent) anotherTurn(reason, toPerson string) error {
+	a.memory.ExtraTurns++
+	return a.block(reason, toPerson)
+}
+
+// wake hands over messages as the reason for another turn.
+func (a *agent) wake(ctx context.Context, messages []client.Message) error {
+	if err := a.deliver(ctx, a.anotherTurn, afterATurn, messages); err != nil {
+		return err
 	}
-	a.memory.Idled = false
-	return err
+	return a.goOn(ctx)
 }
 
-// setStatus only observes, or its result would count as delivering a steer that the agent never sees.
-func (a *agent) setStatus(ctx context.Context, status string) error {
-	observer := a.client
-	observer.Observe = true
-	return observer.Call(ctx, "set_status", map[string]any{"status": status}, nil)
+func (a *agent) failTurn(ctx context.Context) error {
+	if a.assistant || a.UnderRunner {
+		return nil
+	}
+	a.memory.Failure = cmp.Or(a.event.Failure, "unknown")
+	return a.rest(ctx, wire.TerminalError, a.Listens)
+}
+
+func (a *agent) interruptTurn(ctx context.Context) error {
+	if a.assistant {
+		return nil
+	}
+	a.memory.Interrupted = true
+	return a.rest(ctx, wire.TerminalIdle, a.Listens && !a.Harness.DeafAfterEscape)
 }

@@ -22,18 +22,22 @@ func (e *eventStream) pause() time.Duration { return cmp.Or(e.retry, time.Second
 // returns how it ended.
 func (e *eventStream) read(body io.Reader, handle func(data []byte)) error {
 	lines := bufio.NewReader(body)
-	id, isMessage, data := e.lastID, true, []byte(nil)
+	id := e.lastID
+	isMessage := true
+	var data []byte
 	for {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
 			return err
 		}
-		if line = bytes.TrimRight(line, "\r\n"); len(line) == 0 {
+		line = bytes.TrimRight(line, "\r\n")
+		if len(line) == 0 {
 			e.lastID = id
 			if isMessage && len(bytes.TrimSpace(data)) > 0 {
 				handle(data)
 			}
-			isMessage, data = true, nil
+			isMessage = true
+			data = nil
 			continue
 		}
 		field, value, _ := bytes.Cut(bytes.TrimPrefix(line, []byte("\uFEFF")), []byte(":"))

@@ -48,7 +48,8 @@ func (x *exchange) run(header http.Header) {
 	resp, err := s.do(x.ctx, http.MethodPost, header, x.sent.line)
 	switch {
 	case unreached(err):
-		x.fail(fmt.Sprintf("No MCP server at %s (%v). Nothing was sent: start the server or correct its URL, then call again.", s.name, err))
+		const advice = "Nothing was sent: start the server or correct its URL, then call again."
+		x.fail(fmt.Sprintf("No MCP server at %s (%v). %s", s.name, err, advice))
 		return
 	case err != nil:
 		x.fail(x.lost(err))
@@ -79,9 +80,12 @@ func (x *exchange) unlist() {
 func (x *exchange) follow(resp *http.Response) {
 	var events eventStream
 	err := events.read(resp.Body, x.deliver)
-	for idle := 0; len(x.owed) > 0 && events.lastID != "" && idle < maxIdleResumes && sleep(x.ctx, events.pause()); idle++ {
+	idleResumes := 0
+	for len(x.owed) > 0 && events.lastID != "" && idleResumes < maxIdleResumes {
+		sleep(x.ctx, events.pause())
 		before := events.lastID
-		if resp, err = x.server.reopen(x.ctx, &events); err != nil {
+		resp, err = x.server.reopen(x.ctx, &events)
+		if err != nil {
 			break
 		}
 		if !isEventStream(resp) {
@@ -91,8 +95,9 @@ func (x *exchange) follow(resp *http.Response) {
 		}
 		err = events.read(resp.Body, x.deliver)
 		resp.Body.Close()
+		idleResumes++
 		if events.lastID != before {
-			idle = -1
+			idleResumes = 0
 		}
 	}
 	x.fail(x.lost(err))
@@ -131,7 +136,8 @@ func (x *exchange) readWhole(resp *http.Response) {
 	if location := resp.Header.Get("Location"); location != "" {
 		refusal.Message = "use the address that it redirects to, " + location
 	}
-	x.fail(fmt.Sprintf("%s answered HTTP %d %s: %.300s", x.server.name, resp.StatusCode, http.StatusText(resp.StatusCode), refusal.Message))
+	status := fmt.Sprintf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	x.fail(fmt.Sprintf("%s answered %s: %.300s", x.server.name, status, refusal.Message))
 }
 
 func (x *exchange) deliver(data []byte) {
@@ -153,7 +159,8 @@ func (x *exchange) deliver(data []byte) {
 }
 
 func (x *exchange) lost(cause error) string {
-	return fmt.Sprintf("No answer from the MCP server at %s (%v). The call's outcome is unknown: check before you retry.", x.server.name, cause)
+	const advice = "The call's outcome is unknown: check before you retry."
+	return fmt.Sprintf("No answer from the MCP server at %s (%v). %s", x.server.name, cause, advice)
 }
 
 // fail answers what is still owed, unless the call or the whole relay is over.

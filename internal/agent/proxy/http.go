@@ -75,7 +75,8 @@ func withoutBOM(in io.Reader) io.Reader {
 // and a POST from turning into a GET.
 func sameServerOnly(req *http.Request, via []*http.Request) error {
 	first := via[0]
-	if len(via) > 5 || req.URL.Host != first.URL.Host || req.URL.Scheme != first.URL.Scheme || req.Method != first.Method {
+	sameServer := req.URL.Host == first.URL.Host && req.URL.Scheme == first.URL.Scheme
+	if len(via) > 5 || !sameServer || req.Method != first.Method {
 		return http.ErrUseLastResponse
 	}
 	return nil
@@ -103,7 +104,8 @@ func (s *httpServer) send(wanted context.Context, p packet) {
 		return
 	}
 	if p.messages == nil { // the server could not say which request it refuses
-		s.receive(compose(object{"id": nil, "error": object{"code": codeParseError, "message": "Not JSON: send one JSON-RPC message a line, in UTF-8."}}))
+		refusal := object{"code": codeParseError, "message": "Not JSON: send one JSON-RPC message a line, in UTF-8."}
+		s.receive(compose(object{"id": nil, "error": refusal}))
 		return
 	}
 	m := p.only()
@@ -114,12 +116,7 @@ func (s *httpServer) send(wanted context.Context, p packet) {
 	header := s.session.header(p)
 	if !slices.ContainsFunc(p.messages, func(m message) bool { return m.isRequest() }) {
 		// Sent in line, to stay ahead of the requests that follow.
-		ctx, cancel := context.WithTimeout(s.ctx, promptLimit)
-		defer cancel()
-		if resp, err := s.do(ctx, http.MethodPost, header, p.line); err == nil {
-			_, _ = io.Copy(io.Discard, resp.Body)
-			resp.Body.Close()
-		}
+		s.tell(s.ctx, http.MethodPost, header, p.line, promptLimit)
 		if m.Method == methodInitialized {
 			go s.listen()
 		}
@@ -158,11 +155,19 @@ func (s *httpServer) endSession() {
 	if header.Get(headerSession) == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	s.tell(context.Background(), http.MethodDelete, header, nil, time.Second)
+}
+
+// tell sends what needs no answer, so it does not matter if that fails.
+func (s *httpServer) tell(ctx context.Context, method string, header http.Header, body []byte, limit time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	if resp, err := s.do(ctx, http.MethodDelete, header, nil); err == nil {
-		resp.Body.Close()
+	resp, err := s.do(ctx, method, header, body)
+	if err != nil {
+		return
 	}
+	_, _ = io.Copy(io.Discard, resp.Body)
+	resp.Body.Close()
 }
 
 // do tries again only when it could not connect, so nothing is ever sent twice.
@@ -173,13 +178,18 @@ func (s *httpServer) do(ctx context.Context, method string, header http.Header, 
 		if err != nil {
 			return nil, err
 		}
-		req.Header, req.Host = header, header.Get("Host")
+		req.Header = header
+		req.Host = header.Get("Host")
 		resp, err := s.http.Do(req)
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
 			err = wrapped.Err // without the URL
 		}
-		if !unreached(err) || s.closing.Load() || time.Now().After(giveUp) || !sleep(ctx, pause) {
+		if !unreached(err) || s.closing.Load() || time.Now().After(giveUp) {
 			return resp, err
+		}
+		sleep(ctx, pause)
+		if ctx.Err() != nil {
+			return nil, err
 		}
 	}
 }
@@ -189,19 +199,18 @@ func unreached(err error) bool {
 	return ok && op.Op == "dial"
 }
 
-func sleep(ctx context.Context, d time.Duration) (slept bool) {
+// sleep ends early with its context.
+func sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-time.After(d):
-		return true
 	case <-ctx.Done():
-		return false
 	}
 }
 
 // listen relays what the server says outside any call, if it offers that stream.
 func (s *httpServer) listen() {
 	var events eventStream
-	for {
+	for s.ctx.Err() == nil {
 		resp, err := s.reopen(s.ctx, &events)
 		if err == nil {
 			if !isEventStream(resp) && resp.StatusCode < http.StatusInternalServerError {
@@ -211,9 +220,7 @@ func (s *httpServer) listen() {
 			_ = events.read(resp.Body, func(data []byte) { s.receive(parse(asLine(data))) })
 			resp.Body.Close()
 		}
-		if !sleep(s.ctx, events.pause()) {
-			return
-		}
+		sleep(s.ctx, events.pause())
 	}
 }
 

@@ -73,13 +73,5 @@ func (r *relay) report(c *call, interrupted *safewait.InterruptedError, failure 
 		Result struct{ Content []json.RawMessage }
 	}
 	_ = json.Unmarshal(failure.line, &said)
-	content := []any{object{"type": "text", "text": interrupted.Error()}}
-	for _, block := range said.Result.Content {
-		content = append(content, block)
-	}
-	result := object{"content": content, "isError": true}
-	if c.request.Params.Meta.Version >= sessionlessVersion {
-		result["resultType"] = "complete"
-	}
-	return r.write(compose(object{"id": c.request.ID, "result": result}).line)
+	return r.write(failedCall(c.request, interrupted.Error(), said.Result.Content...).line)
 }

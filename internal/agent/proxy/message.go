@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"net/http"
 	"strconv"
 )
 
@@ -41,6 +42,7 @@ type message struct {
 		Meta          struct {
 			ProgressToken json.RawMessage `json:"progressToken"`
 			Version       string          `json:"io.modelcontextprotocol/protocolVersion"`
+			Session       string          `json:"sessionId"`
 		} `json:"_meta"`
 	} `json:"params"`
 	Result struct {
@@ -61,6 +63,7 @@ type packet struct {
 	line     []byte
 	messages []message // several in a batch; none if the line is not JSON
 	batch    bool
+	header   http.Header // to send it with, over HTTP
 }
 
 func parse(line []byte) packet {
@@ -115,6 +118,19 @@ func encodeLine(value any) []byte {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // only text, numbers and JSON that has been parsed
 	return line.Bytes()
+}
+
+// failedCall is the result of a tool call that the relay answers itself. More blocks of content may follow the text.
+func failedCall(request *message, text string, more ...json.RawMessage) packet {
+	content := []any{object{"type": "text", "text": text}}
+	for _, block := range more {
+		content = append(content, block)
+	}
+	result := object{"content": content, "isError": true}
+	if request.Params.Meta.Version >= sessionlessVersion {
+		result["resultType"] = "complete"
+	}
+	return compose(object{"id": request.ID, "result": result})
 }
 
 func errorResponse(id json.RawMessage, text string) packet {

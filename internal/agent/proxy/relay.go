@@ -20,8 +20,8 @@ type Client struct {
 	Out io.Writer
 	// Guard, if set, lets steers stop the client's tool calls.
 	Guard *safewait.Guard
-	// Arguments are added to each tool call that does not give its own.
-	Arguments map[string]string
+	// Prepare, if set, may change each tool call. If it fails, the call is not sent, and its error is the result.
+	Prepare func(*Call) error
 }
 
 // server is the other side of a relay.
@@ -59,12 +59,24 @@ type call struct {
 }
 
 func newRelay(client Client) *relay {
-	return &relay{client: client, open: map[string]*call{}, staleIDs: map[string]bool{}, staleTokens: map[string]bool{}}
+	return &relay{
+		client:      client,
+		open:        map[string]*call{},
+		staleIDs:    map[string]bool{},
+		staleTokens: map[string]bool{},
+	}
 }
 
 // readClient relays what the client sends until it closes its end.
 func (r *relay) readClient() {
-	eachLine(r.client.In, func(line []byte) { r.fromClient(withArguments(parse(line), r.client.Arguments)) })
+	eachLine(r.client.In, func(line []byte) {
+		p, err := r.prepare(parse(line))
+		if err != nil {
+			_ = r.write(failedCall(p.only(), err.Error()).line) // a client that has gone also closes its input
+			return
+		}
+		r.fromClient(p)
+	})
 	r.server.closeInput()
 }
 
@@ -82,7 +94,8 @@ func eachLine(in io.Reader, handle func([]byte)) {
 }
 
 func (r *relay) fromClient(p packet) {
-	ctx, sent := context.Background(), make(chan struct{})
+	ctx := context.Background()
+	sent := make(chan struct{})
 	defer close(sent)
 	r.mu.Lock()
 	if r.serverGone {
@@ -132,13 +145,14 @@ func (r *relay) settle(c *call) bool {
 }
 
 func (r *relay) fromServer(p packet) {
-	if r.passes(p) {
+	forClient := r.account(p)
+	if forClient {
 		_ = r.write(p.line) // a client that has gone also closes its input, which ends the relay
 	}
 }
 
-// passes settles the calls that p answers, and says whether the client gets it.
-func (r *relay) passes(p packet) bool {
+// account settles the calls that p answers, and says whether the client gets it.
+func (r *relay) account(p packet) (forClient bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch m := p.only(); {
@@ -182,8 +196,10 @@ func (r *relay) end(why string) {
 	r.serverGone = true
 	open := slices.Collect(maps.Values(r.open))
 	r.mu.Unlock()
+	why += " before it answered. The call's outcome is unknown: " +
+		"restart or reconnect this MCP server, and check before you retry."
 	for _, c := range open {
-		r.fromServer(errorResponse(c.request.ID, why+" before it answered. The call's outcome is unknown: restart or reconnect this MCP server, and check before you retry."))
+		r.fromServer(errorResponse(c.request.ID, why))
 	}
 	r.guards.Wait()
 }

@@ -179,7 +179,12 @@ func TestArgumentsFillInOnlyWhatIsMissing(t *testing.T) {
 		`null`:                                                     `null`,
 	} {
 		const envelope = `{"id":1,"method":"tools/call","params":`
-		got := withArguments(parse([]byte(envelope+params+"}\n")), map[string]string{"as": "ada"})
+		r := newRelay(Client{Prepare: func(call *Call) error {
+			call.Default("as", "ada")
+			return nil
+		}})
+		got, err := r.prepare(parse([]byte(envelope + params + "}\n")))
+		require.NoError(t, err)
 		require.Equal(t, envelope+want+"}\n", string(got.line))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -75,7 +76,8 @@ func (s *session) header(p packet) http.Header {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if m.Method == methodInitialize {
-		s.id, s.version = "", ""
+		s.id = ""
+		s.version = ""
 	}
 	s.version = cmp.Or(m.Params.Meta.Version, s.version)
 
@@ -100,9 +102,8 @@ func (s *session) header(p packet) http.Header {
 			s.schemas[m.Params.Name].mirror(request.Params.Arguments, header)
 		}
 	}
-	for name, values := range s.fixed {
-		header[name] = values
-	}
+	maps.Copy(header, s.fixed)
+	maps.Copy(header, p.header)
 	return header
 }
 
@@ -132,8 +133,9 @@ func (s schema) mirror(argument any, header http.Header) {
 // headerValue wraps in base64, as MCP says to, what a header cannot carry as it is.
 func headerValue(text string) string {
 	const opening, closing = "=?base64?", "?="
-	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) || strings.TrimSpace(text) != text ||
-		strings.HasPrefix(text, opening) && strings.HasSuffix(text, closing) {
+	unprintable := strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+	looksWrapped := strings.HasPrefix(text, opening) && strings.HasSuffix(text, closing)
+	if unprintable || looksWrapped || strings.TrimSpace(text) != text {
 		return opening + base64.StdEncoding.EncodeToString([]byte(text)) + closing
 	}
 	return text

@@ -37,7 +37,8 @@ func Command(client Client, argv, env []string) error {
 		return err
 	}
 	defer output.Close()
-	cmd.Stdout, cmd.Stderr = outputEnd, os.Stderr
+	cmd.Stdout = outputEnd
+	cmd.Stderr = os.Stderr
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return err
@@ -80,7 +81,8 @@ func Command(client Client, argv, env []string) error {
 	}
 	r.end(fmt.Sprintf("The MCP server %q %s", argv[0], why))
 	input.Close()
-	defer time.AfterFunc(exitLimit, func() { _ = cmd.Process.Kill() }).Stop()
+	kill := time.AfterFunc(exitLimit, func() { _ = cmd.Process.Kill() })
+	defer kill.Stop()
 	<-exited.Done()
 	return command.ExitOf(cmd.ProcessState)
 }

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/teamboard/teamboard/api/client"
-	"github.com/teamboard/teamboard/internal/agent/harness"
 	"github.com/teamboard/teamboard/internal/endpoint"
 )
 
@@ -35,12 +34,6 @@ func addClientFlags(cmd *cobra.Command) {
 	flags := cmd.PersistentFlags()
 	flags.Bool("operator", false, "act as the human, with the local operator token, even without a terminal")
 	flags.String("data", defaultDataDir(), "the server's data folder, which holds that token ($TEAMBOARD_DATA)")
-}
-
-// agentClient connects a command that acts for an agent. It never uses the local operator token.
-func agentClient(cmd *cobra.Command) (*client.Client, error) {
-	dir, _ := os.Getwd() // in a folder that is gone, no saved token is found
-	return harnessClient(cmd, harness.Running(), dir)
 }
 
 // personClient connects a person's command. With no token it takes the local

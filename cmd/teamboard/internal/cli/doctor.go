@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/doctor"
 	"github.com/teamboard/teamboard/internal/agent/harness"
 	"github.com/teamboard/teamboard/internal/terminal"
@@ -65,7 +66,8 @@ func runDoctor(cmd *cobra.Command, args []string) error {
 		fmt.Fprintln(c.Out)
 	}
 	if len(harnesses) == 0 {
-		c.Warn("config", "no agent program is set up in this folder", "Run `teamboard setup HARNESS`: "+strings.Join(harness.Names(), ", ")+".")
+		fix := "Run `teamboard setup HARNESS`: " + strings.Join(harness.Names(), ", ") + "."
+		c.Warn("config", "no agent program is set up in this folder", fix)
 		c.connection(nil, dir, given)
 	}
 	c.roundTrips()
@@ -83,7 +85,7 @@ func harnessesToCheck(dir string, args []string) ([]*harness.Harness, error) {
 	var setUp []*harness.Harness
 	for _, h := range harness.All {
 		found, err := h.Inspect(h.Root(dir))
-		logins, _ := h.Logins(h.Root(dir)) // connection reports a damaged file
+		logins, _ := h.NearestLogins(dir) // connection reports a damaged file
 		if err != nil || found.Listed || found.Hooked || len(logins) > 0 {
 			setUp = append(setUp, h)
 		}
@@ -121,7 +123,7 @@ func (c *checkup) connection(h *harness.Harness, dir string, given *client.Clien
 		if best.client == nil || best.member != "" {
 			c.servers[agent.URL] = credential{agent, who.Member}
 		}
-		if who.Kind == "harness" && h != nil && h.HidesSubagents {
+		if wire.TokenKind(who.Kind) == wire.KindHarness && h != nil && h.HidesSubagents {
 			c.Warn("hooks", "silent with a harness token: they cannot tell a subagent from the lead", renew)
 		}
 	case h != nil:
@@ -136,11 +138,13 @@ func hasLogins(h *harness.Harness, dir string) bool {
 
 func (c *checkup) roundTrips() {
 	for url, best := range c.servers {
-		switch operator := c.operator(url); {
+		operator := c.operator(url)
+		switch {
 		case operator != nil:
 			c.RoundTrip(c.cmd.Context(), operator, true)
 		case best.client == nil:
-			c.Warn("round trip", "not tried, for lack of a token that works", "Run this on the server's machine, with --operator.")
+			const fix = "Run this on the server's machine, with --operator."
+			c.Warn("round trip", "not tried, for lack of a token that works", fix)
 		case best.member != "":
 			c.OwnTrip(c.cmd.Context(), best.client, best.member)
 		default:
@@ -151,14 +155,14 @@ func (c *checkup) roundTrips() {
 
 // operator is nil unless the person who runs this may act as the operator at url.
 func (c *checkup) operator(url string) *client.Client {
-	if c.cmd.Flags().Set("url", url) != nil {
+	if err := c.cmd.Flags().Set("url", url); err != nil {
 		return nil
 	}
 	person, err := personClient(c.cmd)
 	if err != nil {
 		return nil
 	}
-	if who, err := person.Whoami(c.cmd.Context()); err != nil || who.Kind != "operator" {
+	if who, err := person.Whoami(c.cmd.Context()); err != nil || wire.TokenKind(who.Kind) != wire.KindOperator {
 		return nil
 	}
 	return person

@@ -3,16 +3,36 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/internal/agent/harness"
+	"github.com/teamboard/teamboard/internal/agent/seat"
 )
 
-// harnessClient connects for an agent of h that works in dir. A token in a flag or
-// the environment comes first; failing that it takes the one that setup has saved.
+// logins are the tokens with which an agent may connect.
+type logins struct {
+	given *client.Client // what the flags and the environment say
+	// choices are for a new session, the best first. There is at least one.
+	choices harness.Logins
+	// saved are all that setup has saved. A running session may use one that a new one would not.
+	saved harness.Logins
+}
+
+// harnessClient connects as a new session of h that works in dir would, if it were the only one.
 func harnessClient(cmd *cobra.Command, h *harness.Harness, dir string) (*client.Client, error) {
+	found, err := findLogins(cmd, h, dir)
+	if err != nil {
+		return nil, err
+	}
+	return found.connect(found.choices[0]), nil
+}
+
+// findLogins takes a token in a flag or the environment first, and failing that those that setup has saved.
+func findLogins(cmd *cobra.Command, h *harness.Harness, dir string) (*logins, error) {
 	c, err := clientFromFlags(cmd)
 	if err != nil {
 		return nil, err
@@ -20,29 +40,167 @@ func harnessClient(cmd *cobra.Command, h *harness.Harness, dir string) (*client.
 	// The runner's agents are other members than the one that the project was set up for.
 	if h == nil || underRunner() {
 		if c.Token == "" {
-			return nil, fmt.Errorf("%w: set TEAMBOARD_TOKEN to the member's token (`teamboard token create --member NAME` makes one)", errNoToken)
+			const advice = "set TEAMBOARD_TOKEN to the member's token (`teamboard token create --member NAME` makes one)"
+			return nil, fmt.Errorf("%w: %s", errNoToken, advice)
 		}
-		return c, nil
+		return &logins{given: c, choices: harness.Logins{{URL: c.URL, Token: c.Token}}}, nil
 	}
-	logins, err := h.NearestLogins(dir)
-	login, saved := logins.For(c.As)
-	if saved && !cmd.Flags().Changed("url") {
-		c.URL = login.URL
+
+	saved, err := h.NearestLogins(dir)
+	best, found := saved.For(c.As)
+	if found && !cmd.Flags().Changed("url") {
+		c.URL = best.URL
 	}
+	if c.Token != "" {
+		given := harness.Login{URL: c.URL, Token: c.Token}
+		if i := slices.IndexFunc(saved, func(l harness.Login) bool { return l.Token == c.Token }); i >= 0 {
+			given.Team = saved[i].Team
+			given.Member = saved[i].Member
+		}
+		return &logins{given: c, choices: harness.Logins{given}}, nil
+	}
+	setup := "`teamboard setup " + h.Name
 	switch {
-	case c.Token != "":
-		return c, nil
 	case err != nil:
 		return nil, err
-	case !saved:
-		return nil, fmt.Errorf("%w: run `teamboard setup %s` in this project, or set TEAMBOARD_TOKEN", errNoToken, h.Name)
-	case c.URL != login.URL: // a token goes only to the server that made it
-		return nil, fmt.Errorf("%w for %s: the saved one is for %s. Unset TEAMBOARD_URL, or run `teamboard setup %s` again", errNoToken, c.URL, login.URL, h.Name)
-	case !login.MayActAs(c.As):
-		return nil, fmt.Errorf("%w for %q: check TEAMBOARD_AS, or run `teamboard setup %s --team TEAM --member NAME` for that member", errNoToken, c.As, h.Name)
+	case !found:
+		return nil, fmt.Errorf("%w: run %s` in this project, or set TEAMBOARD_TOKEN", errNoToken, setup)
+	case c.URL != best.URL: // a token goes only to the server that made it
+		return nil, fmt.Errorf("%w for %s: the saved one is for %s. Unset TEAMBOARD_URL, or run %s` again",
+			errNoToken, c.URL, best.URL, setup)
+	case !best.MayActAs(c.As):
+		return nil, fmt.Errorf("%w for %q: check TEAMBOARD_AS, or run %s --team TEAM --member NAME` for that member",
+			errNoToken, c.As, setup)
+	case c.As != "":
+		return &logins{given: c, choices: harness.Logins{best}, saved: saved}, nil
 	}
-	c.Token = login.Token
-	return c, nil
+	teammates := slices.DeleteFunc(slices.Clone(saved), func(l harness.Login) bool { return !l.SameTeam(best) })
+	return &logins{given: c, choices: teammates, saved: saved}, nil
 }
 
+func (l *logins) connect(login harness.Login) *client.Client {
+	c := *l.given
+	c.URL = login.URL
+	c.Token = login.Token
+	return &c
+}
+
+// identity names a login in the file of seats. A member keeps its name there when setup gives it a new token.
+func (l *logins) identity(login harness.Login) seat.Identity {
+	switch {
+	case login.Member != "":
+		member := seat.Digest(login.URL, harness.PlainName(login.Team), harness.PlainName(login.Member))
+		return seat.Identity{Login: member, Member: member}
+	case l.given.Token != "" || l.given.As != "":
+		member := seat.Digest(login.Token, harness.PlainName(l.given.Team), harness.PlainName(l.given.As))
+		return seat.Identity{Login: member, Member: member}
+	}
+	return seat.Identity{Login: seat.Digest(login.URL)}
+}
+
+// at connects as the session that has this seat.
+func (l *logins) at(taken seat.Seat) (*client.Client, error) {
+	for _, login := range slices.Concat(l.choices, l.saved) {
+		if l.identity(login) == taken.Identity {
+			return l.connect(login), nil
+		}
+	}
+	return nil, fmt.Errorf("%w: the one that this session began with is no longer saved. Start the agent again", errNoToken)
+}
+
+// asked is a digest of what the flags and the environment say about who the agent is.
+func (l *logins) asked() string {
+	return seat.Digest(l.given.Token, harness.PlainName(l.given.Team), harness.PlainName(l.given.As))
+}
+
+// agentSession is one session of an agent program, with its connection.
+type agentSession struct {
+	client  *client.Client
+	seat    seat.Seat
+	program seat.Program
+}
+
+// joinSession connects a command that a harness itself starts, as the member that its session is.
+// goesOn says that the session takes the place of the program's last one.
+func joinSession(cmd *cobra.Command, h *harness.Harness, from seat.Origin, goesOn bool) (*agentSession, error) {
+	program, err := seat.Locate(from)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoToken, err)
+	}
+	if program.Shared {
+		cmd = withEnvironment(program.Environment)
+	}
+	found, err := findLogins(cmd, h, h.Root(from.Dir))
+	if err != nil {
+		return nil, err
+	}
+	req := seat.Request{
+		Harness:  h.Name,
+		Process:  program.Process,
+		Session:  from.Session,
+		Replaces: goesOn || from.Begins && program.IsTerminal,
+		Asked:    found.asked(),
+		Named:    found.given.Token != "" || found.given.As != "",
+		OneShot:  h.IsOneShot(program.Arguments),
+	}
+	for _, login := range found.choices {
+		req.Choices = append(req.Choices, found.identity(login))
+	}
+	taken := seat.Take(req)
+	c, err := found.at(taken)
+	return &agentSession{client: c, seat: taken, program: program}, err
+}
+
+// withEnvironment makes this process connect as one with that environment would.
+// It returns a stand-in for the command, whose own flags may have been set from the old one.
+func withEnvironment(environment []string) *cobra.Command {
+	for _, name := range []string{"TEAMBOARD_URL", "TEAMBOARD_TOKEN", "TEAMBOARD_TEAM", "TEAMBOARD_AS", harness.WaitVariable} {
+		_ = os.Unsetenv(name) // these fail only for a malformed name
+		for _, setting := range environment {
+			if value, found := strings.CutPrefix(setting, name+"="); found {
+				_ = os.Setenv(name, value)
+			}
+		}
+	}
+	standIn := &cobra.Command{}
+	addAgentFlags(standIn)
+	_ = standIn.ParseFlags(nil) // it gathers the flags, and has nothing to parse
+	return standIn
+}
+
+// agentClient connects a command that acts for an agent. It never uses the local operator token.
+// In the shell of an agent's session, or behind a server that setup has wrapped, it acts as that session's member.
+func agentClient(cmd *cobra.Command) (*client.Client, error) {
+	dir, _ := os.Getwd() // in a folder that is gone, no saved token is found
+	h := harness.Running()
+	if h == nil {
+		return harnessClient(cmd, nil, dir)
+	}
+	if startedByHarness() {
+		joined, err := joinSession(cmd, h, seat.Origin{Harness: h.Name, Dir: dir, Begins: true}, false)
+		if err != nil {
+			return nil, err
+		}
+		return joined.client, nil
+	}
+	found, err := findLogins(cmd, h, dir)
+	if err != nil {
+		return nil, err
+	}
+	around, seated := seat.Around(h.Name, os.Getenv(h.SessionVariable))
+	switch {
+	case !seated || around.Asked != found.asked():
+		return found.connect(found.choices[0]), nil
+	case around.IsGuest():
+		return nil, fmt.Errorf("%w: another session is this project's member", errNoToken)
+	}
+	return found.at(around)
+}
+
+// startedByHarness reports whether this is an MCP server in a harness's settings, not a command in its shell.
+func startedByHarness() bool { return os.Getenv(harness.Variable) != "" && !isLive() }
+
 func underRunner() bool { return os.Getenv("TEAMBOARD_RUNNER") == "1" }
+
+// isLive reports whether the runner gives this agent its messages and checks its tools.
+func isLive() bool { return os.Getenv(harness.LiveVariable) == "live" }

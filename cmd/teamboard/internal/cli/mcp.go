@@ -1,14 +1,19 @@
 package cli
 
 import (
-	"maps"
+	"errors"
 	"net/http"
 	"net/url"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/internal/agent/harness"
+	"github.com/teamboard/teamboard/internal/agent/hook"
 	"github.com/teamboard/teamboard/internal/agent/proxy"
+	"github.com/teamboard/teamboard/internal/agent/repopath"
+	"github.com/teamboard/teamboard/internal/agent/seat"
 )
 
 func init() {
@@ -18,24 +23,54 @@ func init() {
 		Long: `Serve the team's tools over MCP on stdio, for a client that cannot use the
 server's /mcp over HTTP. Progress and cancellation pass through, and the bridge
 outlasts a restart of the server. --team and --as fill in for a tool call that
-gives none.`,
+gives none. Paths go to the server as seen from the top of the git repository.`,
 		Example: `  {"mcpServers": {"teamboard": {"command": "teamboard", "args": ["mcp"]}}}`,
 		Args:    takesArgs(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, err := agentClient(cmd)
-			if err != nil {
-				return err
-			}
-			address, err := url.Parse(c.URL + "/mcp")
-			if err != nil {
-				return err
-			}
-			arguments := map[string]string{"team": c.Team, "as": c.As}
-			maps.DeleteFunc(arguments, func(_, value string) bool { return value == "" })
-			return proxy.HTTP(proxy.Client{In: os.Stdin, Out: os.Stdout, Arguments: arguments},
-				address, http.Header{"Authorization": {"Bearer " + c.Token}})
-		},
+		RunE:    runBridge,
 	}
 	addAgentFlags(cmd)
 	register(groupAgents, cmd)
+}
+
+func runBridge(cmd *cobra.Command, _ []string) error {
+	first, err := agentClient(cmd)
+	if err != nil {
+		return err
+	}
+	address, err := url.Parse(first.URL + "/mcp")
+	if err != nil {
+		return err
+	}
+	dir, _ := os.Getwd() // in a folder that is gone, paths are only cleaned
+	project := repopath.At(dir)
+	prepare := func(call *proxy.Call) error {
+		c, err := callerOf(cmd, call, dir, first)
+		if err != nil {
+			return err
+		}
+		call.Header.Set("Authorization", "Bearer "+c.Token)
+		call.Default("team", c.Team)
+		call.Default("as", c.As)
+		call.RenamePaths(project.Meant)
+		return nil
+	}
+	agent := proxy.Client{In: os.Stdin, Out: os.Stdout, Prepare: prepare}
+	return proxy.HTTP(agent, address, http.Header{"Authorization": {"Bearer " + first.Token}})
+}
+
+// callerOf connects as the session that makes a call. The bridge starts before its session does, and only the hook
+// learns whether that resumes another member's conversation, or finds its member taken.
+func callerOf(cmd *cobra.Command, call *proxy.Call, dir string, first *client.Client) (*client.Client, error) {
+	h := harness.Running()
+	if h == nil || !startedByHarness() {
+		return first, nil
+	}
+	joined, err := joinSession(cmd, h, seat.Origin{Harness: h.Name, Dir: dir, Hint: call.Session, Begins: true}, false)
+	switch {
+	case err != nil || joined.client.URL != first.URL: // a token goes only to the server that made it
+		return first, nil //nolint:nilerr // the server says what is wrong with the first token, if anything
+	case joined.seat.IsGuest():
+		return nil, errors.New(hook.GuestText)
+	}
+	return joined.client, nil
 }

@@ -1,53 +1,59 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/internal/agent/harness"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 
-// setupPatience bounds the calls that make or revoke a token.
+// setupPatience bounds the calls that make or revoke tokens.
 const setupPatience = 15 * time.Second
 
 type setup struct {
 	harness.Options
-	member         string
+	members        []string
 	print, noToken bool
 
-	harness *harness.Harness
-	dir     string
-	out     io.Writer
+	dir string
+	out io.Writer
+}
+
+// setupTarget is one agent program that is being set up.
+type setupTarget struct {
+	*harness.Harness
+	members []string // none for a harness token
+	plan    *harness.Plan
+	logins  harness.Logins
 }
 
 func init() {
 	var s setup
 	cmd := &cobra.Command{
-		Use:   "setup HARNESS",
-		Short: "Connect an agent program in this project: " + strings.Join(harness.Names(), ", "),
-		Long: `Connect an agent program to teamboard in the current folder.
+		Use:   "setup HARNESS[=MEMBER,…]…",
+		Short: "Connect agent programs in this project: " + strings.Join(harness.Names(), ", "),
+		Long: `Connect agent programs to teamboard in the current folder.
 
 It adds an MCP server and hooks to the project's settings and keeps all else in
-them. The token is saved with your own settings, outside the project. By default
-it is a harness token, with which the agent creates a team and leads it.`,
-		Example: `  teamboard setup claude                            # a lead, with subagents
-  teamboard setup codex --team apollo --member ada  # one member of a team
-  teamboard setup codex --no-token                  # for the runner, which brings tokens
-  teamboard setup claude --wrap                     # let steers end other MCP servers' calls`,
+them. Tokens are saved with your own settings, outside the project. A program
+with no member gets a harness token, with which it creates a team and leads it.`,
+		Example: `  teamboard setup claude                                   # a lead, with subagents
+  teamboard setup claude=lead codex=ada,bob --team apollo  # a terminal for each member
+  teamboard setup gemini --no-token                        # for agents that bring a token
+  teamboard setup claude --wrap                            # let steers end other MCP servers' calls`,
 		ValidArgs: harness.Names(),
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return fmt.Errorf("name one harness: %s. (To name servers, write --wrap=NAME.)", strings.Join(harness.Names(), ", "))
+			if len(args) == 0 {
+				return fmt.Errorf("name a harness: %s", strings.Join(harness.Names(), ", "))
 			}
 			return nil
 		},
@@ -55,11 +61,12 @@ it is a harness token, with which the agent creates a team and leads it.`,
 	}
 	addClientFlags(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&s.member, "member", "", "act as this member of --team, with a token for it alone")
+	flags.StringArrayVar(&s.members, "member", nil, "act as this member of --team; repeat it for each harness in turn")
 	flags.BoolVar(&s.noToken, "no-token", false, "write only the project's files; needs no server")
 	flags.BoolVar(&s.print, "print", false, "show the files as they would be, and change nothing")
 	flags.BoolVar(&s.Remove, "remove", false, "undo all that setup has done")
-	flags.StringSliceVar(&s.Wrap, "wrap", nil, "put the project's other MCP servers, or with =`NAMES` just those, behind teamboard proxy")
+	flags.StringSliceVar(&s.Wrap, "wrap", nil,
+		"put the project's other MCP servers, or with =`NAMES` just those, behind teamboard proxy")
 	flags.StringSliceVar(&s.Unwrap, "unwrap", nil, "undo --wrap, for all servers or =`NAMES`")
 	flags.Lookup("wrap").NoOptDefVal = harness.AllServers
 	flags.Lookup("unwrap").NoOptDefVal = harness.AllServers
@@ -68,47 +75,121 @@ it is a harness token, with which the agent creates a team and leads it.`,
 	register(groupAgents, cmd)
 }
 
-func (s *setup) run(cmd *cobra.Command, args []string) (err error) {
-	if s.harness, err = harness.Find(args[0]); err != nil {
-		return err
-	}
-	if s.member == "" && (cmd.Flags().Changed("team") || cmd.Flags().Changed("as")) {
-		return errors.New("say which member the agent is, with --member NAME (`lead` for the lead)")
-	}
-	if s.dir, err = os.Getwd(); err != nil {
-		return err
-	}
-	if s.Program, err = harness.Program(); err != nil {
-		return err
-	}
+func (s *setup) run(cmd *cobra.Command, args []string) error {
 	s.out = cmd.OutOrStdout()
-	plan, err := s.harness.Plan(s.dir, s.Options)
+	targets, err := s.targetsOf(cmd, args)
 	if err != nil {
-		return fmt.Errorf("%s. Nothing was changed: put that right and run this again", terminal.Line(err.Error()))
+		return err
+	}
+	if err := s.plan(targets); err != nil {
+		return err
 	}
 	if s.print {
-		s.show(plan)
+		for _, t := range targets {
+			s.show(t.plan)
+		}
 		return nil
 	}
-	logins, err := s.harness.Logins(s.dir)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), setupPatience)
-	defer cancel()
-	if s.Remove {
-		return s.remove(ctx, cmd, plan, logins)
-	}
-	wrapsOnly := len(s.Wrap)+len(s.Unwrap) > 0 && s.member == "" && len(logins) > 0
-	if !s.noToken && !wrapsOnly {
-		if logins, err = s.logIn(ctx, cmd, logins); err != nil {
+	for _, t := range targets {
+		t.logins, err = t.Logins(s.dir)
+		if err != nil {
 			return err
 		}
 	}
-	if err := s.apply(plan); err != nil {
+
+	ctx, cancel := context.WithTimeout(cmd.Context(), setupPatience)
+	defer cancel()
+	if !s.Remove && !s.noToken {
+		if err := s.logIn(ctx, cmd, targets); err != nil {
+			return err
+		}
+	}
+	for _, t := range targets {
+		if err := s.apply(t.plan); err != nil {
+			return err
+		}
+		if !s.Remove {
+			s.advise(t)
+		} else if err := s.logOut(ctx, cmd, t); err != nil {
+			return err
+		}
+	}
+	if !s.Remove {
+		s.say("`teamboard doctor` checks it all.")
+	}
+	return nil
+}
+
+// targetsOf reads which programs are to be which members.
+func (s *setup) targetsOf(cmd *cobra.Command, args []string) ([]*setupTarget, error) {
+	flagged := slices.DeleteFunc(s.members, func(member string) bool { return member == "" })
+	if len(flagged) > 0 && len(args) > 1 && len(flagged) != len(args) {
+		return nil, errors.New("say which harness is which member, as in: claude=lead codex=ada,bob")
+	}
+	var targets []*setupTarget
+	var everyone []string
+	for i, arg := range args {
+		name, list, _ := strings.Cut(arg, "=")
+		h, err := harness.Find(name)
+		if err != nil && len(s.Wrap)+len(s.Unwrap) > 0 {
+			return nil, fmt.Errorf("%w. (To name servers, write --wrap=NAME.)", err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		members := trimmed(strings.Split(list, ","))
+		switch {
+		case len(args) == 1:
+			members = append(members, flagged...)
+		case len(flagged) > 0:
+			members = append(members, flagged[i])
+		}
+		if err := s.checkMembers(cmd, h, members); err != nil {
+			return nil, err
+		}
+		for _, member := range members {
+			if slices.Contains(everyone, harness.PlainName(member)) {
+				return nil, fmt.Errorf("%s is named twice: a member works in one terminal", terminal.Quote(member))
+			}
+			everyone = append(everyone, harness.PlainName(member))
+		}
+
+		at := slices.IndexFunc(targets, func(t *setupTarget) bool { return t.Harness == h })
+		if at < 0 {
+			targets = append(targets, &setupTarget{Harness: h, members: members})
+		} else {
+			targets[at].members = append(targets[at].members, members...)
+		}
+	}
+	return targets, nil
+}
+
+func (s *setup) checkMembers(cmd *cobra.Command, h *harness.Harness, members []string) error {
+	switch {
+	case len(members) == 0 && (cmd.Flags().Changed("team") || cmd.Flags().Changed("as")):
+		return fmt.Errorf("say which member the agent is, with %s=NAME or --member NAME (`lead` for the lead)", h.Name)
+	case len(members) > 0 && (s.Remove || s.noToken):
+		return fmt.Errorf("--remove and --no-token take no member: write %s alone", h.Name)
+	}
+	return nil
+}
+
+// plan works out every file before any is written.
+func (s *setup) plan(targets []*setupTarget) (err error) {
+	s.dir, err = os.Getwd()
+	if err != nil {
 		return err
 	}
-	s.advise(logins)
+	s.Program, err = harness.Program()
+	if err != nil {
+		return err
+	}
+	for _, t := range targets {
+		t.plan, err = t.Plan(s.dir, s.Options)
+		if err != nil {
+			return fmt.Errorf("%s. Nothing was changed: put that right and run this again", terminal.Line(err.Error()))
+		}
+	}
 	return nil
 }
 
@@ -119,8 +200,9 @@ func (s *setup) say(format string, args ...any) {
 func (s *setup) show(plan *harness.Plan) {
 	for _, file := range plan.Files {
 		switch {
-		case len(file.New) > 0:
-			fmt.Fprintf(s.out, "==> %s <==\n%s\n", file.Name, terminal.Text(strings.ReplaceAll(string(file.New), "\r\n", "\n")))
+		case file.New != nil:
+			content := strings.ReplaceAll(string(file.New), "\r\n", "\n")
+			fmt.Fprintf(s.out, "==> %s <==\n%s\n", file.Name, terminal.Text(content))
 		case file.Changed():
 			fmt.Fprintf(s.out, "==> %s would be deleted <==\n", file.Name)
 		}
@@ -135,7 +217,7 @@ func (s *setup) apply(plan *harness.Plan) error {
 		switch {
 		case !file.Changed():
 			s.say("%s needs no change.", file.Name)
-		case len(file.New) == 0:
+		case file.New == nil:
 			s.say("Deleted %s, which held nothing else.", file.Name)
 		default:
 			s.say("Wrote %s.", file.Name)
@@ -147,88 +229,35 @@ func (s *setup) apply(plan *harness.Plan) error {
 	return nil
 }
 
-// logIn saves the login that the flags ask for. One that is saved and still works is kept.
-func (s *setup) logIn(ctx context.Context, cmd *cobra.Command, logins harness.Logins) (harness.Logins, error) {
-	c, err := clientFromFlags(cmd)
-	if err != nil {
-		return nil, err
-	}
-	if len(logins) > 0 && !cmd.Flags().Changed("url") {
-		c.URL = logins[0].URL
-	}
-	login, ok := logins.Working(ctx, c, s.member)
-	if !ok {
-		if err := cmd.Flags().Set("url", c.URL); err != nil {
-			return nil, err
-		}
-		if c, err = personClient(cmd); err == nil {
-			login, err = s.harness.NewLogin(ctx, c, s.dir, s.member)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("cannot make the agent's token, so nothing was changed (--no-token writes the files alone): %w", err)
-		}
-	}
-	logins = logins.With(login)
-	return logins, s.harness.SaveLogins(s.dir, logins)
-}
-
-func (s *setup) advise(logins harness.Logins) {
-	h := s.harness
-	login, saved := logins.For("")
+func (s *setup) advise(t *setupTarget) {
+	login, saved := t.logins.For("")
 	switch {
 	case !saved:
-		s.say("No token is saved: %s needs TEAMBOARD_TOKEN in its environment, as the runner gives it.", h.Title)
+		s.say("No token is saved: %s needs TEAMBOARD_TOKEN in its environment, as the runner gives it.", t.Title)
 	case login.Member != "":
-		s.say("%s is %s of team %s here, at %s.", h.Title, login.Member, login.Team, login.URL)
+		s.say("%s is %s of team %s here, at %s.", t.Title, login.Member, login.Team, login.URL)
 	default:
-		s.say("%s can now create and lead teams at %s. Ask it to.", h.Title, login.URL)
-		if h.HidesSubagents {
-			s.say("Its hooks stay silent with this token, because they cannot tell a subagent from the lead. With --team and --member they work.")
+		s.say("%s can now create and lead teams at %s. Ask it to.", t.Title, login.URL)
+		if t.HidesSubagents {
+			s.say("Its hooks stay silent with this token, because they cannot tell a subagent from the lead. " +
+				"With --team and --member they work.")
 		}
 		if len(s.Wrap) > 0 {
-			s.say("With this token the proxy cannot tell whose call it carries, so no steer ends one. With --team and --member it can.")
+			s.say("With this token the proxy cannot tell whose call it carries, so no steer ends one. " +
+				"With --team and --member it can.")
 		}
 	}
-	for _, other := range logins[min(1, len(logins)):] {
-		if other.Member != "" {
-			s.say("To start it as %s instead, set TEAMBOARD_AS=%[1]s.", other.Member)
+	for _, other := range t.logins[min(1, len(t.logins)):] {
+		switch {
+		case other.Member == "":
+		case other.SameTeam(login):
+			s.say("Its next terminal is %s. To pick that one, set TEAMBOARD_AS=%[1]s.", other.Member)
+		case t.logins.Picks(other):
+			s.say("To start it as %s of team %s instead, set TEAMBOARD_AS=%[1]s.", other.Member, other.Team)
 		}
 	}
 	if token := os.Getenv("TEAMBOARD_TOKEN"); saved && token != "" && token != login.Token {
 		s.say("Unset TEAMBOARD_TOKEN before you start it, or it uses that token instead.")
 	}
-	s.say("Next: start `%s` in this folder. %s `teamboard doctor` checks it all.", h.Name, h.FirstStart)
-}
-
-func (s *setup) remove(ctx context.Context, cmd *cobra.Command, plan *harness.Plan, logins harness.Logins) error {
-	if err := s.apply(plan); err != nil || len(logins) == 0 {
-		return err
-	}
-	if err := s.harness.SaveLogins(s.dir, nil); err != nil {
-		return err
-	}
-	s.say("Deleted the saved token.")
-	if !cmd.Flags().Changed("url") {
-		if err := cmd.Flags().Set("url", cmp.Or(os.Getenv("TEAMBOARD_URL"), logins[0].URL)); err != nil {
-			return err
-		}
-	}
-	person, noPerson := personClient(cmd)
-	for _, login := range logins {
-		if login.TokenID == "" {
-			continue
-		}
-		err := noPerson
-		if err == nil && person.URL != login.URL {
-			err = fmt.Errorf("it is for %s", login.URL)
-		}
-		if err == nil {
-			revoker := client.Client{URL: person.URL, Token: person.Token, Team: login.Team, Observe: true}
-			err = revoker.Call(ctx, "token_revoke", map[string]any{"id": login.TokenID}, nil)
-		}
-		if err != nil {
-			s.say("It was not revoked (%v). To do so: teamboard token revoke %s", err, login.TokenID)
-		}
-	}
-	return nil
+	s.say("Next: start `%s` in this folder. %s", t.Name, t.FirstStart)
 }

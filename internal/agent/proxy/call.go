@@ -1,0 +1,86 @@
+package proxy
+
+import (
+	"encoding/json"
+	"net/http"
+)
+
+// Call is a tool call on its way to the server, for [Client.Prepare] to change.
+type Call struct {
+	// Session is the client's name for the conversation that makes the call. Only Codex says that.
+	Session   string
+	Arguments map[string]json.RawMessage
+	// Header is sent with this call in place of the relay's own of the same name.
+	Header http.Header
+}
+
+// Default gives the call an argument unless it has its own.
+func (c *Call) Default(name, value string) {
+	given := c.Arguments[name]
+	if value != "" && (!present(given) || string(given) == `""`) {
+		c.Arguments[name] = encodeLine(value)
+	}
+}
+
+// RenamePaths changes each of the call's paths, those of a batch's tasks too.
+func (c *Call) RenamePaths(rename func(string) string) {
+	renamePaths(c.Arguments, rename)
+	var tasks []map[string]json.RawMessage
+	if json.Unmarshal(c.Arguments["tasks"], &tasks) != nil || tasks == nil {
+		return
+	}
+	for _, task := range tasks {
+		renamePaths(task, rename)
+	}
+	c.Arguments["tasks"] = encodeLine(tasks)
+}
+
+// renamePaths also takes a list as models mistype it, which the server accepts: one bare path, or the list's JSON as text.
+func renamePaths(arguments map[string]json.RawMessage, rename func(string) string) {
+	given := arguments["paths"]
+	var text string
+	if json.Unmarshal(given, &text) == nil && text != "" {
+		given = encodeLine([]string{text})
+		if json.Unmarshal([]byte(text), new([]string)) == nil {
+			given = []byte(text)
+		}
+	}
+	var paths []string
+	if json.Unmarshal(given, &paths) != nil || paths == nil {
+		return
+	}
+	for i, path := range paths {
+		paths[i] = rename(path)
+	}
+	arguments["paths"] = encodeLine(paths)
+}
+
+// prepare lets the client's owner change or refuse a tool call.
+// It leaves a malformed call as it is, for the server to refuse.
+func (r *relay) prepare(p packet) (packet, error) {
+	request := p.only()
+	if r.client.Prepare == nil || request.Method != methodCallTool {
+		return p, nil
+	}
+	var whole, params map[string]json.RawMessage
+	if json.Unmarshal(p.line, &whole) != nil || json.Unmarshal(whole["params"], &params) != nil || params == nil {
+		return p, nil
+	}
+	var arguments map[string]json.RawMessage
+	if present(params["arguments"]) && json.Unmarshal(params["arguments"], &arguments) != nil {
+		return p, nil
+	}
+
+	if arguments == nil {
+		arguments = map[string]json.RawMessage{}
+	}
+	call := &Call{Session: request.Params.Meta.Session, Arguments: arguments, Header: http.Header{}}
+	if err := r.client.Prepare(call); err != nil {
+		return p, err
+	}
+	params["arguments"] = encodeLine(call.Arguments)
+	whole["params"] = encodeLine(params)
+	prepared := parse(encodeLine(whole))
+	prepared.header = call.Header
+	return prepared, nil
+}
