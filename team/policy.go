@@ -135,14 +135,6 @@ func (t Token) CheckMetrics() error {
 	return nil
 }
 
-// CheckAlerts refuses to list alerts for a member. They quote messages that it may not see.
-func (t Token) CheckAlerts() error {
-	if t.Kind == wire.KindMember && !t.Lead {
-		return forbid("Alerts are for the user, viewers and the lead. team_status shows you the team.")
-	}
-	return nil
-}
-
 // CheckNotify refuses to let an agent make the server post anything.
 func (t Token) CheckNotify() error {
 	if !t.isHuman() {
@@ -289,6 +281,14 @@ func (m *Message) takesAnswerOnlyFromUser() bool { return m.To == wire.NameUser 
 
 // SeesAlerts is true for those who see all messages, which alerts quote.
 func (a *Actor) SeesAlerts() bool { return a.SeesAllMessages() }
+
+// CheckAlerts refuses to list alerts for a member.
+func (a *Actor) CheckAlerts() error {
+	if !a.SeesAlerts() {
+		return forbid("Alerts are for the user, viewers and the lead. team_status shows you the team.")
+	}
+	return nil
+}
 
 // SeesActivity is true for the lead and the operator. An agent's commands and words may show any file of the user's.
 func (a *Actor) SeesActivity() bool { return a.Leads() }

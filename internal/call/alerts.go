@@ -32,14 +32,12 @@ var AlertsSpec = args.For[alertsArgs]()
 
 type alertsArgs struct {
 	Team string `json:"team,omitzero" doc:"Default: all that the token sees."`
+	As   string `json:"as,omitzero" doc:"The member that a harness token acts for. Default: each team's lead."`
 	wire.AlertsArgs
 }
 
 // Alerts returns the alerts that stand, or with watch waits for them.
 func (s *Service) Alerts(ctx context.Context, caller *Caller, arguments []byte) (*wire.AlertList, error) {
-	if err := caller.CheckAlerts(); err != nil {
-		return nil, err
-	}
 	given, warnings, err := decodeAlertsArgs(arguments)
 	if err != nil {
 		return nil, err
@@ -48,7 +46,7 @@ func (s *Service) Alerts(ctx context.Context, caller *Caller, arguments []byte) 
 	if given.Watch {
 		list, err = s.awaitAlerts(ctx, caller, given)
 	} else {
-		list, _, err = s.readAlerts(ctx, caller, given.Team)
+		list, _, err = s.readAlerts(ctx, caller, given)
 	}
 	if err != nil {
 		return nil, err
@@ -88,7 +86,7 @@ func (s *Service) awaitAlerts(ctx context.Context, caller *Caller, given alertsA
 			return "", rested, nil
 		}
 		began := time.Now()
-		found, closed, err := s.readAlerts(ctx, caller, given.Team)
+		found, closed, err := s.readAlerts(ctx, caller, given)
 		if err != nil {
 			return "", time.Time{}, err
 		}
@@ -106,25 +104,28 @@ func (s *Service) awaitAlerts(ctx context.Context, caller *Caller, given alertsA
 }
 
 // readAlerts also reports whether they are those of one team that is closed, and so will never have any.
-func (s *Service) readAlerts(ctx context.Context, caller *Caller, name string) (*wire.AlertList, bool, error) {
+func (s *Service) readAlerts(ctx context.Context, caller *Caller, given alertsArgs) (*wire.AlertList, bool, error) {
 	list := &wire.AlertList{Alerts: []wire.TeamAlert{}}
 	var closed bool
 	err := s.store.Read(ctx, func(tx *db.Tx) error {
 		if err := caller.Check(tx); err != nil {
 			return err
 		}
-		if name == "" && caller.Team == 0 {
+		if given.Team == "" && given.As == "" && caller.Team == 0 {
 			for _, t := range team.List(tx, caller.Token, true, 0, math.MaxInt32) {
 				list.Alerts = append(list.Alerts, alert.Standing(tx, t)...)
 			}
 			return nil
 		}
-		t, err := team.Find(tx, caller.Token, name)
+		actor, err := team.Resolve(tx, caller.Token, given.Team, cmp.Or(given.As, caller.DefaultAs()))
 		if err != nil {
 			return err
 		}
-		closed = t.ClosedAt != 0
-		list.Alerts = alert.Standing(tx, t)
+		if err := actor.CheckAlerts(); err != nil {
+			return err
+		}
+		closed = actor.Team.ClosedAt != 0
+		list.Alerts = alert.Standing(tx, actor.Team)
 		return nil
 	})
 	if err != nil {
@@ -153,6 +154,5 @@ func (s *Service) TestNotify(ctx context.Context, caller *Caller) (*wire.NotifyT
 	if err := caller.CheckNotify(); err != nil {
 		return nil, err
 	}
-	results, err := s.notifier.Test(ctx)
-	return &wire.NotifyTested{Results: results}, err
+	return &wire.NotifyTested{Results: s.notifier.Test(ctx)}, nil
 }

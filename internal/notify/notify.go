@@ -20,7 +20,6 @@ import (
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
-	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/secret"
 )
 
@@ -166,10 +165,7 @@ func signal(flag chan struct{}) {
 }
 
 // Test posts a test to each target at once, and says how each took it.
-func (n *Notifier) Test(ctx context.Context) ([]wire.NotifyResult, error) {
-	if len(n.senders) == 0 {
-		return nil, fault.Invalid("This server posts alerts nowhere. Start it with `teamboard serve --notify URL`.")
-	}
+func (n *Notifier) Test(ctx context.Context) []wire.NotifyResult {
 	test := wire.Notification{
 		ID:   "test-" + strings.ToLower(rand.Text()),
 		Kind: wire.NotificationTest,
@@ -187,5 +183,5 @@ func (n *Notifier) Test(ctx context.Context) ([]wire.NotifyResult, error) {
 		})
 	}
 	posts.Wait()
-	return results, nil
+	return results
 }

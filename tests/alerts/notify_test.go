@@ -247,9 +247,6 @@ func TestTheOperatorCanTestEachAddress(t *testing.T) {
 	require.Contains(t, string(out), "did not take the test: it answered 404 Not Found. Check the address")
 	require.NotContains(t, string(out), secretPath)
 	require.Equal(t, "test", good.next().json().Str("kind"))
-
-	nowhere := testbed.Shared(t, testbed.SQLite).Operator(t).Request("POST", "/v1/alerts/test", "")
-	require.Contains(t, nowhere.JSON().Str("error.message"), "--notify")
 }
 
 func TestABadNotifySettingStopsTheStart(t *testing.T) {

@@ -34,6 +34,7 @@ const (
 	showsQuestion // from the lead to the user
 	showsAdasInstructions
 	showsBobsInstructions
+	showsActivity // bob's
 	showsToken
 
 	showsMail         = showsAdasMail | showsBobsMail | showsQuestion
@@ -56,17 +57,18 @@ var secrets = map[int]string{
 	showsQuestion:         "the secret question",
 	showsAdasInstructions: "secret instructions for ada",
 	showsBobsInstructions: "secret instructions for bob",
+	showsActivity:         "secret activity of bob",
 	showsToken:            `tb_\w{26}`,
 }
 
 // hiddenAt returns what a tool or route must not reveal to a caller, whatever its row says.
 func (h tokenHolder) hiddenAt(place string) int {
-	const othersAffairs = showsBobsMail | showsQuestion | showsBobsInstructions
+	const othersAffairs = showsBobsMail | showsQuestion | showsBobsInstructions | showsActivity
 	switch h.kind {
 	case 0:
 		return ^0
 	case byViewer:
-		return showsToken
+		return showsActivity | showsToken
 	case byMember:
 		return othersAffairs | showsToken
 	case byMember | byHarness:
@@ -92,6 +94,7 @@ var toolAccess = map[string]struct {
 	"team_delete":       {byLeads, nil},
 	"team_purge":        {byOperator, nil},
 	"team_status":       {byReaders | showsPrompt | showsQuestion, nil},
+	"member_activity":   {byLeads | showsActivity, args{"member": "bob"}},
 	"set_status":        {byMembers, args{"status": "busy"}},
 	"token_create":      {byLeads | showsToken, args{"kind": "member", "member": "bob"}},
 	"token_list":        {byLeads, nil},
@@ -122,6 +125,9 @@ const briefingShows = showsPrompt | showsValue | showsTask | showsQuestion | sho
 
 // routeAccess says the same of every other route that needs a token.
 var routeAccess = map[string]int{
+	"POST /v1/alerts":                   byLeads | byViewer | showsQuestion,
+	"POST /v1/alerts/test":              byOperator,
+	"POST /v1/agent/report":             byMembers,
 	"GET /v1/tools":                     byTokens,
 	"GET /v1/whoami":                    byTokens,
 	"GET /v1/teams/{team}/blackboard/k": byReaders | showsValue,
@@ -176,6 +182,9 @@ func accessFixture(t *testing.T, s *testbed.Server) (callers map[string]tokenHol
 	lead.followup("bob", secrets[showsBobsMail])
 	lead.askUser(secrets[showsQuestion])
 	lead.write("k", secrets[showsValue])
+	said := obj{"activity": []args{{"kind": "said", "text": secrets[showsActivity]}}}
+	user.withToken(created.Str("members.2.token")).Request("POST", "/v1/agent/report", said.String())
+	user.Call("member_activity", args{"member": "bob"}) // reading stores the line at once
 	viewer := func(team string) agent {
 		return user.withToken(user.Call("token_create", args{"kind": "viewer", "team": team}).Str("token"))
 	}

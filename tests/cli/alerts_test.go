@@ -22,6 +22,8 @@ func TestAlertsCoverEveryTeamAndOutlastARestart(t *testing.T) {
 	require.Empty(t, user.ok("alerts"))
 	user.start("alerts", "--wait", "--timeout", "50ms").exits(exitTimeout)
 
+	require.Contains(t, user.fails("alerts", "--test"), "serve --notify")
+
 	waiting := user.start("alerts", "--wait")
 	second.Member("bob").Call("ask", testbed.Args{"to": "user", "body": "Which \x1b[31mport?", "timeout": 0.001})
 	shown := waiting.exits(0)

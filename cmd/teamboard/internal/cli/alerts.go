@@ -136,6 +136,9 @@ func testNotify(p *person) error {
 	if p.json {
 		p.printJSON(wire.NotifyTested{Results: results})
 	}
+	if len(results) == 0 {
+		return errors.New("this server posts alerts nowhere: start it with `teamboard serve --notify URL`")
+	}
 	var failure error
 	for _, result := range results {
 		if result.Error == "" {
