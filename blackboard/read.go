@@ -80,3 +80,13 @@ func Latest(tx *db.Tx, teamID int64, limit int) []wire.KeySummary {
 	}
 	return latest
 }
+
+// BothValues returns a changed key's value as it was read and as it is now, or false if the first is no longer kept.
+func BothValues(tx *db.Tx, teamID int64, change wire.ChangedKey) (before, after string, found bool) {
+	_, after, err := Get(tx, teamID, change.Key, 0)
+	if err != nil || change.ReadVersion == 0 {
+		return "", after, err == nil
+	}
+	_, before, err = Get(tx, teamID, change.Key, change.ReadVersion)
+	return before, after, err == nil
+}

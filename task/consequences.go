@@ -1,6 +1,7 @@
 package task
 
 import (
+	"fmt"
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/prose"
@@ -18,20 +19,29 @@ func ApplyConsequences(tx *db.Tx, of *team.Team) {
 		returnToPool(tx, of, m)
 	}
 	tellStale(tx, of)
+	reconsiderReviews(tx, of)
 	of.ClearConsequences()
 }
 
-// returnToPool lets anyone claim a settled member's open tasks.
+// returnToPool lets anyone claim the tasks that a settled member had still to do. Those in review stay its own.
 func returnToPool(tx *db.Tx, of *team.Team, m *team.Member) {
-	freed := db.Column[wire.TaskID](tx, `SELECT t.number FROM tasks t `+fromOpen+`ORDER BY t.number`, of.ID, m.ID)
+	freed := db.All(tx, scanTask, selectTasks+fromOpen+`ORDER BY t.number`, of.ID, m.ID)
 	if len(freed) == 0 {
 		return
 	}
-	for _, id := range freed {
-		tx.Exec(`UPDATE tasks SET edits = edits + 1, status = 'pending', owner_id = 0, actor = 0, author = $3, updated_at = $4
-			WHERE team_id = $1 AND number = $2`, of.ID, id, wire.NameSystem, tx.Now)
+	server := team.Server(of)
+	var ids []wire.TaskID
+	for _, old := range freed {
+		t := old.clone()
+		t.disown()
+		t.Status = pending
+		// Its stale inputs stay stale, since its former owner may still complete it.
+		old.Stale = nil
+		save(tx, server, old, t)
+		team.Retract(tx, of.ID, aboutInputs(t.ID))
+		ids = append(ids, t.ID)
 	}
-	tell(tx, team.Server(of), m.ID, wire.ModeSteer,
-		"You were %s, so your open tasks went back to the pool: %s. To go on with one that nobody has taken, claim it again.",
-		m.Settled(), prose.List(freed, 20))
+	const format = "You were %s, so your open tasks went back to the pool: %s. " +
+		"To go on with one that nobody has taken, claim it again."
+	tell(tx, server, m.ID, aboutLoss(ids[0], m.ID), wire.ModeSteer, fmt.Sprintf(format, m.Settled(), prose.List(ids, 20)))
 }

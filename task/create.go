@@ -16,6 +16,7 @@ import (
 
 // Create adds tasks, all or none.
 func Create(tx *db.Tx, a *team.Actor, entries []wire.BatchEntry) (created []*Task, warnings []string, err error) {
+	a.ReloadTeam(tx) // for its review
 	b, err := newBatch(tx, a, entries)
 	if err != nil {
 		return nil, nil, err
@@ -26,10 +27,12 @@ func Create(tx *db.Tx, a *team.Actor, entries []wire.BatchEntry) (created []*Tas
 	}
 	for _, t := range tasks {
 		tx.Exec(`INSERT INTO tasks (team_id, number, status, owner_id, parent, open_blockers, progress_current,
-				progress_total, actor, author, created_at, updated_at, subject, description)
-			VALUES ($1, $2, 'pending', $3, $4, 0, 0, $5, $6, $7, $8, $8, $9, $10)`,
-			a.Team.ID, t.ID, t.ownerID, t.ParentID, t.ProgressTotal, a.ID, a.Name, tx.Now, t.Subject, t.Description)
+				progress_total, actor, author, created_at, updated_at, subject, description, reviewer_id, paths)
+			VALUES ($1, $2, 'pending', $3, $4, 0, 0, $5, $6, $7, $8, $8, $9, $10, $11, $12)`,
+			a.Team.ID, t.ID, t.ownerID, t.ParentID, t.ProgressTotal, a.ID, a.Name, tx.Now, t.Subject, t.Description,
+			t.reviewerID, strings.Join(t.Paths, "\n"))
 	}
+	team.Unfinish(tx, a.Team)
 	// A task may be blocked by a later one, so the links follow once all are stored.
 	for _, t := range tasks {
 		storeBlockers(tx, a.Team.ID, t, nil)
@@ -119,7 +122,7 @@ func (b *batch) task(position int, args wire.TaskCreateArgs) (*Task, error) {
 		ID:            b.id(position),
 		Subject:       args.Subject,
 		Description:   args.Description,
-		Status:        wire.TaskPending,
+		Status:        pending,
 		Inputs:        args.Inputs,
 		ProgressTotal: args.ProgressTotal,
 	}}
@@ -143,6 +146,15 @@ func (b *batch) task(position int, args wire.TaskCreateArgs) (*Task, error) {
 	if args.Owner != "" {
 		if err := t.setOwner(b.tx, b.actor.Team.ID, args.Owner); err != nil {
 			return nil, fault.In("owner", err)
+		}
+	}
+	if err := t.setPaths(args.Paths); err != nil {
+		return nil, err
+	}
+	t.setDefaultReviewer(b.tx, b.actor.Team)
+	if args.Review != "" {
+		if err := t.setReviewer(b.tx, b.actor, args.Review, t.Review); err != nil {
+			return nil, err
 		}
 	}
 	return t, t.check()

@@ -11,11 +11,6 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-// blocks reports whether a blocker with this status holds up its dependents.
-func blocks(status wire.TaskStatus) bool {
-	return status != wire.TaskCompleted && status != wire.TaskCancelled
-}
-
 func checkLinks(argument string, n int) error {
 	if n > wire.MaxLinks {
 		return fault.New(fault.TooMany, "%s has at most %d entries.", argument, wire.MaxLinks)
@@ -120,12 +115,21 @@ func updateDependents(tx *db.Tx, a *team.Actor, blocker *Task) {
 	dependents := db.Column[wire.TaskID](tx, `SELECT task FROM blockers /* INDEXED BY blockers_by_blocker */
 		WHERE team_id = $1 AND blocker = $2 ORDER BY task`, a.Team.ID, blocker.ID)
 	for _, id := range dependents {
-		ownerToTell := tx.Insert(`UPDATE tasks SET open_blockers = open_blockers + $3 WHERE team_id = $1 AND number = $2
-			RETURNING CASE WHEN open_blockers = 0 THEN owner_id END`, a.Team.ID, id, change)
-		if ownerToTell == 0 {
+		// Its owner has news only if this is the last blocker to go, or the first to come back.
+		ownerWithNews := tx.Insert(`UPDATE tasks SET open_blockers = open_blockers + $3 WHERE team_id = $1 AND number = $2
+			RETURNING CASE WHEN open_blockers IN (0, $3) AND status = 'pending' OR open_blockers = 0 THEN owner_id END`,
+			a.Team.ID, id, change)
+		if ownerWithNews == 0 {
 			continue
 		}
-		if t, err := Get(tx, a.Team.ID, id); err == nil {
+		t, err := Get(tx, a.Team.ID, id)
+		if err != nil {
+			return
+		}
+		if t.Status == pending {
+			team.Retract(tx, a.Team.ID, aboutTask(t))
+		}
+		if !t.Blocked {
 			unblocked(tx, a, t)
 		}
 	}

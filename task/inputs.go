@@ -1,6 +1,7 @@
 package task
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/teamboard/teamboard/api/wire"
@@ -31,7 +32,7 @@ func storeInputs(tx *db.Tx, teamID int64, t *Task, before []string) {
 // Only the owner can have read the keys again, so only the owner is held to it. A task that went
 // back to the pool keeps its stale inputs, since its former owner may still complete it.
 func checkInputsFresh(a *team.Actor, old, t *Task) error {
-	if t.Status != wire.TaskCompleted || !old.Status.IsOpen() || old.isOthers(a) {
+	if t.Status != completed || !isToDo(old.Status) || old.isOthers(a) {
 		return nil
 	}
 	stale := slices.DeleteFunc(slices.Clone(old.Stale), func(key string) bool { return !slices.Contains(t.Inputs, key) })
@@ -47,6 +48,7 @@ func checkInputsFresh(a *team.Actor, old, t *Task) error {
 func freshenInputs(tx *db.Tx, teamID int64, t *Task) {
 	if len(t.Stale) > 0 {
 		tx.Exec(`UPDATE inputs SET stale = FALSE, untold = FALSE WHERE team_id = $1 AND task = $2`, teamID, t.ID)
+		team.Retract(tx, teamID, aboutInputs(t.ID))
 	}
 }
 
@@ -66,8 +68,28 @@ func Reread(tx *db.Tx, a *team.Actor, key string, version int64) {
 	if blackboard.Version(tx, a.Team.ID, key) != version {
 		return
 	}
+	tasks := db.Column[wire.TaskID](tx, `SELECT task FROM inputs /* INDEXED BY inputs_by_key */`+staleForOwner,
+		a.Team.ID, key, a.ID)
 	tx.Exec(`UPDATE inputs /* INDEXED BY inputs_by_key */ SET stale = FALSE, untold = FALSE`+staleForOwner,
 		a.Team.ID, key, a.ID)
+	for _, id := range tasks {
+		othersStale := tx.Int(`SELECT 1 FROM inputs WHERE team_id = $1 AND task = $2 AND stale LIMIT 1`, a.Team.ID, id) == 1
+		if !othersStale {
+			team.Retract(tx, a.Team.ID, aboutInputs(id))
+		}
+	}
+}
+
+// Affected returns the open tasks that have a key, which has just been changed, as an input.
+func Affected(tx *db.Tx, of *team.Team, key string) []wire.TaskID {
+	// Changing an input has consequences, and most writes have none. That saves them the query.
+	if !of.HasConsequences() {
+		return nil
+	}
+	return db.Column[wire.TaskID](tx, `SELECT i.task FROM inputs i /* INDEXED BY inputs_by_key */
+		WHERE i.team_id = $1 AND i.key = $2 AND EXISTS (SELECT 1 FROM tasks
+			WHERE team_id = $1 AND number = i.task AND status IN ('pending', 'in_progress', 'in_review'))
+		ORDER BY i.task LIMIT $3`, of.ID, key, wire.MaxLimit)
 }
 
 // tellStale follows up on the inputs that have gone stale since it last ran.
@@ -83,10 +105,12 @@ func tellStale(tx *db.Tx, of *team.Team) {
 		// Raising edits puts the change in the log, for those who watch the task.
 		tx.Exec(`UPDATE tasks SET edits = edits + 1, actor = 0, author = $3, updated_at = $4
 			WHERE team_id = $1 AND number = $2`, of.ID, id, wire.NameSystem, tx.Now)
-		if t.Status == wire.TaskInProgress {
-			tell(tx, team.Server(of), t.ownerID, wire.ModeSteer,
-				"An input of your task %s has changed: %s. Read it again with read_blackboard before you complete the task.",
-				t.label(), prose.List(prose.Names(t.Stale), 8))
+		if t.Status == inProgress {
+			const format = "An input of your task %s has changed: %s. " +
+				"Read it again with read_blackboard before you complete the task."
+			team.Retract(tx, of.ID, aboutInputs(id)) // this notice names all of them
+			tell(tx, team.Server(of), t.ownerID, aboutInputs(id), wire.ModeSteer,
+				fmt.Sprintf(format, t.label(), prose.List(prose.Names(t.Stale), 8)))
 		}
 	}
 }

@@ -12,38 +12,100 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
+func forbid(format string, args ...any) error { return fault.New(fault.Forbidden, format, args...) }
+
 func permitCreate(a *team.Actor, args wire.TaskCreateArgs) error {
-	if args.ParentID == "" && !a.Leads() {
-		return fault.New(fault.Forbidden, "Members create subtasks only. Pass parent_id, or ask the lead for a new task.")
+	switch {
+	case a.Leads():
+		return nil
+	case args.ParentID == "":
+		return forbid("Members create subtasks only. Pass parent_id, or ask the lead for a new task.")
+	case changesName(args.Review, a.Team.Review):
+		return forbid("Only the lead chooses a task's review. Leave it out.")
 	}
 	return nil
 }
 
-// permitUpdate refuses a change that is the lead's to make. Models send back
+// permitUpdate refuses a change that is not the actor's to make. Models send back
 // what they were shown, so a field that is given but the same is no change.
 func permitUpdate(a *team.Actor, t *Task, c wire.TaskUpdateArgs) error {
-	moves := changes(c.Status, t.Status)
-	rewrites := changes(c.Subject, t.Subject) || changes(c.Description, t.Description) ||
-		changesSet(c.BlockedBy, t.BlockedBy) || changesSet(c.Inputs, t.Inputs)
-	switch {
-	case a.Leads():
-		return nil
-	case t.isOthers(a):
+	if !a.Leads() && t.isOthers(a) {
 		return errTaken(t)
-	case !t.Status.IsOpen() && (moves || c.HandoffTo != "" || c.Owner != ""):
-		return fault.New(fault.Forbidden, "%s is %s, and only the lead can reopen it. Claim another task.", t.ID, t.Status)
-	case moves && c.Status == wire.TaskCancelled:
-		return fault.New(fault.Forbidden,
-			`Only the lead can cancel a task. Set it to "failed" with a technical_note, or to "pending" with owner "nobody".`)
-	case rewrites:
-		return fault.New(fault.Forbidden,
-			"Only the lead can change subject, description, blocked_by or inputs. Use technical_note, or ask the lead.")
+	}
+	to := cmp.Or(c.Status, t.Status)
+	reassigns := c.HandoffTo != "" || c.Owner != "" && (!t.Status.IsOpen() || changesName(c.Owner, t.Owner))
+	if reassigns && !isToDo(t.Status) && !a.Leads() {
+		return errNotYoursToMove(t, pending)
+	}
+	if to != t.Status || reassigns {
+		if err := permitMove(a, t, to); err != nil {
+			return err
+		}
+	}
+	rewrites := changes(c.Subject, t.Subject) || changes(c.Description, t.Description) ||
+		changesSet(c.BlockedBy, t.BlockedBy) || changesSet(c.Inputs, t.Inputs) ||
+		changesSet(c.Paths, t.Paths) || changesName(c.Review, t.Review)
+	if rewrites && !a.Leads() {
+		return forbid("Only the lead can change subject, description, blocked_by, inputs, paths or review. " +
+			"Use technical_note, or ask the lead.")
+	}
+	return nil
+}
+
+func permitMove(a *team.Actor, t *Task, to wire.TaskStatus) error {
+	// The runner may have moved the team's branch already, and the task must then be completed.
+	if t.Stage == wire.StageMerge && a.IsMember() {
+		return forbid("%s is accepted and is being merged. Wait for that with safe_wait(tasks: [%[1]q]).", t.ID)
+	}
+	if to == t.Status {
+		return nil
+	}
+	who := moves[t.Status][to]
+	if who != owner && (who != lead || !a.Leads()) {
+		return errNotYoursToMove(t, to)
+	}
+	if !a.Team.MergeQueue || !a.IsMember() || t.Status == inProgress {
+		return nil
+	}
+	// The work is done on the task's own branch, which only the runner can give a member.
+	if to == completed {
+		return forbid("%s is %s, so it has no work to merge. The runner hands it to a member; the lead can cancel it.",
+			t.ID, t.Status)
+	}
+	if to == inProgress && !t.isOthers(a) {
+		return forbid("In this team the runner hands out the tasks. End your turn, and you will be given one.")
+	}
+	return nil
+}
+
+func errNotYoursToMove(t *Task, to wire.TaskStatus) error {
+	switch {
+	case t.Status == inReview && to == completed:
+		return forbid("%s is in review, and only its reviewer's task_review completes it.", t.ID)
+	case t.Status == inReview:
+		return forbid("%s is in review, and you will be told if it comes back. Go on with another task.", t.ID)
+	case !t.Status.IsOpen():
+		return forbid("%s is %s, and only the lead can reopen it. Claim another task.", t.ID, t.Status)
+	}
+	return forbid(`Only the lead can cancel a task. ` +
+		`Set it to "failed" with a technical_note, or to "pending" with owner "nobody".`)
+}
+
+// permitVerdict lets only the reviewer and the operator judge a task, and never its owner.
+func permitVerdict(a *team.Actor, t *Task) error {
+	switch {
+	case t.ownerID == a.ID:
+		return forbid("%s is your own work, so it is not yours to review. Its review is by %s.", t.ID, prose.Name(t.Review))
+	case t.reviewerID != a.ID && a.IsMember():
+		return forbid("The review of %s is by %s, not by you.", t.ID, prose.Name(t.Review))
 	}
 	return nil
 }
 
 // changes reports whether a value is given, and differs from the stored one.
 func changes[T ~string](given, stored T) bool { return given != "" && given != stored }
+
+func changesName(given, stored string) bool { return changes(team.Fold(given), team.Fold(stored)) }
 
 // changesSet reports whether a list is given, and has other entries than the sorted one.
 func changesSet[T cmp.Ordered](given, sorted []T) bool {

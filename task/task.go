@@ -18,20 +18,17 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-// Statuses lists the statuses of a task, in the order that work passes through them.
-var Statuses = func() (all []wire.TaskStatus) {
-	for _, name := range wire.TaskStatus("").Choices() {
-		all = append(all, wire.TaskStatus(name))
-	}
-	return all
-}()
-
 // Task is a piece of work.
 type Task struct {
 	wire.Task
 
-	ownerID int64
+	ownerID    int64
+	reviewerID int64
+	failures   int // conflicts and failed checks in a row
 }
+
+// clone returns a copy to change. Its lists are shared, so they are replaced and never edited.
+func (t *Task) clone() *Task { return new(*t) }
 
 // label names the task in the server's own words.
 func (t *Task) label() string { return fmt.Sprintf("%s %q", t.ID, prose.Shorten(t.Subject, 100)) }
@@ -83,19 +80,25 @@ const selectTasks = `SELECT t.number, t.subject, t.description, t.status,
 		coalesce((SELECT string_agg(CAST(blocker AS TEXT), ` + newline + `)
 			FROM blockers WHERE team_id = t.team_id AND task = t.number), ''),
 		coalesce((SELECT string_agg(CASE WHEN stale THEN '!' ELSE ' ' END || key, ` + newline + `)
-			FROM inputs WHERE team_id = t.team_id AND task = t.number), '')
+			FROM inputs WHERE team_id = t.team_id AND task = t.number), ''),
+		t.reviewer_id, coalesce((SELECT CASE role WHEN 'lead' THEN 'lead' ELSE name END
+			FROM members WHERE id = t.reviewer_id), 'none'),
+		t.stage, t.round, t.failures, t.paths, t.evidence
 	FROM tasks t `
 
 func scanTask(row db.Row) *Task {
 	t := Task{Task: wire.Task{BlockedBy: []wire.TaskID{}, Inputs: []string{}, Stale: []string{}}}
-	var contextKeys, blockers, inputs string
+	var contextKeys, blockers, inputs, paths, evidence string
 	found := row.Scan(&t.ID, &t.Subject, &t.Description, &t.Status, &t.ownerID, &t.Owner,
 		&t.Blocked, &t.ParentID, &t.Note, &t.ProgressCurrent, &t.ProgressTotal, &contextKeys, &t.UpdatedAt,
-		&t.HasSubtasks, &blockers, &inputs)
+		&t.HasSubtasks, &blockers, &inputs,
+		&t.reviewerID, &t.Review, &t.Stage, &t.Round, &t.failures, &paths, &evidence)
 	if !found {
 		return nil
 	}
 	t.ContextKeys = team.Lines(contextKeys)
+	t.Paths = team.Lines(paths)
+	t.Evidence = decodeEvidence(evidence)
 	for _, blocker := range team.Lines(blockers) {
 		number, _ := strconv.ParseInt(blocker, 10, 64) // the query wrote it
 		t.BlockedBy = append(t.BlockedBy, wire.TaskID(number))
@@ -113,11 +116,14 @@ func scanTask(row db.Row) *Task {
 	return &t
 }
 
-// Get returns a task.
+// Get returns a task with its rounds, which a list leaves out.
 func Get(tx *db.Tx, teamID int64, id wire.TaskID) (*Task, error) {
 	t := scanTask(tx.Row(selectTasks+`WHERE t.team_id = $1 AND t.number = $2`, teamID, id))
 	if t == nil {
 		return nil, notFound(id)
+	}
+	if t.Round > 0 {
+		t.Rounds = readRounds(tx, teamID, id)
 	}
 	return t, nil
 }
@@ -177,18 +183,18 @@ func List(tx *db.Tx, teamID int64, q Query) iter.Seq[*Task] {
 }
 
 const (
-	// fromOpen chooses the open tasks of the team $1 that the member $2 owns, or with 0 that nobody does.
+	// fromOpen chooses the tasks still to do of the team $1 that the member $2 owns, or with 0 that nobody does.
 	fromOpen = `/* INDEXED BY tasks_open */
 		WHERE t.team_id = $1 AND t.status IN ('pending', 'in_progress') AND t.owner_id = $2 `
-	// selectReady lists those of them that can be started, oldest first.
-	selectReady = `SELECT t.number FROM tasks t ` + fromOpen +
-		`AND t.status = 'pending' AND t.open_blockers = 0 ORDER BY t.number`
+	// fromUnblocked chooses those of them that are pending and that no task blocks, oldest first.
+	fromUnblocked = fromOpen + `AND t.status = 'pending' AND t.open_blockers = 0 ORDER BY t.number`
 )
 
-// Owned returns up to limit of a member's open tasks, those in progress first.
+// Owned returns up to limit of a member's open tasks: those in progress, those that are pending, and those in review.
 func Owned(tx *db.Tx, teamID, owner int64, limit int) []*Task {
-	return db.All(tx, scanTask, selectTasks+fromOpen+`ORDER BY t.status, t.open_blockers, t.number LIMIT $3`,
+	toDo := db.All(tx, scanTask, selectTasks+fromOpen+`ORDER BY t.status, t.open_blockers, t.number LIMIT $3`,
 		teamID, owner, limit)
+	return slices.AppendSeq(toDo, List(tx, teamID, Query{Deep: true, Owner: owner, Status: inReview, Limit: limit - len(toDo)}))
 }
 
 // Current returns the oldest task in progress of each member that has one.

@@ -9,13 +9,42 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
+// aboutTask is the subject of notices that hold only while a task stays as it is.
+func aboutTask(t *Task) team.Subject { return team.Subject("task " + t.ID.String()) }
+
+// aboutInputs is the subject of the notice that a task's inputs are stale.
+func aboutInputs(id wire.TaskID) team.Subject { return team.Subject("inputs " + id.String()) }
+
+// aboutLoss is the subject of notices that tell a member to stop work on a task. They hold until it has that again.
+func aboutLoss(id wire.TaskID, member int64) team.Subject {
+	return team.Subject(fmt.Sprint("loss ", id, " ", member))
+}
+
 // tell sends a member a message about a task, unless the member itself caused it.
-func tell(tx *db.Tx, a *team.Actor, member int64, mode wire.Mode, format string, args ...any) {
+func tell(tx *db.Tx, a *team.Actor, member int64, subject team.Subject, mode wire.Mode, body string) {
 	if member == 0 || member == a.ID {
 		return
 	}
-	notice := wire.Message{Mode: mode, Type: "task", Body: fmt.Sprintf(format, args...)}
-	team.Tell(tx, a.Team, team.GetMember(tx, member), notice)
+	team.TellAbout(tx, a.Team, team.GetMember(tx, member), subject, wire.Message{Mode: mode, Type: "task", Body: body})
+}
+
+// tellOwners tells a task's old and new owner what the actor has done to it.
+func tellOwners(tx *db.Tx, a *team.Actor, old, t *Task, handoff bool) {
+	interrupted(tx, a, old, t)
+	reassigned := t.ownerID != old.ownerID
+	switch {
+	case handoff:
+		assigned(tx, a, t, "handed over")
+	case reassigned && isToDo(t.Status):
+		assigned(tx, a, t, "assigned")
+	case !isToDo(old.Status) && isToDo(t.Status):
+		assigned(tx, a, t, "reopened")
+	case old.Blocked && !t.Blocked:
+		unblocked(tx, a, t)
+	}
+	if t.Status == inProgress && (old.Status != inProgress || reassigned) {
+		started(tx, a, t)
+	}
 }
 
 // assigned tells a task's new owner, and calls it back if it was done.
@@ -23,9 +52,14 @@ func assigned(tx *db.Tx, a *team.Actor, t *Task, how string) {
 	if t.ownerID == 0 {
 		return
 	}
+	callBack(tx, a, t.ownerID)
+	// A runner prompts the member with the task itself, so a message would be the same news twice.
+	if a.Team.MergeQueue && t.Status == pending {
+		return
+	}
 	next := "Start it with task_claim."
 	switch {
-	case t.Status == wire.TaskInProgress:
+	case t.Status == inProgress:
 		next = "It is in progress; task_get has the details."
 	case t.Blocked:
 		next = "It is blocked; you will be told when it is ready."
@@ -33,11 +67,15 @@ func assigned(tx *db.Tx, a *team.Actor, t *Task, how string) {
 	if len(t.ContextKeys) > 0 {
 		next += " Read these keys first: " + prose.List(prose.Names(t.ContextKeys), 20) + "."
 	}
-	tell(tx, a, t.ownerID, wire.ModeFollowup, "%s has %s %s for you. %s", prose.Name(a.Name), how, t.label(), next)
+	body := fmt.Sprintf("%s has %s %s for you. %s", prose.Name(a.Name), how, t.label(), next)
+	tell(tx, a, t.ownerID, aboutTask(t), wire.ModeFollowup, body)
+}
 
-	owner := team.GetMember(tx, t.ownerID)
-	if owner != nil && owner.Status == wire.MemberDone {
-		team.SetStatus(tx, a, owner, wire.MemberIdle, "")
+// callBack makes a member idle that was done, since there is work for it again.
+func callBack(tx *db.Tx, a *team.Actor, member int64) {
+	m := team.GetMember(tx, member)
+	if m != nil && m.Status == wire.MemberDone {
+		team.SetStatus(tx, a, m, wire.MemberIdle, "")
 	}
 }
 
@@ -50,28 +88,31 @@ func started(tx *db.Tx, a *team.Actor, t *Task) {
 }
 
 func unblocked(tx *db.Tx, a *team.Actor, t *Task) {
-	if t.Status.IsOpen() {
-		tell(tx, a, t.ownerID, wire.ModeFollowup, "Your task %s is no longer blocked. Start it with task_claim.", t.label())
+	if isToDo(t.Status) && !a.Team.MergeQueue {
+		body := fmt.Sprintf("Your task %s is no longer blocked. Start it with task_claim.", t.label())
+		tell(tx, a, t.ownerID, aboutTask(t), wire.ModeFollowup, body)
 	}
 }
 
 // interrupted tells the owner of a task in progress what someone else has done to it.
 func interrupted(tx *db.Tx, a *team.Actor, old, t *Task) {
-	if old.Status != wire.TaskInProgress {
+	if old.Status != inProgress {
 		return
 	}
+	subject := aboutLoss(t.ID, old.ownerID)
 	var what string
 	switch {
 	case t.ownerID != old.ownerID:
 		what = fmt.Sprintf("taken %s from you. Stop work on it.", old.label())
-	case t.Status != wire.TaskInProgress:
+	case t.Status != inProgress:
 		what = fmt.Sprintf("set your task %s to %s. Stop work on it.", old.label(), t.Status)
 	case rewritten(old, t):
+		subject = aboutTask(t)
 		what = fmt.Sprintf("rewritten your task %s. Read it again with task_get before you go on.", t.label())
 	default:
 		return
 	}
-	tell(tx, a, old.ownerID, wire.ModeSteer, "%s has %s", prose.Name(a.Name), what)
+	tell(tx, a, old.ownerID, subject, wire.ModeSteer, prose.Name(a.Name)+" has "+what)
 }
 
 // warnOfSettledOwners warns, once for each, of new owners that may never start their tasks.

@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
@@ -17,55 +16,88 @@ func Update(tx *db.Tx, a *team.Actor, c wire.TaskUpdateArgs) (t *Task, warnings 
 	if err != nil {
 		return nil, nil, err
 	}
+	// An owner that completes its task again has only repeated itself.
+	if old.Status == inReview && c.Status == completed && old.ownerID == a.ID {
+		c.Status = ""
+	}
 	if err := permitUpdate(a, old, c); err != nil {
 		return nil, nil, err
 	}
-	t, err = changed(tx, a, old, c)
+	t, err = apply(tx, a, old, c)
+	if err == nil && (c.Owner != "" || c.HandoffTo != "") {
+		warnings = warnOfSettledOwners(tx, t)
+	}
+	return t, warnings, err
+}
+
+// apply makes a change that the actor is permitted.
+func apply(tx *db.Tx, a *team.Actor, old *Task, c wire.TaskUpdateArgs) (*Task, error) {
+	t, err := changed(tx, a, old, c)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 
 	// The links are stored first, since new blockers decide whether the task may start.
 	if !slices.Equal(t.BlockedBy, old.BlockedBy) {
 		if err := checkBlockers(tx, a.Team.ID, t); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	storeBlockers(tx, a.Team.ID, t, old.BlockedBy)
 	storeInputs(tx, a.Team.ID, t, old.Inputs)
-	advances := t.Status != old.Status && (t.Status == wire.TaskInProgress || t.Status == wire.TaskCompleted)
-	if advances && t.Blocked {
-		return nil, nil, errBlocked(tx, a.Team.ID, t)
-	}
-	if err := checkInputsFresh(a, old, t); err != nil {
-		return nil, nil, err
+	if err := checkReady(tx, a, old, t); err != nil {
+		return nil, err
 	}
 
+	completes := t.Status == completed && old.Status != completed
+	switch {
+	case completes && needsReview(a, old, t):
+		t.submit(tx, a.Team)
+	case t.Status == completed:
+		t.complete()
+	case old.Status == inReview && t.Status != inReview:
+		recordOutcome(tx, a.Team.ID, old, wire.OutcomeWithdrawn, "")
+	}
+	t.skipStages(tx, a.Team)
+
 	if differs(old, t) {
-		store(tx, a, t)
-		followUp(tx, a, old, t, c.HandoffTo != "")
+		save(tx, a, old, t)
+		tellOwners(tx, a, old, t, c.HandoffTo != "")
 	}
-	if c.Owner != "" || c.HandoffTo != "" {
-		warnings = warnOfSettledOwners(tx, t)
+	return Get(tx, a.Team.ID, t.ID)
+}
+
+// checkReady refuses to start or complete a task while something stands in its way.
+func checkReady(tx *db.Tx, a *team.Actor, old, t *Task) error {
+	advances := t.Status != old.Status && (t.Status == inProgress || t.Status == completed)
+	if advances && t.Blocked {
+		return errBlocked(tx, a.Team.ID, t)
 	}
-	t, err = Get(tx, a.Team.ID, t.ID)
-	return t, warnings, err
+	takesPaths := !holdsPaths(old.Status) || !slices.Equal(t.Paths, old.Paths)
+	if t.Status == inProgress && takesPaths {
+		return checkPathsFree(tx, a.Team, t, t.ownerID)
+	}
+	return checkInputsFresh(a, old, t)
 }
 
 // changed returns a copy of a task as the change leaves it.
 func changed(tx *db.Tx, a *team.Actor, old *Task, c wire.TaskUpdateArgs) (*Task, error) {
-	t := *old
+	t := old.clone()
 	t.setFields(c)
 	if err := t.setOwnerAndStatus(tx, a, old, c); err != nil {
 		return nil, err
 	}
-	if err := t.check(); err != nil {
-		return nil, err
+	if c.Paths != nil {
+		if err := t.setPaths(c.Paths); err != nil {
+			return nil, err
+		}
 	}
-	if t.Status == wire.TaskCompleted && t.ProgressTotal > 0 {
-		t.ProgressCurrent = t.ProgressTotal
+	if changesName(c.Review, old.Review) {
+		if err := t.setReviewer(tx, a, c.Review, old.Review); err != nil {
+			return nil, err
+		}
 	}
-	return &t, nil
+	return t, t.check()
 }
 
 // setFields applies the parts of a change that no rule depends on.
@@ -93,7 +125,7 @@ func (t *Task) setFields(c wire.TaskUpdateArgs) {
 
 func (t *Task) setOwnerAndStatus(tx *db.Tx, a *team.Actor, old *Task, c wire.TaskUpdateArgs) error {
 	handoff := c.HandoffTo != ""
-	if handoff && (changes(c.Status, wire.TaskPending) || c.Owner != "" && team.Fold(c.Owner) != team.Fold(c.HandoffTo)) {
+	if handoff && (changes(c.Status, pending) || c.Owner != "" && team.Fold(c.Owner) != team.Fold(c.HandoffTo)) {
 		return fault.Invalid("A handoff makes the task pending for handoff_to. Leave out status and owner.")
 	}
 	namedOwner := cmp.Or(c.HandoffTo, c.Owner)
@@ -105,27 +137,28 @@ func (t *Task) setOwnerAndStatus(tx *db.Tx, a *team.Actor, old *Task, c wire.Tas
 
 	// Whoever is given a task has yet to start it.
 	givenAway := t.ownerID != old.ownerID && t.ownerID != a.ID
-	if handoff || givenAway && t.Status == wire.TaskInProgress {
-		t.Status = wire.TaskPending
+	takenFromReview := t.Status == inReview && t.ownerID != old.ownerID
+	if handoff || takenFromReview || givenAway && t.Status == inProgress {
+		t.Status = pending
 	}
 	t.Status = cmp.Or(c.Status, t.Status)
 
 	// A reopened task would be stuck with an owner that has gone.
-	reopened := !old.Status.IsOpen() && t.Status.IsOpen()
+	reopened := !isToDo(old.Status) && isToDo(t.Status)
 	if reopened && namedOwner == "" && t.ownerID != a.ID && hasGone(team.GetMember(tx, t.ownerID)) {
 		t.disown()
-		t.Status = wire.TaskPending
+		t.Status = pending
 	}
 
 	if t.ownerID != 0 {
 		return nil
 	}
-	if namedOwner != "" && t.Status == wire.TaskInProgress {
+	if namedOwner != "" && t.Status == inProgress {
 		return fault.Invalid("A task in progress needs an owner. Leave out status to make it pending.")
 	}
 	// Whoever starts a task that is nobody's owns it, and so does a member that ends one.
 	endedByMember := !a.Leads() && t.Status != old.Status && !t.Status.IsOpen()
-	if t.Status == wire.TaskInProgress || endedByMember {
+	if t.Status == inProgress || endedByMember {
 		t.own(&a.Member)
 	}
 	return nil
@@ -159,46 +192,14 @@ func (t *Task) disown() { t.own(&team.Member{}) }
 // rewritten reports whether what is asked for differs.
 func rewritten(old, t *Task) bool {
 	return t.Subject != old.Subject || t.Description != old.Description ||
-		!slices.Equal(t.BlockedBy, old.BlockedBy) || !slices.Equal(t.Inputs, old.Inputs)
+		!slices.Equal(t.BlockedBy, old.BlockedBy) || !slices.Equal(t.Inputs, old.Inputs) ||
+		!slices.Equal(t.Paths, old.Paths)
 }
 
 // differs reports whether there is anything to store.
 func differs(old, t *Task) bool {
 	return t.Status != old.Status || t.ownerID != old.ownerID || rewritten(old, t) ||
+		t.reviewerID != old.reviewerID || t.Stage != old.Stage ||
 		t.Note != old.Note || !slices.Equal(t.ContextKeys, old.ContextKeys) ||
 		t.ProgressCurrent != old.ProgressCurrent || t.ProgressTotal != old.ProgressTotal
-}
-
-func store(tx *db.Tx, a *team.Actor, t *Task) {
-	tx.Exec(`UPDATE tasks SET edits = edits + 1, status = $3, owner_id = $4, progress_current = $5, progress_total = $6,
-			actor = $7, author = $8, updated_at = $9, subject = $10, context_keys = $11, technical_note = $12, description = $13
-		WHERE team_id = $1 AND number = $2`,
-		a.Team.ID, t.ID, t.Status, t.ownerID, t.ProgressCurrent, t.ProgressTotal,
-		a.ID, a.Name, tx.Now, t.Subject, strings.Join(t.ContextKeys, "\n"), t.Note, t.Description)
-}
-
-// followUp brings a changed task's inputs, dependents and owners up to date.
-func followUp(tx *db.Tx, a *team.Actor, old, t *Task, handoff bool) {
-	moved := t.Status != old.Status
-	reassigned := t.ownerID != old.ownerID
-	if moved || reassigned && t.Status.IsOpen() {
-		freshenInputs(tx, a.Team.ID, old)
-	}
-	if blocks(t.Status) != blocks(old.Status) {
-		updateDependents(tx, a, t)
-	}
-	interrupted(tx, a, old, t)
-	switch {
-	case handoff:
-		assigned(tx, a, t, "handed over")
-	case reassigned && t.Status.IsOpen():
-		assigned(tx, a, t, "assigned")
-	case !old.Status.IsOpen() && t.Status.IsOpen():
-		assigned(tx, a, t, "reopened")
-	case old.Blocked && !t.Blocked:
-		unblocked(tx, a, t)
-	}
-	if t.Status == wire.TaskInProgress && (moved || reassigned) {
-		started(tx, a, t)
-	}
 }

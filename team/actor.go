@@ -19,8 +19,9 @@ type Actor struct {
 
 	// As of the last Refresh:
 	Head      watch.Position
-	Unread    int // undelivered followups
-	Steers    int // unconsumed
+	Unread    int  // undelivered followups
+	Steers    int  // unconsumed
+	HasReads  bool // some of its reads are stored
 	holds     int
 	steerList []Steer // nil until Steers is asked for it
 }
@@ -85,6 +86,7 @@ func (a *Actor) Is(teamName, as string) bool {
 }
 
 const selectActorState = `SELECT t.closed_at, t.paused_at, t.write_policy, t.offline_after, l.rev, l.tag,
+		t.finished_at, t.merge_queue, EXISTS (SELECT 1 FROM reads WHERE member_id = $2),
 		coalesce(m.status, ''), coalesce(m.offline, FALSE),
 		coalesce(m.unread, 0), coalesce(m.steers, 0), coalesce(m.holds, 0),
 		coalesce((SELECT revoked FROM tokens WHERE id = $3), FALSE)
@@ -101,6 +103,7 @@ func (a *Actor) Refresh(tx *db.Tx) error {
 	var offlineAfter int64
 	found := tx.Row(selectActorState, t.ID, a.ID, a.Token.ID).Scan(
 		&t.ClosedAt, &t.PausedAt, &t.WritePolicy, &offlineAfter, &a.Head.Rev, &a.Head.Tag,
+		&t.FinishedAt, &t.MergeQueue, &a.HasReads,
 		&a.Status, &a.Offline, &a.Unread, &a.Steers, &a.holds, &revoked)
 	t.OfflineAfter = time.Duration(offlineAfter) * time.Millisecond
 	a.steerList = nil
@@ -122,6 +125,18 @@ func (a *Actor) ReloadTeam(tx *db.Tx) {
 	}
 	stored.hasConsequences = a.Team.hasConsequences
 	*a.Team = *stored
+}
+
+// ActFor returns a member of the operator's team as an actor, for a runner that claims a task in its name.
+func (a *Actor) ActFor(tx *db.Tx, name string) (*Actor, error) {
+	m, err := FindCurrent(tx, a.Team.ID, name)
+	if err != nil {
+		return nil, err
+	}
+	if m.Role == wire.RoleUser {
+		return nil, fault.Invalid("The user is no member. Name one.")
+	}
+	return &Actor{Member: *m, Token: a.Token, Team: a.Team, Head: a.Head}, nil
 }
 
 // ComeBack ends the actor's being offline. That has consequences.

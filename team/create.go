@@ -48,7 +48,7 @@ func CreateWithMembers(tx *db.Tx, token Token, args wire.TeamCreateArgs) (
 	}
 	// They all join at one moment, so that none is news to another.
 	tx.Exec(`UPDATE members SET joined_rev = $2 WHERE team_id = $1`, t.ID, watch.Head(tx, t.ID).Rev)
-	return t, members, warnings, nil
+	return t, members, warnings, changeWorkflow(tx, token, t, args.SettingsChange)
 }
 
 // newTeam checks the arguments, and returns the team that is to be stored.

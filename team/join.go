@@ -14,29 +14,38 @@ import (
 
 const maxSkill = 1024 // bytes
 
-// Join adds a member to a running team, gives it its first message, and tells the others.
-func Join(tx *db.Tx, a *Actor, args wire.TeamAddMemberArgs) (wire.NewMember, error) {
+// Join adds members to a running team, gives each its first message, and tells the others.
+func Join(tx *db.Tx, a *Actor, args wire.TeamAddMemberArgs) ([]wire.NewMember, error) {
 	if err := cmp.Or(CheckText("prompt", args.Prompt), CheckText("notify", args.Notify)); err != nil {
-		return wire.NewMember{}, err
+		return nil, err
 	}
+	profiles := append([]wire.Profile{args.Profile}, args.More...)
 	a.ReloadTeam(tx)
-	if err := checkMaxMembers(tx, a.Team, 1); err != nil {
-		return wire.NewMember{}, err
+	if err := checkMaxMembers(tx, a.Team, len(profiles)); err != nil {
+		return nil, err
 	}
-	names := db.Column[string](tx, `SELECT name FROM members WHERE team_id = $1 AND`+isCurrent, a.Team.ID)
-	m, err := addMember(tx, a, args.Profile, wire.RoleMember, newNameSet(names...))
-	if err != nil {
-		return wire.NewMember{}, err
-	}
-	added := withFirstToken(tx, a.Team, m)
+	// Those who are there already are told first, so that the new members are not.
 	if args.Notify != "" {
-		announce(tx, a, args.Notify, m.ID)
+		announce(tx, a, args.Notify)
 	}
-	if args.Prompt != "" {
+	names := newNameSet(db.Column[string](tx, `SELECT name FROM members WHERE team_id = $1 AND`+isCurrent, a.Team.ID)...)
+	var added []wire.NewMember
+	for _, profile := range profiles {
+		m, err := addMember(tx, a, profile, wire.RoleMember, names)
+		if err != nil {
+			return nil, err
+		}
+		added = append(added, withFirstToken(tx, a.Team, m))
+		if args.Prompt == "" {
+			continue
+		}
 		first := wire.Message{To: m.Name, Mode: wire.ModeFollowup, Body: args.Prompt}
 		_, _, err = Send(tx, a, &Message{Message: first})
+		if err != nil {
+			return nil, err
+		}
 	}
-	return added, err
+	return added, nil
 }
 
 // Remove takes a member off the team. That has consequences.
@@ -46,7 +55,7 @@ func Remove(tx *db.Tx, a *Actor, name string) (*Member, error) {
 		return nil, err
 	}
 	if m.Role != wire.RoleMember {
-		return nil, fault.Invalid("The %s cannot be removed. To end the team's work, call team_delete.", m.Role)
+		return nil, fault.Invalid("The %s cannot be removed. To end the team's work, call team_finish.", m.Role)
 	}
 	SetStatus(tx, a, m, wire.MemberRemoved, m.Note)
 	return m, nil

@@ -22,6 +22,9 @@ func (m *Message) IsDoneNotice() bool {
 	return m.Source == wire.SourceSettled && m.Type == string(SettledDone)
 }
 
+// size is how much of an inbox the message takes.
+func (m *Message) size() int { return len(m.Body) + len(m.ForwardNote) }
+
 // The urgencies, as receipts store them.
 const (
 	urgencyFollowup = iota
@@ -49,7 +52,7 @@ func (m *Message) Urgency() int {
 
 const (
 	messageColumns = `m.number, m.sender_id, m.sender, m.addressee, m.source, m.mode, m.hold, m.reply_to, m.replaces,
-		m.sent_at, m.message_type, m.body, coalesce(r.state, '') `
+		m.sent_at, m.message_type, m.body, coalesce(r.state, ''), m.forwarded_from, m.forward_note `
 	// selectAsMember reads the messages of the team $1, with their state for the member $2.
 	selectAsMember = `SELECT ` + messageColumns + `FROM messages m
 		LEFT JOIN receipts r ON r.member_id = $2 AND r.message = m.number WHERE m.team_id = $1 `
@@ -57,10 +60,15 @@ const (
 
 func scanMessage(row db.Row) *Message {
 	var m Message
+	var forwardedFrom string
 	found := row.Scan(&m.ID, &m.senderID, &m.From, &m.To, &m.Source, &m.Mode, &m.Hold, &m.ReplyTo, &m.Replaces,
-		&m.SentAt, &m.Type, &m.Body, &m.State)
+		&m.SentAt, &m.Type, &m.Body, &m.State, &forwardedFrom, &m.ForwardNote)
 	if !found {
 		return nil
+	}
+	if forwardedFrom != "" {
+		m.ForwardedBy = m.From
+		m.From = forwardedFrom
 	}
 	return &m
 }

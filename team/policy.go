@@ -151,6 +151,22 @@ func (t Token) checkLimits(change wire.SettingsChange) error {
 	return nil
 }
 
+// checkRunnerSettings refuses to let an agent switch off the check, or choose what the runner may start.
+func (t Token) checkRunnerSettings(change wire.SettingsChange) error {
+	if !t.isHuman() && (change.MergeQueue != nil || change.Agents != nil) {
+		return forbid("Only the user sets merge_queue and agents. Leave them out.")
+	}
+	return nil
+}
+
+// CheckReviewChange refuses to let an agent take the user's review off a task or a team.
+func (t Token) CheckReviewChange(from, to string) error {
+	if !t.isHuman() && from == wire.NameUser && to != wire.NameUser {
+		return forbid("The user reviews this, and only the user can change that. Leave out review.")
+	}
+	return nil
+}
+
 // Controls reports whether the dashboard lets the token change anything.
 func (t Token) Controls() bool { return t.isHuman() }
 

@@ -54,6 +54,9 @@ func Send(tx *db.Tx, a *Actor, m *Message) (to []*Member, warnings []string, err
 		return nil, nil, err
 	}
 	post(tx, a, m, to)
+	if a.Role == wire.RoleUser {
+		Unfinish(tx, a.Team)
+	}
 	return to, warnings, nil
 }
 
@@ -172,7 +175,7 @@ func checkInboxes(m *Message, to []*Member) error {
 		return nil
 	}
 	for _, recipient := range to {
-		if recipient.inboxBytes+len(m.Body) > wire.MaxInbox {
+		if recipient.inboxBytes+m.size() > wire.MaxInbox {
 			return fault.New(fault.InboxFull, "%s has 1 MiB of unread messages, so nothing was sent. "+
 				"Wait until it reads them, or write to the blackboard.", prose.Name(recipient.Name))
 		}
@@ -195,15 +198,15 @@ func (m *Message) demote() {
 	m.Hold = false
 }
 
-// Tell queues a message from the server. Its body must quote what users wrote.
-func Tell(tx *db.Tx, t *Team, to *Member, notice wire.Message) {
+// Tell queues a message from the server, and returns its id unless nobody got it. Its body must quote what users wrote.
+func Tell(tx *db.Tx, t *Team, to *Member, notice wire.Message) wire.MessageID {
 	if to == nil || to.Status == wire.MemberRemoved {
-		return
+		return 0
 	}
 	// The caller's copy of the team may not have the latest steer_sources.
 	stored := Get(tx, t.ID)
 	if stored == nil {
-		return
+		return 0
 	}
 	m := &Message{Message: notice}
 	m.To = to.Name
@@ -212,12 +215,13 @@ func Tell(tx *db.Tx, t *Team, to *Member, notice wire.Message) {
 		m.demote()
 	}
 	post(tx, Server(t), m, []*Member{to})
+	return m.ID
 }
 
-// announce queues a followup from the actor to the members but one, whatever their inboxes hold.
-func announce(tx *db.Tx, a *Actor, body string, but int64) {
+// announce queues a followup from the actor to the other members, whatever their inboxes hold.
+func announce(tx *db.Tx, a *Actor, body string) {
 	m := wire.Message{To: wire.NameEveryone, Source: sourceOfRole[a.Role], Mode: wire.ModeFollowup, Body: body}
-	post(tx, a, &Message{Message: m}, currentExcept(tx, a.Team.ID, a.ID, but))
+	post(tx, a, &Message{Message: m}, currentExcept(tx, a.Team.ID, a.ID))
 }
 
 // post numbers and stores a message, with a receipt for each recipient.
@@ -228,17 +232,20 @@ func post(tx *db.Tx, from *Actor, m *Message, to []*Member) {
 	tx.Row(`SELECT last_message, chatter FROM teams WHERE id = $1`, team).Scan(&last, &chatterBefore)
 	chatter := chatterAfter(chatterBefore, m.Source)
 	m.ID = last + 1
-	m.From = from.Name
+	if m.ForwardedBy == "" {
+		m.From = from.Name
+	}
 	m.senderID = from.ID
 	m.SentAt = tx.Now
 	tx.Exec(`UPDATE teams SET last_message = $2, chatter = $3 WHERE id = $1`, team, m.ID, chatter)
 	tx.Exec(`INSERT INTO messages (team_id, number, sender_id, sender, addressee, source, mode, hold,
 			reply_to, replaces, sent_at, message_type, body)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
-		team, m.ID, from.ID, m.From, m.To, m.Source, m.Mode, m.Hold, m.ReplyTo, m.Replaces, m.SentAt, m.Type, m.Body)
+		team, m.ID, from.ID, from.Name, m.To, m.Source, m.Mode, m.Hold, m.ReplyTo, m.Replaces, m.SentAt, m.Type, m.Body)
+	storeForward(tx, team, m)
 	for _, recipient := range to {
 		tx.Exec(`INSERT INTO receipts (member_id, message, team_id, state, urgency, size)
-			VALUES ($1, $2, $3, 'queued', $4, $5)`, recipient.ID, m.ID, team, m.Urgency(), len(m.Body))
+			VALUES ($1, $2, $3, 'queued', $4, $5)`, recipient.ID, m.ID, team, m.Urgency(), m.size())
 	}
 	if chatterBefore < LoopAfter && chatter == LoopAfter {
 		declareLoop(tx, from.Team, m.ID)

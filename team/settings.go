@@ -21,7 +21,10 @@ type Settings struct {
 	StallAfter   time.Duration
 	Budget       Budget
 	LoopBrake    bool
+	Review       string // of new tasks
+	MergeQueue   bool   // a runner checks and merges each task
 	sources      string // joined by commas
+	agents       string // one to a line
 }
 
 var allSources = wire.Source("").Choices()
@@ -31,6 +34,7 @@ var defaultSettings = Settings{
 	MaxMembers:   1000,
 	OfflineAfter: 600 * time.Second,
 	StallAfter:   30 * time.Second,
+	Review:       wire.ReviewNone,
 	sources:      strings.Join(allSources, ","),
 }
 
@@ -60,7 +64,7 @@ func Update(tx *db.Tx, a *Actor, prompt string, change wire.SettingsChange) (war
 	saveLimits(tx, t)
 	// This makes every server's clock read the settings again.
 	tx.ListChanged(t.ID)
-	return warnings, nil
+	return warnings, changeWorkflow(tx, a.Token, t, change)
 }
 
 // apply makes as much of a change as the token may.

@@ -60,6 +60,9 @@ func HandleSettled(tx *db.Tx, t *Team) (settled []*Member) {
 		if m == nil {
 			continue
 		}
+		if c.told != "" && m.Settled() != c.told && m.Status != wire.MemberRemoved {
+			Retract(tx, t.ID, aboutMember(m))
+		}
 		switch m.Settled() {
 		case c.told:
 			// The team knows already.
@@ -117,5 +120,5 @@ func tellLead(tx *db.Tx, t *Team, m *Member) {
 		body += fmt.Sprintf(" team_status(member: %q) has all of it.", m.Name)
 	}
 	notice := wire.Message{Source: wire.SourceSettled, Mode: wire.ModeSteer, Type: string(m.Settled()), Body: body}
-	Tell(tx, t, memberNamed(tx, t.ID, wire.NameLead), notice)
+	TellAbout(tx, t, memberNamed(tx, t.ID, wire.NameLead), aboutMember(m), notice)
 }

@@ -15,13 +15,15 @@ import (
 
 // Team is a team as it is stored. Each call has a copy of its own.
 type Team struct {
-	ID        int64
-	UID       string
-	Name      string
-	Creator   int64 // a harness token, or 0
-	ClosedAt  db.Time
-	PausedAt  db.Time
-	ResumedAt db.Time
+	ID         int64
+	UID        string
+	Name       string
+	Creator    int64 // a harness token, or 0
+	CreatedAt  db.Time
+	FinishedAt db.Time
+	ClosedAt   db.Time
+	PausedAt   db.Time
+	ResumedAt  db.Time
 	Settings
 
 	hasConsequences bool
@@ -42,9 +44,10 @@ func (t *Team) State() wire.TeamState {
 // Describe returns the team as a result shows it.
 func (t *Team) Describe() wire.Team {
 	return wire.Team{
-		Name:   t.Name,
-		State:  t.State(),
-		Paused: t.PausedAt != 0,
+		Name:      t.Name,
+		State:     t.State(),
+		Paused:    t.PausedAt != 0,
+		CreatedAt: t.CreatedAt,
 		Settings: wire.Settings{
 			WritePolicy:  t.WritePolicy,
 			MaxMembers:   t.MaxMembers,
@@ -54,6 +57,9 @@ func (t *Team) Describe() wire.Team {
 			BudgetUSD:    t.Budget.Cost.USD(),
 			BudgetTokens: t.Budget.Tokens,
 			LoopBrake:    t.LoopBrake,
+			Review:       t.Review,
+			MergeQueue:   t.MergeQueue,
+			Agents:       Lines(t.agents),
 		},
 	}
 }
@@ -77,14 +83,16 @@ func (t *Team) isCalled(name string) bool {
 
 const selectTeams = `SELECT id, uid, name, creator, closed_at, paused_at, resumed_at,
 	write_policy, max_members, offline_after, stall_after, steer_sources,
-	budget_cost, budget_tokens, loop_brake FROM teams `
+	budget_cost, budget_tokens, loop_brake,
+	created_at, finished_at, review, merge_queue, agents FROM teams `
 
 func scanTeam(row db.Row) *Team {
 	var t Team
 	var offlineAfter, stallAfter int64
 	found := row.Scan(&t.ID, &t.UID, &t.Name, &t.Creator, &t.ClosedAt, &t.PausedAt, &t.ResumedAt,
 		&t.WritePolicy, &t.MaxMembers, &offlineAfter, &stallAfter, &t.sources,
-		&t.Budget.Cost, &t.Budget.Tokens, &t.LoopBrake)
+		&t.Budget.Cost, &t.Budget.Tokens, &t.LoopBrake,
+		&t.CreatedAt, &t.FinishedAt, &t.Review, &t.MergeQueue, &t.agents)
 	if !found {
 		return nil
 	}

@@ -96,7 +96,7 @@ func (f *Filter) Matches(c *Change) bool {
 		}
 		return f.Members && c.weight == major
 	}
-	return c.Type == "team.closed"
+	return c.Type == "team.closed" || c.Type == "team.finished" && f.Members
 }
 
 const selectChanges = `SELECT rev, tag, at, type, actor, author, weight, member_id, name, number, detail FROM log `
@@ -119,7 +119,7 @@ const selectMatching = selectChanges + `WHERE team_id = $1 AND rev > $2
 		WHEN 'key' THEN $3 AND name >= $4 AND name < $5
 		WHEN 'mem' THEN $6
 		WHEN 'tas' THEN $7
-		ELSE type = 'team.closed' END
+		ELSE type IN ('team.closed', 'team.finished') END
 	ORDER BY rev LIMIT $8`
 
 // Matching yields the changes after a revision that pass the filter, in order.

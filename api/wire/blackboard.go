@@ -38,7 +38,21 @@ type WriteBlackboardArgs struct {
 // KeyWritten is the result of write_blackboard.
 type KeyWritten struct {
 	Envelope
-	Key     string `json:"key"`
+	Key     string   `json:"key"`
+	Version int64    `json:"version"`
+	Affects []TaskID `json:"affects,omitempty"` // the open tasks that have it as an input
+}
+
+// ChangedKey is a key that another has changed since the caller read it.
+type ChangedKey struct {
+	Key         string `json:"key"`
+	ReadVersion int64  `json:"read_version"`
+	Version     int64  `json:"version"` // 0: it is deleted
+}
+
+// Reader says which version of a key a member has read.
+type Reader struct {
+	Member  string `json:"member"`
 	Version int64  `json:"version"`
 }
 
@@ -51,8 +65,9 @@ type DeleteBlackboardArgs struct {
 // KeyDeleted is the result of delete_blackboard.
 type KeyDeleted struct {
 	Envelope
-	Key     string `json:"key"`
-	Deleted bool   `json:"deleted"`
+	Key     string   `json:"key"`
+	Deleted bool     `json:"deleted"`
+	Affects []TaskID `json:"affects,omitempty"` // the open tasks that have it as an input
 }
 
 // ReadBlackboardArgs are the arguments of read_blackboard.
@@ -62,17 +77,18 @@ type ReadBlackboardArgs struct {
 	Limit   int    `json:"limit,omitzero" doc:"Lines (default 200)."`
 	Context *int   `json:"context,omitzero" doc:"A line number to centre on."`
 	Version int64  `json:"version,omitzero" doc:"An earlier version."`
-	Page    string `json:"page,omitzero" doc:"next_page of the last result."`
+	Page    string `json:"page,omitzero" doc:"A next_page."`
 }
 
 // KeyValue is the result of read_blackboard: one page of a value.
 type KeyValue struct {
 	Envelope
 	Stamp
-	Value      string `json:"value"`
-	Offset     int    `json:"offset"`
-	TotalLines int    `json:"total_lines"`
-	NextPage   string `json:"next_page,omitempty"`
+	Value      string   `json:"value"`
+	Offset     int      `json:"offset"`
+	TotalLines int      `json:"total_lines"`
+	NextPage   string   `json:"next_page,omitempty"`
+	Readers    []Reader `json:"readers,omitempty"` // for the lead, the operator and the key's writer
 }
 
 // ListBlackboardArgs are the arguments of list_blackboard.

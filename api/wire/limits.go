@@ -22,7 +22,9 @@ const (
 	MaxBatch      = 500  // tasks in one call
 	MaxConditions = 500  // in one wait
 	MaxLinks      = 1000 // a task's blockers, its inputs, or the paths in one call
-	MaxParked     = 256  // one member's waits
+	MaxTaskPaths  = 100
+	MaxReads      = 256 // the keys, read last, whose changes a member is told of
+	MaxParked     = 256 // one member's waits
 	// MaxParkedPerToken is the waits of the operator, or of one viewer token, on one server.
 	MaxParkedPerToken = 20_000
 )

@@ -94,14 +94,16 @@ type NewMember struct {
 // TeamAddMemberArgs are the arguments of team_add_member.
 type TeamAddMemberArgs struct {
 	Profile
-	Prompt string `json:"prompt,omitzero" doc:"Its first message."`
-	Notify string `json:"notify,omitzero" doc:"Text for a followup to the others."`
+	Prompt string    `json:"prompt,omitzero" doc:"Its first message."`
+	Notify string    `json:"notify,omitzero" doc:"Text for a followup to the others."`
+	More   []Profile `json:"more,omitzero" added:"2" doc:"Further members. They get the prompt too."`
 }
 
 // MemberAdded is the result of team_add_member.
 type MemberAdded struct {
 	Envelope
 	NewMember
+	More []NewMember `json:"more,omitempty"`
 }
 
 // ShutdownRequestArgs are the arguments of shutdown_request.
@@ -125,7 +127,7 @@ type StatusSet struct {
 
 // BriefingArgs are the arguments of briefing.
 type BriefingArgs struct {
-	Page string `json:"page,omitzero" doc:"For the rest of long instructions."`
+	Page string `json:"page,omitzero"`
 }
 
 // Briefing is the result of briefing.

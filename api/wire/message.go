@@ -44,6 +44,9 @@ const (
 // TypeDemotedQuestion is the type of a question that steer_sources has made a followup.
 const TypeDemotedQuestion = "question-as-followup"
 
+// TypeFinished is the type of the notice that the team's work is finished.
+const TypeFinished = "finished"
+
 // Message is a message, with its state for the one who reads it.
 type Message struct {
 	ID       MessageID    `json:"id"`
@@ -58,6 +61,9 @@ type Message struct {
 	Replaces MessageID    `json:"replaces,omitempty"`
 	Type     string       `json:"message_type,omitempty"`
 	State    MessageState `json:"state,omitempty"` // empty unless the reader is a recipient
+	// ForwardedBy is who has passed on From's words. Source is then that one's, and ForwardNote what it added.
+	ForwardedBy string `json:"forwarded_by,omitempty"`
+	ForwardNote string `json:"forward_note,omitempty"`
 }
 
 // IsNotice reports whether the server sent it.
@@ -84,13 +90,14 @@ type Receipt struct {
 // SendMessageArgs are the arguments of send_message.
 type SendMessageArgs struct {
 	To       string    `json:"to,omitzero" doc:"A member, lead, user, or for the lead *. A reply may leave it out."`
-	Body     string    `json:"body" required:"true" any:"true"`
+	Body     string    `json:"body" any:"true" doc:"Required, but for a forward."`
 	Mode     Mode      `json:"mode,omitzero" enum:"followup,steer" doc:"A followup (default) queues; a steer is urgent and ends the recipient's wait."`
 	Hold     bool      `json:"hold,omitzero" for:"lead" doc:"A steer that stops the recipient's writes and tools until it acks."`
 	Replaces MessageID `json:"replaces,omitzero" doc:"An earlier message of yours to withdraw."`
 	ReplyTo  MessageID `json:"reply_to,omitzero" doc:"The message that this answers."`
 	Type     string    `json:"message_type,omitzero" doc:"A free label."`
 	Persist  string    `json:"persist_to_blackboard,omitzero" doc:"A key to store the body at too."`
+	Forward  MessageID `json:"forward,omitzero" added:"2" doc:"A message to pass on under its sender's name."`
 }
 
 // MessageSent is the result of send_message.
@@ -152,7 +159,7 @@ type MessageList struct {
 type MessageGetArgs struct {
 	ID MessageID `json:"id" required:"true"`
 	Waiting
-	Page string `json:"page,omitzero" doc:"For the rest of a long one."`
+	Page string `json:"page,omitzero"`
 }
 
 // Thread is the result of message_get: a message and what has come of it.

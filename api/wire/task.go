@@ -7,6 +7,7 @@ type TaskStatus string
 const (
 	TaskPending    TaskStatus = "pending"
 	TaskInProgress TaskStatus = "in_progress"
+	TaskInReview   TaskStatus = "in_review"
 	TaskCompleted  TaskStatus = "completed"
 	TaskFailed     TaskStatus = "failed"
 	TaskCancelled  TaskStatus = "cancelled"
@@ -14,11 +15,13 @@ const (
 
 // Choices lists the statuses of a task, in the order that work passes through them.
 func (TaskStatus) Choices() []string {
-	return choices(TaskPending, TaskInProgress, TaskCompleted, TaskFailed, TaskCancelled)
+	return choices(TaskPending, TaskInProgress, TaskInReview, TaskCompleted, TaskFailed, TaskCancelled)
 }
 
 // IsOpen reports whether a task with this status is still to be finished.
-func (s TaskStatus) IsOpen() bool { return s == TaskPending || s == TaskInProgress }
+func (s TaskStatus) IsOpen() bool {
+	return s == TaskPending || s == TaskInProgress || s == TaskInReview
+}
 
 // Task is a piece of work.
 type Task struct {
@@ -38,7 +41,13 @@ type Task struct {
 	ContextKeys     []string   `json:"handoff_context_keys,omitempty"`
 	HasSubtasks     bool       `json:"has_subtasks,omitempty"`
 	UpdatedAt       Time       `json:"updated_at"`
-	Usage           *Usage     `json:"usage,omitempty"` // what its owners reported while they worked on it
+	Paths           []string   `json:"paths,omitempty"`    // reserved while it is under way
+	Review          string     `json:"review"`             // none, lead, user or a member's name
+	Stage           Stage      `json:"stage,omitempty"`    // while it is in review
+	Round           int        `json:"round,omitempty"`    // how often it has been submitted
+	Evidence        *Evidence  `json:"evidence,omitempty"` // of its latest round
+	Rounds          []Round    `json:"rounds,omitempty"`   // oldest first; a list of tasks leaves them out
+	Usage           *Usage     `json:"usage,omitempty"`    // what its owners reported while they worked on it
 }
 
 // TaskCreateArgs are the arguments of task_create.
@@ -48,8 +57,10 @@ type TaskCreateArgs struct {
 	Owner         string   `json:"owner,omitzero" doc:"Leave out to let anyone claim it."`
 	BlockedBy     []string `json:"blocked_by,omitzero" doc:"Tasks that must be completed first."`
 	ParentID      string   `json:"parent_id,omitzero"`
-	Inputs        []string `json:"inputs,omitzero" doc:"Keys that the work rests on; the owner is told if one changes."`
+	Inputs        []string `json:"inputs,omitzero" doc:"Keys that the work rests on; a claim brings their values."`
 	ProgressTotal int      `json:"progress_total,omitzero"`
+	Paths         []string `json:"paths,omitzero" added:"2" doc:"Files or folders that it edits; claiming reserves them."`
+	Review        string   `json:"review,omitzero" added:"2" for:"lead" doc:"Who must accept it: none, lead, user or a member."`
 }
 
 // BatchEntry is a new task that others in its batch can name.
@@ -89,12 +100,20 @@ type TaskUpdateArgs struct {
 	Description     string     `json:"description,omitzero" for:"lead"`
 	BlockedBy       []TaskID   `json:"blocked_by,omitzero" for:"lead"`
 	Inputs          []string   `json:"inputs,omitzero" for:"lead"`
+	Paths           []string   `json:"paths,omitzero" added:"2" for:"lead"`
+	Review          string     `json:"review,omitzero" added:"2" for:"lead"`
+	ClaimNext       bool       `json:"claim_next,omitzero" added:"2" doc:"Also claim your next task."`
+	Watch           bool       `json:"watch,omitzero" added:"2" doc:"With claim_next: wait for one, while any can come."`
+	Timeout         *float64   `json:"timeout,omitzero" added:"2"`
 }
 
 // TaskUpdated is the result of task_update.
 type TaskUpdated struct {
 	Envelope
-	Task Task `json:"task"`
+	Task      Task     `json:"task"`
+	Unblocked []TaskID `json:"unblocked,omitempty"`
+	Next      *Task    `json:"next,omitempty"` // what claim_next has claimed
+	Handover
 }
 
 // TaskListArgs are the arguments of task_list.
@@ -117,7 +136,8 @@ type TaskList struct {
 type TaskGetArgs struct {
 	TaskID          TaskID `json:"task_id" required:"true"`
 	IncludeChildren bool   `json:"include_children,omitzero" doc:"Its subtasks too."`
-	Page            string `json:"page,omitzero" doc:"For the rest of a long one."`
+	Page            string `json:"page,omitzero"`
+	Diff            bool   `json:"diff,omitzero" added:"2" doc:"Its diff too."`
 }
 
 // TaskTree is a task with, if they were asked for, its subtasks at any depth.
@@ -130,6 +150,7 @@ type TaskTree struct {
 type TaskDetails struct {
 	Envelope
 	Task TaskTree `json:"task"`
+	Diff string   `json:"diff,omitempty"`
 }
 
 // TaskClaimArgs are the arguments of task_claim.
@@ -142,4 +163,36 @@ type TaskClaimArgs struct {
 type TaskClaimed struct {
 	Envelope
 	Task *Task `json:"task"` // nil if none is ready
+	Handover
+}
+
+// Handover is what comes with a claimed task, or says why none came.
+type Handover struct {
+	// Inputs are its inputs and the keys of a handoff. They count as read.
+	Inputs []Input `json:"inputs,omitzero"`
+	// UnreadInputs are those that did not fit, and AbsentInputs those that do not exist.
+	UnreadInputs []string `json:"unread_inputs,omitempty"`
+	AbsentInputs []string `json:"absent_inputs,omitempty"`
+	// Blockers are the tasks before it that have left a note, and UnreadBlockers those whose note did not fit.
+	Blockers       []Blocker `json:"blockers,omitempty"`
+	UnreadBlockers []TaskID  `json:"unread_blockers,omitempty"`
+	// MoreToCome says, if no task was claimed, whether one may still be ready for the caller.
+	MoreToCome *bool `json:"more_to_come,omitempty"`
+	// FromRunner says that a runner hands out this team's tasks, between turns.
+	FromRunner bool `json:"from_runner,omitempty"`
+}
+
+// Input is a key with its whole value.
+type Input struct {
+	Key     string `json:"key"`
+	Version int64  `json:"version"`
+	Value   string `json:"value"`
+}
+
+// Blocker is a task that had to come first.
+type Blocker struct {
+	ID      TaskID     `json:"id"`
+	Subject string     `json:"subject"`
+	Status  TaskStatus `json:"status"`
+	Note    string     `json:"technical_note"`
 }

@@ -32,6 +32,9 @@ type Settings struct {
 	BudgetUSD    float64     `json:"budget_usd,omitempty"`
 	BudgetTokens int64       `json:"budget_tokens,omitempty"`
 	LoopBrake    bool        `json:"loop_brake,omitempty"`
+	Review       string      `json:"review"`
+	MergeQueue   bool        `json:"merge_queue,omitempty"`
+	Agents       []string    `json:"agents,omitempty"`
 }
 
 // SettingsChange names the settings to change.
@@ -44,6 +47,9 @@ type SettingsChange struct {
 	BudgetUSD    *float64    `json:"budget_usd,omitzero" for:"operator" added:"2" doc:"Pause the team at this cost; 0: never."`
 	BudgetTokens *int64      `json:"budget_tokens,omitzero" for:"operator" added:"2" doc:"Pause it at this many tokens; 0: never."`
 	LoopBrake    *bool       `json:"loop_brake,omitzero" for:"operator" added:"2" doc:"Stop prompting agents that only answer each other."`
+	Review       string      `json:"review,omitzero" added:"2" doc:"Who must accept new tasks: none (default), lead, user or a member."`
+	MergeQueue   *bool       `json:"merge_queue,omitzero" for:"operator" added:"2" doc:"A runner hands out, checks and merges the tasks. It sets this."`
+	Agents       []string    `json:"agents,omitzero" for:"operator" added:"2" doc:"The runner profiles that the lead's briefing offers."`
 }
 
 // Team is the part of a result that describes the team itself.
@@ -52,6 +58,8 @@ type Team struct {
 	State    TeamState `json:"state"`
 	Paused   bool      `json:"paused"`
 	Settings Settings  `json:"settings"`
+	// CreatedAt tells it from an earlier team of the same name.
+	CreatedAt Time `json:"created_at"`
 }
 
 // TeamCreateArgs are the arguments of team_create.
@@ -118,6 +126,8 @@ type TeamPurged struct {
 // Stall says why nobody is working.
 type Stall struct {
 	Why string `json:"why"`
+	// AllDone says that nobody is working because nothing is left to do.
+	AllDone bool `json:"all_done,omitempty"`
 }
 
 // TeamStatusArgs are the arguments of team_status.
@@ -136,6 +146,7 @@ type TeamStatus struct {
 	NextPage  string             `json:"next_page,omitempty"`
 	Tasks     map[TaskStatus]int `json:"tasks"`
 	Stall     *Stall             `json:"stall,omitempty"`
+	Finished  *Finished          `json:"finished,omitempty"`
 	NeedsUser []Message          `json:"needs_user"` // the open questions to the user that the caller may see
 	Prompt    string             `json:"prompt"`
 	Alerts    []Alert            `json:"alerts,omitzero"` // for the operator, viewers and the lead

@@ -31,6 +31,8 @@ type Envelope struct {
 	Steers []Message `json:"steers,omitempty"`
 	// Unread counts a member's undelivered followups.
 	Unread *int `json:"unread,omitempty"`
+	// ChangedKeys names, once, the keys that others have changed since the member read them.
+	ChangedKeys []ChangedKey `json:"changed_keys,omitempty"`
 	// Warnings lists what was ignored or changed.
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -48,12 +50,12 @@ type Done struct {
 type CommonArgs struct {
 	Team string   `json:"team,omitzero" doc:"Needed if you have several."`
 	As   string   `json:"as,omitzero" doc:"Your member name; lead for the lead."`
-	Ack  []string `json:"ack,omitzero" doc:"Ids of steers you have acted on."`
+	Ack  []string `json:"ack,omitzero" doc:"Steers acted on."`
 }
 
 // WriteArgs are the arguments that any tool takes if it writes.
 type WriteArgs struct {
-	IdempotencyKey string `json:"idempotency_key,omitzero" doc:"Makes a retry safe."`
+	IdempotencyKey string `json:"idempotency_key,omitzero"`
 }
 
 // Waiting is the arguments of a tool that can wait.
@@ -64,8 +66,8 @@ type Waiting struct {
 
 // Paging is the arguments of a tool that lists.
 type Paging struct {
-	Limit int    `json:"limit,omitzero" doc:"Default 100, at most 1000."`
-	Page  string `json:"page,omitzero" doc:"next_page of the last result."`
+	Limit int    `json:"limit,omitzero" doc:"At most 1000."`
+	Page  string `json:"page,omitzero" doc:"A next_page."`
 }
 
 func choices[T ~string](values ...T) []string {

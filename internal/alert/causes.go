@@ -19,11 +19,13 @@ import (
 var causes = []func(*db.Tx, *team.Team) []wire.Alert{
 	questions,
 	terminalPrompts,
+	reviews,
 	failures,
 	limits,
 	stall,
 	loop,
 	budget,
+	finish,
 }
 
 func questions(tx *db.Tx, t *team.Team) (alerts []wire.Alert) {
@@ -37,6 +39,29 @@ func questions(tx *db.Tx, t *team.Team) (alerts []wire.Alert) {
 		alerts = append(alerts, alert)
 	}
 	return alerts
+}
+
+func reviews(tx *db.Tx, t *team.Team) (alerts []wire.Alert) {
+	for _, waiting := range task.AwaitingUser(tx, t.ID, mostOfACause) {
+		alerts = append(alerts, wire.Alert{
+			ID:     fmt.Sprintf("%s-%d", waiting.ID, waiting.Round),
+			Kind:   wire.AlertReview,
+			Text:   fmt.Sprintf("%s by %s waits for your review: %s", waiting.ID, prose.Name(waiting.Owner), quote(waiting.Subject)),
+			At:     waiting.UpdatedAt,
+			Member: waiting.Owner,
+			Task:   waiting.ID,
+		})
+	}
+	return alerts
+}
+
+func finish(tx *db.Tx, t *team.Team) []wire.Alert {
+	finished := team.Finished(tx, t)
+	if finished == nil {
+		return nil
+	}
+	text := "The team has finished: " + quote(finished.Summary)
+	return []wire.Alert{{ID: fmt.Sprint(int64(finished.At)), Kind: wire.AlertFinished, Text: text, At: finished.At}}
 }
 
 func failures(tx *db.Tx, t *team.Team) []wire.Alert {

@@ -18,7 +18,7 @@ func (s *Spec) canonical(object reflect.Value) (json.RawMessage, error) {
 	var members [][]byte
 	for _, f := range s.fields {
 		value := object.FieldByIndex(f.index)
-		if f.added && value.IsZero() {
+		if f.added && (value.IsZero() || f.name == "timeout") {
 			continue
 		}
 		encoded, err := f.canonical(value)

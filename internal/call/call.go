@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/blackboard"
 	"github.com/teamboard/teamboard/internal/args"
 	"github.com/teamboard/teamboard/internal/db"
-	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
 )
 
@@ -23,13 +23,14 @@ type call struct {
 	tool    *Tool
 	arrived time.Time
 
-	address  wire.CommonArgs // the team and member that the request names
-	actor    *team.Actor     // nil for a call in no team
-	lock     int64           // the team whose lock a write takes
-	verified bool            // the token was found to work
-	warnings []string
-	replay   replay
-	waiter   *waiter // nil unless the call waits
+	address       wire.CommonArgs // the team and member that the request names
+	actor         *team.Actor     // nil for a call in no team
+	lock          int64           // the team whose lock a write takes
+	verified      bool            // the token was found to work
+	warnings      []string
+	replay        replay
+	unstoredReads []blackboard.Read // the member's, as they were before the latest transaction began
+	waiter        *waiter           // nil unless the call waits
 
 	freeSlot   func() // gives back its place among the caller's waits
 	freeMemory func() // gives back the memory for a large result
@@ -103,18 +104,18 @@ func (c *call) attempt(tx *db.Tx, step *step) (need, error) {
 		return needsLock, nil
 	}
 
-	// The steers come first in any result, so they decide how much room the tool has.
-	c.readSteers(tx)
+	// Steers and changed keys come first in any result, so they decide how much room the tool has.
+	c.readNews(tx)
 	err := c.answer(tx, step)
 	if err != nil {
 		return needsNothing, err
 	}
 
 	// What follows from a write, such as tasks going back to the pool, is applied here and nowhere in a tool.
-	inboxChanged := c.outcome.writes && !step.leavesInbox
-	if c.outcome.writes && c.actor != nil && c.actor.Team.HasConsequences() {
-		task.ApplyConsequences(tx, c.actor.Team)
-		inboxChanged = true
+	inboxChanged := false
+	if c.outcome.writes {
+		hadConsequences := c.applyConsequences(tx)
+		inboxChanged = hadConsequences || !step.leavesInbox
 	}
 	if step.then != nil {
 		return needsNothing, nil

@@ -8,7 +8,6 @@ import (
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
-	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
 )
 
@@ -63,11 +62,14 @@ func (c *call) writeReceipts(tx *db.Tx, delivered []wire.Message, endedBy []team
 // that the call has come to, and returns the one that the caller gets.
 func (c *call) deliver(err error) error {
 	// To find a key gone is also to have read it.
-	if err == nil || fault.Is(err, fault.NotFound) {
-		err = cmp.Or(c.recordRereads(), err)
+	if err == nil || fault.Is(err, fault.NotFound) && !c.outcome.writes {
+		err = cmp.Or(c.recordReads(), err)
 	}
 	if err != nil {
 		return err
+	}
+	if c.ctx.Err() == nil {
+		c.rememberTold()
 	}
 	c.writeReceiptsBehind()
 	if c.outcome.advance != nil {
@@ -89,27 +91,14 @@ func (c *call) writeReceiptsBehind() {
 	})
 }
 
-// keyVersion is a key as the caller has read it.
-type keyVersion struct {
-	key     string
-	version int64
-}
-
-func (c *call) NoteRead(tx *db.Tx, key string, version int64) {
-	if c.actor.ID != 0 && !c.request.Observe && task.MustReread(tx, c.actor, key) {
-		c.outcome.reread = append(c.outcome.reread, keyVersion{key, version})
-	}
-}
-
-// recordRereads lets the caller complete the tasks whose stale inputs it has now read.
-func (c *call) recordRereads() error {
-	if len(c.outcome.reread) == 0 {
+// recordReads records which keys the result shows. Only a read of a stale input needs a commit for that.
+func (c *call) recordReads() error {
+	c.rememberReads()
+	if c.outcome.writes || !c.outcome.readsStaleInput() {
 		return nil
 	}
 	return c.begin(team.Speaks, func(tx *db.Tx) error {
-		for _, read := range c.outcome.reread {
-			task.Reread(tx, c.actor, read.key, read.version)
-		}
+		c.freshenInputs(tx)
 		return nil
 	})
 }

@@ -100,6 +100,7 @@ func (c *call) writeFirst(first *step) (*step, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.replay.underWay = true
 	return first.then(c.outcome.result)
 }
 

@@ -20,10 +20,11 @@ type outcome struct {
 	endedBy []team.Steer    // the steers that end the wait
 	writes  bool
 
-	steers text.Steers
-	room   *paging.Room
-	result wire.Result
-	text   string
+	steers  text.Steers
+	changed text.ChangedKeys
+	room    *paging.Room
+	result  wire.Result
+	text    string
 
 	queued map[wire.MessageID]wire.Message // the caller's undelivered messages that the call has read
 	shown  []wire.MessageID                // the messages in the result, beside the steers
@@ -32,11 +33,21 @@ type outcome struct {
 	// What the answer uses up:
 	delivering   []wire.Message
 	receiptsOwed bool // for delivering and endedBy
-	reread       []keyVersion
+	read         []keyRead
 	advance      func() // moves the member's place in the log
 }
 
-// readSteers chooses the steers that the result shows, and sets the room that they leave.
+// readNews reads what comes first in any result, and sets the room that this leaves for the tool.
+func (c *call) readNews(tx *db.Tx) {
+	c.readSteers(tx)
+	c.readChangedKeys(tx)
+	c.outcome.room = paging.ForJSON()
+	if c.wantsText() {
+		c.outcome.room = c.frame().Room()
+	}
+}
+
+// readSteers chooses the steers that the result shows.
 func (c *call) readSteers(tx *db.Tx) {
 	o := &c.outcome
 	o.steers = text.Steers{}
@@ -52,10 +63,6 @@ func (c *call) readSteers(tx *db.Tx) {
 			}
 			return c.offer(whole.Message)
 		})
-	}
-	o.room = paging.ForJSON()
-	if c.wantsText() {
-		o.room = text.Frame{Steers: o.steers, Warnings: c.warnings}.Room()
 	}
 }
 
@@ -101,32 +108,6 @@ func (c *call) HandAll(room *paging.Room, messages iter.Seq[*team.Message], limi
 	return handed
 }
 
-// render writes the text, if one was asked for. A text may show fewer messages than the tool handed over, or more.
-func (c *call) render(tx *db.Tx, step *step) {
-	if !c.wantsText() {
-		return
-	}
-	o := &c.outcome
-	frame := text.Frame{Tool: c.tool.Name, Steers: o.steers, Reason: o.reason, Warnings: c.warnings}
-	if o.reason != "" && o.reason != safewait.ReasonShutdown {
-		frame.Followups = c.followups(tx)
-	}
-	rendered := text.Render(frame, func(p *text.Page) { step.write(p, o.result) }, c.unreadAfter)
-	o.text = rendered.Text
-	o.shown = rendered.Shown
-}
-
-// followups yields the caller's undelivered followups, oldest first.
-func (c *call) followups(tx *db.Tx) iter.Seq[wire.Message] {
-	return func(yield func(wire.Message) bool) {
-		for m := range team.Undelivered(tx, c.actor.ID, 0, wire.DefaultLimit) {
-			if m.Mode == wire.ModeFollowup && !yield(c.offer(m.Message)) {
-				return
-			}
-		}
-	}
-}
-
 // unreadAfter counts the member's followups that are still undelivered once these messages have been shown.
 func (c *call) unreadAfter(shown []wire.MessageID) int {
 	if !c.isMember() {
@@ -151,6 +132,7 @@ func (c *call) respond() (Response, error) {
 	envelope.Reason = o.reason
 	envelope.SteerContent = o.steerContent()
 	envelope.Steers = o.steers.Messages
+	envelope.ChangedKeys = o.changed.Keys
 	envelope.Warnings = c.warnings
 	if c.isMember() && !c.tool.ForPrograms {
 		envelope.Unread = &o.unread

@@ -17,6 +17,8 @@ type replay struct {
 	caller    string
 	key       string
 	arguments string // a hash
+	// underWay says that this call has stored a result already, which its later step replaces.
+	underWay bool
 }
 
 // prepareReplay takes a pointer to the tool's arguments.
@@ -48,7 +50,7 @@ func (c *call) prepareReplay(key string, arguments any) error {
 
 // storedResult returns the JSON of the first call with this key, or "".
 func (c *call) storedResult(tx *db.Tx) (string, error) {
-	if c.replay.key == "" {
+	if c.replay.key == "" || c.replay.underWay {
 		return "", nil
 	}
 	var arguments, stored string
@@ -102,6 +104,9 @@ func credentialsIn(result wire.Result) []*wire.Credential {
 		credentials = append(credentials, &result.Credential)
 	case *wire.MemberAdded:
 		credentials = append(credentials, &result.Credential)
+		for i := range result.More {
+			credentials = append(credentials, &result.More[i].Credential)
+		}
 	case *wire.TeamCreated:
 		for i := range result.Members {
 			credentials = append(credentials, &result.Members[i].Credential)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/blackboard"
 	"github.com/teamboard/teamboard/internal/clock"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
@@ -43,6 +44,7 @@ type Service struct {
 	tools    []*Tool
 	programs []*Tool
 	byName   map[string]*Tool
+	reads    *blackboard.Reads
 	callers  callers
 	rates    rates
 	slots    slots
@@ -59,6 +61,7 @@ func New(config Config) *Service {
 		clock:    config.Clock,
 		notifier: config.Notifier,
 		programs: config.ForPrograms,
+		reads:    blackboard.NewReads(config.Store),
 		byName:   map[string]*Tool{},
 		callers:  callers{operatorHash: team.Hash(config.OperatorToken)},
 		rates:    rates{perSecond: config.RateLimit},

@@ -41,8 +41,10 @@ type Plan[R wire.Result] struct {
 	Wait *Wait
 	// Answer runs in the call's transaction. It may run more than once, and only the last counts.
 	Answer func(*db.Tx) (R, error)
-	// Then, if set, is called once Answer's write has been committed, and plans the rest, which only reads.
+	// Then, if set, is called once Answer's write has been committed, and plans the rest.
 	Then func(R) (Plan[R], error)
+	// WritesToo is for the plan of such a rest, which otherwise only reads.
+	WritesToo bool
 	// Changes, if set, reads whether a write would change anything. If not, Answer runs on a snapshot.
 	Changes func(*db.Tx) bool
 	// After, if set, is called once the call has succeeded, for what is kept outside the database.
@@ -111,6 +113,9 @@ func newStep[R wire.Result](plan Plan[R], effect team.Effect, write func(*text.P
 	if plan.Then != nil {
 		s.then = func(written wire.Result) (*step, error) {
 			rest, err := plan.Then(written.(R))
+			if rest.WritesToo {
+				return newStep(rest, effect, write), err
+			}
 			return newStep(rest, team.Reads, write), err
 		}
 	}
@@ -178,7 +183,8 @@ func (t *Tool) Schema(token team.Token) *jsonschema.Schema {
 
 func (t *Tool) withShared(schema *jsonschema.Schema, token team.Token) *jsonschema.Schema {
 	// A tool is in no team if even a harness, which must always say whom it acts for, needs none.
-	inTeam := t.Who != team.Operators && !slices.Contains(t.Teamless, wire.KindHarness)
+	operatorsOwn := t.Who == team.Operators && slices.Contains(t.Teamless, wire.KindOperator)
+	inTeam := !operatorsOwn && !slices.Contains(t.Teamless, wire.KindHarness)
 	useful := map[string]bool{
 		"team":            inTeam && token.Team == 0,
 		"as":              inTeam && token.Kind == wire.KindHarness,

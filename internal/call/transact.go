@@ -19,13 +19,16 @@ const (
 	needsNothing need = iota
 	needsLock         // it is on a snapshot and has found something to take
 	needsMemory       // its result is large, and there is no memory for that now
-	needsReturn       // its member is offline, and must come back first
+	needsTidying      // its member is offline, or has a notice that events have overtaken
 )
 
 // transact does work in one transaction, for a caller whose token still works.
 func (c *call) transact(effect team.Effect, work work) error {
 	earlierWarnings := len(c.warnings)
 	for {
+		if c.hearsOfChanges() {
+			c.unstoredReads = c.service.reads.Unstored(c.actor)
+		}
 		var need need
 		err := c.begin(effect, func(tx *db.Tx) (err error) {
 			c.outcome = outcome{}
@@ -47,8 +50,8 @@ func (c *call) transact(effect team.Effect, work work) error {
 			effect = team.Speaks
 		case needsMemory:
 			err = c.waitForMemory()
-		case needsReturn:
-			err = c.comeBack()
+		case needsTidying:
+			err = c.tidy()
 		}
 		if err != nil {
 			return err
@@ -92,19 +95,39 @@ func (c *call) admit(tx *db.Tx) (need, error) {
 		return needsNothing, nil
 	}
 	c.service.presence.Seen(c.actor)
-	if c.actor.Offline && c.actor.Team.ClosedAt == 0 {
-		return needsReturn, nil
+	if c.mustComeBack() || task.HasOvertakenNotice(tx, c.actor) {
+		return needsTidying, nil
 	}
 	return needsNothing, nil
 }
 
-// comeBack has a transaction of its own, because a member is back even if its call is refused.
-func (c *call) comeBack() error {
+func (c *call) mustComeBack() bool { return c.actor.Offline && c.actor.Team.ClosedAt == 0 }
+
+// tidy brings the member's own state up to date. It has a transaction of its own, because that holds
+// even if the call is refused.
+func (c *call) tidy() error {
 	return c.begin(team.Speaks, func(tx *db.Tx) error {
-		c.actor.ComeBack(tx)
-		task.ApplyConsequences(tx, c.actor.Team)
+		if c.mustComeBack() {
+			c.actor.ComeBack(tx)
+			task.ApplyConsequences(tx, c.actor.Team)
+		}
+		task.RetractOvertaken(tx, c.actor)
 		return nil
 	})
+}
+
+// applyConsequences does what follows from the tool's write, and reports whether there was anything to do.
+func (c *call) applyConsequences(tx *db.Tx) bool {
+	if c.actor == nil {
+		return false
+	}
+	c.freshenInputs(tx)
+	hasConsequences := c.actor.Team.HasConsequences()
+	if hasConsequences {
+		task.ApplyConsequences(tx, c.actor.Team)
+	}
+	retracted := task.RetractOvertaken(tx, c.actor)
+	return hasConsequences || retracted
 }
 
 // checkWrite refuses a write that the team's state forbids.

@@ -189,6 +189,9 @@ func (c *Clock) review(tx *db.Tx, teamID int64) (next schedule, act bool) {
 
 // reviewMembers is the part of review that takes members offline and declares a stall.
 func (c *Clock) reviewMembers(tx *db.Tx, t *team.Team) (next schedule, act bool) {
+	if t.FinishedAt != 0 {
+		return next, false
+	}
 	members, present := team.Current(tx, t.ID), c.presence.Attendance(tx, t)
 	overdue, due := present.Overdue(members)
 	next = schedule{due, min(t.OfflineAfter, t.StallAfter)}
@@ -203,7 +206,7 @@ func (c *Clock) reviewMembers(tx *db.Tx, t *team.Team) (next schedule, act bool)
 	case stallsAt > tx.Now:
 		next.due = db.Sooner(next.due, stallsAt)
 	case task.Stall(tx, t) != "":
-	case !task.Stuck(members, present):
+	case !task.Stuck(tx, t, members, present):
 		next.patience = time.Millisecond // it stalls the moment that the last worker parks
 	case tx.Writable():
 		task.DeclareStall(tx, t, members, present)

@@ -28,11 +28,19 @@ var MatchRow = paging.Row[wire.Match]{
 // KeyWritten writes the result of write_blackboard.
 func KeyWritten[A any](p *Page, _ A, r *wire.KeyWritten) {
 	p.line("Wrote %s, version %d.", prose.Name(r.Key), r.Version)
+	p.affects(r.Affects)
+}
+
+func (p *Page) affects(tasks []wire.TaskID) {
+	if len(tasks) > 0 {
+		p.line("It is an input of %s. Whoever has read it is shown the change.", prose.List(tasks, 10))
+	}
 }
 
 // KeyDeleted writes the result of delete_blackboard.
 func KeyDeleted(p *Page, _ wire.DeleteBlackboardArgs, r *wire.KeyDeleted) {
 	p.line("Deleted %s.", prose.Name(r.Key))
+	p.affects(r.Affects)
 }
 
 func valueHeading(r *wire.KeyValue) string {
@@ -40,16 +48,36 @@ func valueHeading(r *wire.KeyValue) string {
 		prose.Name(r.Key), r.Version, prose.Name(r.WrittenBy), r.WrittenAt, prose.Count(r.TotalLines, "line"), r.Offset)
 }
 
+// readersLine says who has this version of a key, and who has only an older one.
+func readersLine(r *wire.KeyValue) string {
+	var current, behind []string
+	for _, reader := range r.Readers {
+		if reader.Version == r.Version {
+			current = append(current, reader.Member)
+		} else {
+			behind = append(behind, reader.Member)
+		}
+	}
+	lines := ""
+	if len(current) > 0 {
+		lines += fmt.Sprintf("This version was read by %s.\n", prose.List(prose.Names(current), 8))
+	}
+	if len(behind) > 0 {
+		lines += fmt.Sprintf("Only an older one was read by %s.\n", prose.List(prose.Names(behind), 8))
+	}
+	return lines
+}
+
 // FitValue returns the start of r.Value that fits a text.
 func FitValue(room *paging.Room, r *wire.KeyValue) string {
-	_, part := quotePart(r.Value, room.Left()-len(valueHeading(r)))
+	_, part := quotePart(r.Value, room.Left()-len(valueHeading(r))-len(readersLine(r)))
 	return part
 }
 
 // KeyValue writes the result of read_blackboard, whose value FitValue has cut.
 func KeyValue(p *Page, _ wire.ReadBlackboardArgs, r *wire.KeyValue) {
 	quoted, _ := prose.Quote(r.Value, wire.MaxResultText)
-	p.add(valueHeading(r) + quoted)
+	p.add(valueHeading(r) + quoted + readersLine(r))
 	p.next(r.NextPage)
 }
 

@@ -13,7 +13,7 @@ import (
 
 // MessageRow shows a message whole, unless it is longer than any text.
 var MessageRow = paging.Row[wire.Message]{
-	JSONSize: func(m wire.Message) int { return 200 + len(m.Body) },
+	JSONSize: func(m wire.Message) int { return 200 + len(m.Body) + len(m.ForwardNote) },
 	Text:     func(m wire.Message) string { return message(m, 2*wire.MaxResultText) },
 }
 
@@ -26,8 +26,18 @@ func message(m wire.Message, bytes int) string {
 	}
 	rest := fmt.Sprintf("message_get(id: %q)", m.ID)
 	const cutNote = 30 // the words that an excerpt puts around rest
-	forBody := bytes - len(heading) - len(howToAnswer) - len(rest) - cutNote
-	return heading + prose.Excerpt(m.Body, max(100, forBody), rest) + howToAnswer
+	note := forwardNote(m, bytes/3)
+	forBody := bytes - len(heading) - len(note) - len(howToAnswer) - len(rest) - cutNote
+	return heading + prose.Excerpt(m.Body, max(100, forBody), rest) + note + howToAnswer
+}
+
+// forwardNote writes what the one who forwarded a message has added, in about so many bytes.
+func forwardNote(m wire.Message, bytes int) string {
+	if m.ForwardNote == "" {
+		return ""
+	}
+	const most = 3000
+	return prose.Name(m.ForwardedBy) + " adds:\n" + prose.Excerpt(m.ForwardNote, min(bytes, most), "ask its sender")
 }
 
 func messageHeading(m wire.Message) string {
@@ -65,12 +75,24 @@ func sender(m wire.Message) string {
 	switch {
 	case m.IsNotice():
 		return "the server"
-	case m.Source == wire.SourceUser:
-		return "user (the human)"
-	case m.Source == wire.SourceLead:
-		return prose.Name(m.From) + " (the lead)"
+	case m.ForwardedBy == "":
+		return withStanding(m.From, m.Source)
 	}
-	return prose.Name(m.From) + " (a teammate)"
+	author := prose.Name(m.From)
+	if m.From == wire.NameUser {
+		author = withStanding(m.From, wire.SourceUser)
+	}
+	return author + ", forwarded by " + withStanding(m.ForwardedBy, m.Source)
+}
+
+func withStanding(name string, source wire.Source) string {
+	switch source {
+	case wire.SourceUser:
+		return "user (the human)"
+	case wire.SourceLead:
+		return prose.Name(name) + " (the lead)"
+	}
+	return prose.Name(name) + " (a teammate)"
 }
 
 // messages adds the messages that fit a room, the first cut if need be, and reports whether that was all of them.
@@ -142,8 +164,9 @@ func Thread(p *Page, args wire.MessageGetArgs, r *wire.Thread) {
 	}
 
 	start := p.position(args.Page)
-	quoted, part := quotePart(r.Body[start:], p.room.Left()-forReply)
-	p.add(messageHeading(r.Message) + quoted)
+	note := forwardNote(r.Message, p.room.Left()/3)
+	quoted, part := quotePart(r.Body[start:], p.room.Left()-forReply-len(note))
+	p.add(messageHeading(r.Message) + quoted + note)
 	p.markShown(r.ID)
 	p.messages(replies, p.room.AtMost(forReply))
 	p.receipts(r.Recipients)
@@ -156,6 +179,7 @@ func Thread(p *Page, args wire.MessageGetArgs, r *wire.Thread) {
 func Answer(p *Page, _ wire.AskArgs, r *wire.Answer) {
 	if r.Reply == nil {
 		p.line("Your question %s has no answer yet. Do not ask again: message_get(id: %[1]q, watch: true) goes on waiting.", r.ID)
+		p.saysWhatNext = true
 		return
 	}
 	p.line("Your question %s is answered by %s.", r.ID, r.Reply.ID)

@@ -9,6 +9,7 @@ import (
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/paging"
 	"github.com/teamboard/teamboard/internal/prose"
+	"github.com/teamboard/teamboard/safewait"
 )
 
 const (
@@ -28,6 +29,10 @@ type Page struct {
 	tail   strings.Builder
 	rest   string // how to get what is cut
 	shown  []shownMessage
+
+	reason       safewait.Reason // why the call's wait ended, if it had one
+	again        string          // completes "To go on waiting, call …", with a verb for the timeout
+	saysWhatNext bool            // the body has said that there is no point in waiting again
 }
 
 // shownMessage is a message in the body, and where it ends.

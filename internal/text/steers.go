@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/teamboard/teamboard/api/wire"
@@ -31,6 +32,13 @@ func (s Steers) MarshalJSON() ([]byte, error) { return json.Marshal(s.Messages) 
 // Has reports whether a message is among them.
 func (s Steers) Has(id wire.MessageID) bool {
 	return slices.ContainsFunc(s.Messages, func(m wire.Message) bool { return m.ID == id })
+}
+
+// quotes reports whether a notice among them has all of a member's note.
+func (s Steers) quotes(note string) bool {
+	return slices.ContainsFunc(s.Messages, func(m wire.Message) bool {
+		return m.IsNotice() && strings.Contains(m.Body, strconv.Quote(note))
+	})
 }
 
 // ChooseSteers returns the steers that fit a result, in the order given. They come without their bodies,

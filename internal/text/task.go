@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/teamboard/teamboard/api/wire"
@@ -14,7 +15,7 @@ var TaskRow = paging.Row[wire.Task]{
 	JSONSize: func(t wire.Task) int {
 		texts := len(t.Subject) + len(t.Description) + len(t.Note)
 		keys := len(strings.Join(t.Inputs, "")) + len(strings.Join(t.ContextKeys, ""))
-		return 300 + texts + keys + 8*len(t.BlockedBy)
+		return 320 + texts + keys + 8*len(t.BlockedBy) + len(strings.Join(t.Paths, "")) + evidenceSize(t.Evidence)
 	},
 	Text: func(t wire.Task) string { return "- " + taskHeading(t) + prose.Glimpse(t.Subject, 2*glimpse) },
 }
@@ -23,6 +24,12 @@ func taskHeading(t wire.Task) string {
 	parts := []string{fmt.Sprintf("%s %s", t.ID, t.Status)}
 	if t.Owner != "" {
 		parts = append(parts, "owner "+prose.Name(t.Owner))
+	}
+	switch {
+	case t.Stage == wire.StageCheck || t.Stage == wire.StageMerge:
+		parts = append(parts, "awaits its "+string(t.Stage))
+	case t.Status.IsOpen() && t.Review != wire.ReviewNone && t.Review != "":
+		parts = append(parts, "review by "+prose.Name(t.Review))
 	}
 	if t.ProgressTotal > 0 || t.ProgressCurrent > 0 {
 		parts = append(parts, fmt.Sprintf("%d/%d", t.ProgressCurrent, t.ProgressTotal))
@@ -50,11 +57,17 @@ func titled(title, text string) string {
 	return title + ":\n" + prose.Wrap(text)
 }
 
-func wholeTask(t wire.Task) string {
+// WholeTask writes all of a task but its evidence, and of its rounds only why it last came back.
+func WholeTask(t wire.Task) string {
+	return taskBody(t) + setback(t)
+}
+
+func taskBody(t wire.Task) string {
 	return "Task " + taskHeading(t) +
 		titled("Subject", t.Subject) +
 		titled("Description", t.Description) +
 		titled("Note", t.Note) +
+		titled("Paths", strings.Join(t.Paths, "\n")) +
 		titled("Inputs (keys)", strings.Join(t.Inputs, "\n")) +
 		titled("Read these keys first", strings.Join(t.ContextKeys, "\n"))
 }
@@ -67,10 +80,30 @@ func TasksCreated(p *Page, _ wire.TaskCreateBatchArgs, r *wire.TasksCreated) {
 	p.rest = "task_list shows them all"
 	p.line("Created %s to %s, in the order given.", r.Tasks[0].ID, r.Tasks[len(r.Tasks)-1].ID)
 	p.add(rows(r.Tasks, TaskRow))
+	p.end(`Members claim them by themselves. To sleep until they are done, call safe_wait(tasks: %s, match: "all").`,
+		lastOfPlan(r.Tasks))
 }
 
-// TaskUpdated writes the result of task_update.
-func TaskUpdated(p *Page, _ wire.TaskUpdateArgs, r *wire.TaskUpdated) { p.add(TaskRow.Text(r.Task)) }
+// lastOfPlan lists the tasks that block no other: when they are done, all are.
+func lastOfPlan(tasks []wire.Task) string {
+	const most = 30
+	blockers := map[wire.TaskID]bool{}
+	for _, t := range tasks {
+		for _, id := range t.BlockedBy {
+			blockers[id] = true
+		}
+	}
+	var ids []string
+	for _, t := range tasks {
+		if !blockers[t.ID] {
+			ids = append(ids, strconv.Quote(t.ID.String()))
+		}
+	}
+	if len(ids) > most {
+		return "[their ids]"
+	}
+	return "[" + strings.Join(ids, ", ") + "]"
+}
 
 // TaskList writes the result of task_list.
 func TaskList(p *Page, _ wire.TaskListArgs, r *wire.TaskList) {
@@ -81,19 +114,8 @@ func TaskList(p *Page, _ wire.TaskListArgs, r *wire.TaskList) {
 func TaskDetails(p *Page, args wire.TaskGetArgs, r *wire.TaskDetails) {
 	subtasks := rows(r.Task.Children, TaskRow)
 	p.room.Take(len(subtasks))
-	p.longText(wholeTask(r.Task.Task), args.Page)
+	p.longText(taskBody(r.Task.Task)+rounds(r.Task.Task)+diffOf(args, r), args.Page)
 	if subtasks != "" {
 		p.add("Subtasks:\n" + subtasks)
 	}
-}
-
-// TaskClaimed writes the result of task_claim.
-func TaskClaimed(p *Page, _ wire.TaskClaimArgs, r *wire.TaskClaimed) {
-	if r.Task == nil {
-		p.line("No task was claimed. With watch: true, task_claim sleeps until one is ready.")
-		return
-	}
-	p.rest = "task_get has all of it"
-	p.add(wholeTask(*r.Task))
-	p.end(`It is yours. When it is done, call task_update(task_id: %q, status: "completed").`, r.Task.ID)
 }

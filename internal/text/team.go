@@ -43,13 +43,14 @@ func memberHeading(m wire.Member) string {
 	if m.Role == wire.RoleLead {
 		line += " (lead)"
 	}
-	line += ": " + string(m.Status)
-	if m.Task != 0 {
-		line += " on " + m.Task.String()
-	}
+	status := doing(m)
+	line += ": " + status
 	switch {
+	case m.Presence == wire.PresenceWaiting && status == string(wire.PresenceWaiting):
+		line += " for " + prose.Shorten(m.WaitingFor, 200)
 	case m.Presence == wire.PresenceWaiting:
 		line += ", waiting for " + prose.Shorten(m.WaitingFor, 200)
+	case strings.HasPrefix(status, string(wire.PresenceOffline)):
 	case m.Presence == wire.PresenceOffline && m.Status != wire.MemberRemoved:
 		line += ", offline"
 	}
@@ -67,7 +68,18 @@ func StallLines(stall *wire.Stall) string {
 	if stall == nil {
 		return ""
 	}
+	if stall.AllDone {
+		return "Nothing is left to do. The lead can call team_finish.\n"
+	}
 	return "The team has stalled:\n" + prose.Excerpt(stall.Why, stallBytes, "the lead's notice has it all")
+}
+
+// FinishedLines writes a team's finish, or "" for none.
+func FinishedLines(finished *wire.Finished) string {
+	if finished == nil {
+		return ""
+	}
+	return "Its work is finished:\n" + prose.Glimpse(finished.Summary, 3*glimpse)
 }
 
 // taskCounts writes "2 pending, 1 completed", or "" for no tasks.
@@ -86,7 +98,7 @@ func (p *Page) teamState(t wire.Team) { p.line("The team %s is %s.", prose.Name(
 // TeamStatus writes the result of team_status.
 func TeamStatus(p *Page, args wire.TeamStatusArgs, r *wire.TeamStatus) {
 	p.teamState(r.Team)
-	p.add(StallLines(r.Stall))
+	p.add(StallLines(r.Stall) + FinishedLines(r.Finished))
 	p.changes(r.Followed)
 	if counts := taskCounts(r.Tasks); counts != "" {
 		p.line("Tasks: %s.", counts)
@@ -132,9 +144,17 @@ func TeamPurged(p *Page, _ wire.TeamPurgeArgs, r *wire.TeamPurged) {
 }
 
 // MemberAdded writes the result of team_add_member.
-func MemberAdded(p *Page, _ wire.TeamAddMemberArgs, r *wire.MemberAdded) {
-	p.line("Added %s. It calls briefing first, with the token %s or, under a harness token, with as: %q.",
-		prose.Name(r.Name), r.Token, r.Name)
+func MemberAdded(p *Page, args wire.TeamAddMemberArgs, r *wire.MemberAdded) {
+	p.rest = "token_create makes a token for any member"
+	profiles := append([]wire.Profile{args.Profile}, args.More...)
+	for i, m := range append([]wire.NewMember{r.NewMember}, r.More...) {
+		if profiles[i].Agent != "" {
+			p.line("Added %s, whom a runner starts. Its token is %s.", prose.Name(m.Name), m.Token)
+			continue
+		}
+		p.line("Added %s. It calls briefing first, with the token %s or, under a harness token, with as: %q.",
+			prose.Name(m.Name), m.Token, m.Name)
+	}
 }
 
 // StatusSet writes the result of set_status and shutdown_request.

@@ -3,6 +3,7 @@ package text
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,13 +50,13 @@ func (p *Page) changes(f wire.Followed) {
 	if f.MoreChanges {
 		p.line("(more changes follow: watch again, and it returns at once)")
 	}
-	p.end("cursor: %s", f.Cursor)
+	p.end("cursor: %s (pass it as since to get the changes after this result)", f.Cursor)
 }
 
 // conditionName names what a finding is about.
 func conditionName(f wire.Finding) string {
 	if f.Type == watch.Message {
-		return "a message"
+		return "a new message"
 	}
 	return f.Type + " " + prose.Name(cmp.Or(f.Key, f.Name))
 }
@@ -102,10 +103,14 @@ func Outcome(p *Page, _ wire.SafeWaitArgs, r *wire.Outcome) {
 			p.add(prose.Excerpt(f.Note, forNote, fmt.Sprintf("task_get(task_id: %q)", f.Name)))
 		case watch.Member:
 			p.line("Met: %s is %s", conditionName(f), *f.Value)
-			p.add(prose.Excerpt(f.Note, forNote, wholeNote(f.Name)))
+			if !p.steers.quotes(f.Note) {
+				p.add(prose.Excerpt(f.Note, forNote, wholeNote(f.Name)))
+			}
 		}
 	}
-	if len(r.Pending) > 0 {
-		p.end("Still pending: %s.", prose.Shorten(prose.List(conditionNames(r.Pending), 20), 300))
+	// A message is no outcome that is still to come: it is only listened for.
+	pending := slices.DeleteFunc(slices.Clone(r.Pending), func(f wire.Finding) bool { return f.Type == watch.Message })
+	if len(pending) > 0 {
+		p.end("Still pending: %s.", prose.Shorten(prose.List(conditionNames(pending), 20), 300))
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/teamboard/teamboard/internal/paging"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/internal/text"
+	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
 )
@@ -37,7 +38,10 @@ func planWrite(c call.Context, args wire.WriteBlackboardArgs) (call.Plan[*wire.K
 
 func putKey(c call.Context, tx *db.Tx, write blackboard.Write) (*wire.KeyWritten, error) {
 	version, err := blackboard.Put(tx, c.Actor(), write)
-	return &wire.KeyWritten{Key: write.Key, Version: version}, err
+	if err != nil {
+		return nil, err
+	}
+	return &wire.KeyWritten{Key: write.Key, Version: version, Affects: task.Affected(tx, c.Actor().Team, write.Key)}, nil
 }
 
 var deleteBlackboard = call.Define(call.About{
@@ -48,7 +52,10 @@ var deleteBlackboard = call.Define(call.About{
 
 func deleteKey(c call.Context, tx *db.Tx, args wire.DeleteBlackboardArgs) (*wire.KeyDeleted, error) {
 	err := blackboard.Delete(tx, c.Actor(), args.Key, args.ExpectedVersion)
-	return &wire.KeyDeleted{Key: args.Key, Deleted: true}, err
+	if err != nil {
+		return nil, err
+	}
+	return &wire.KeyDeleted{Key: args.Key, Deleted: true, Affects: task.Affected(tx, c.Actor().Team, args.Key)}, nil
 }
 
 var readBlackboard = call.Define(call.About{
@@ -89,6 +96,9 @@ func readKey(c call.Context, tx *db.Tx, args wire.ReadBlackboardArgs) (*wire.Key
 		Offset:     strings.Count(value[:start], "\n"),
 		TotalLines: countLines(value),
 	}
+	if me := c.Actor(); start == 0 && (me.Leads() || stamp.WrittenBy == me.Name) {
+		result.Readers = slices.DeleteFunc(c.Readers(tx, args.Key), func(r wire.Reader) bool { return r.Member == me.Name })
+	}
 	if c.Room().IsText() {
 		result.Value = text.FitValue(c.Room(), result)
 	}
@@ -109,9 +119,9 @@ func getKey(c call.Context, tx *db.Tx, key string, version int64) (wire.Stamp, s
 	stamp, value, err := blackboard.Get(tx, teamID, key, version)
 	switch {
 	case version == 0 && fault.Is(err, fault.NotFound):
-		c.NoteRead(tx, key, 0)
+		c.NoteRead(tx, c.Actor(), key, 0)
 	case err == nil && (version == 0 || version == blackboard.Version(tx, teamID, key)):
-		c.NoteRead(tx, key, stamp.Version)
+		c.NoteRead(tx, c.Actor(), key, stamp.Version)
 	}
 	return stamp, value, err
 }
@@ -136,9 +146,8 @@ func countLines(value string) int {
 }
 
 var listBlackboard = call.DefinePlanned(call.About{
-	Permit: team.Permit{Name: "list_blackboard", Who: team.Anyone},
-	Description: "List the blackboard's keys. With watch, first sleep until someone else writes or deletes " +
-		"a key under prefix; a steer ends the wait early.",
+	Permit:      team.Permit{Name: "list_blackboard", Who: team.Anyone},
+	Description: "List the blackboard's keys. With watch, first sleep until another changes a key under prefix.",
 }, planKeyList, text.KeyList)
 
 func planKeyList(c call.Context, args wire.ListBlackboardArgs) (plan call.Plan[*wire.KeyList], err error) {

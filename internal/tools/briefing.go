@@ -39,8 +39,8 @@ func brief(c call.Context, tx *db.Tx, args wire.BriefingArgs) (*wire.Briefing, e
 		Instructions: profile.Instructions,
 		Skills:       profile.Skills,
 		Prompt:       team.Prompt(tx, me.Team.ID),
-		Stall:        stallOf(tx, me.Team),
-		HowToWork:    text.Guide(me.Leads()),
+		Stall:        task.DescribeStall(tx, me.Team),
+		HowToWork:    text.Guide(me.Leads(), me.Team.Describe().Settings),
 	}
 	briefWork(c, tx, result)
 	return result, nil
@@ -85,13 +85,13 @@ func briefed[T any](b *wire.Briefing, field string, list paging.List[T]) []T {
 	return list.Items
 }
 
-// openTasks yields a member's own open tasks, and for the lead everyone's. Those in progress come first.
+// openTasks yields a member's own open tasks, and for the lead everyone's. Those that are under way come first.
 func openTasks(tx *db.Tx, me *team.Actor, limit int) iter.Seq[*task.Task] {
 	if !me.Leads() {
 		return slices.Values(task.Owned(tx, me.Team.ID, me.ID, limit))
 	}
 	var open []*task.Task
-	for _, status := range []wire.TaskStatus{wire.TaskInProgress, wire.TaskPending} {
+	for _, status := range []wire.TaskStatus{wire.TaskInReview, wire.TaskInProgress, wire.TaskPending} {
 		open = slices.AppendSeq(open, task.List(tx, me.Team.ID, task.Query{Deep: true, Status: status, Limit: limit - len(open)}))
 	}
 	return slices.Values(open)

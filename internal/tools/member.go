@@ -10,12 +10,15 @@ import (
 
 var teamAddMember = call.Define(call.About{
 	Permit:      team.Permit{Name: "team_add_member", Who: team.Leads, Effect: team.Writes},
-	Description: "Add a member to the running team. Returns its token.",
+	Description: "Add members to the running team. Returns their tokens.",
 }, addMember, text.MemberAdded)
 
 func addMember(c call.Context, tx *db.Tx, args wire.TeamAddMemberArgs) (*wire.MemberAdded, error) {
-	member, err := team.Join(tx, c.Actor(), args)
-	return &wire.MemberAdded{NewMember: member}, err
+	added, err := team.Join(tx, c.Actor(), args)
+	if err != nil {
+		return nil, err
+	}
+	return &wire.MemberAdded{NewMember: added[0], More: added[1:]}, nil
 }
 
 var shutdownRequest = call.Define(call.About{

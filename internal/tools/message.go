@@ -30,11 +30,18 @@ func planSend(c call.Context, args wire.SendMessageArgs) (call.Plan[*wire.Messag
 		Type:     args.Type,
 	}
 	answer := func(tx *db.Tx) (*wire.MessageSent, error) {
-		sent, err := send(c, tx, draft)
+		m := &team.Message{Message: draft}
+		if args.Forward != 0 {
+			err := team.Forward(tx, c.Actor(), args.Forward, m)
+			if err != nil {
+				return nil, err
+			}
+		}
+		sent, err := send(c, tx, m.Message)
 		if err != nil || args.Persist == "" {
 			return sent, err
 		}
-		return sent, persist(c, tx, blackboard.Write{Key: args.Persist, Value: args.Body})
+		return sent, persist(c, tx, blackboard.Write{Key: args.Persist, Value: m.Body})
 	}
 	toOthers := args.ReplyTo == 0 && args.Replaces == 0 && !c.Actor().Is("", args.To)
 	return call.Plan[*wire.MessageSent]{Answer: answer, LeavesInbox: toOthers}, nil
@@ -106,7 +113,7 @@ func planMessageList(c call.Context, args wire.ReadMessagesArgs) (plan call.Plan
 		Wants: isMessageFor(self),
 		Check: func(tx *db.Tx) (call.Progress, error) {
 			first := slices.Collect(team.Undelivered(tx, self, 0, 1))
-			return call.Progress{Met: len(first) > 0, Awaited: "a message"}, nil
+			return call.Progress{Met: len(first) > 0, Awaited: "a new message"}, nil
 		},
 	})
 	plan.Answer = func(tx *db.Tx) (*wire.MessageList, error) {

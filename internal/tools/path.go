@@ -20,7 +20,7 @@ const defaultReservation = 30 * time.Minute
 
 var reservePaths = call.DefinePlanned(call.About{
 	Permit: team.Permit{Name: "reserve_paths", Who: team.Participants, Effect: team.Writes},
-	Description: "Reserve files or folders before you edit them, all or none, so that no teammate does. " +
+	Description: "Reserve files or folders beside your task's own paths, all or none, so that no teammate edits them. " +
 		"With watch, sleep until they are free.",
 }, planReservation, text.PathsReserved)
 

@@ -77,7 +77,7 @@ func (p *peeker) check(tx *db.Tx) (call.Progress, error) {
 	if p.me.Unread > 0 && slices.Contains(p.args.Modes, wire.ModeFollowup) {
 		p.addFollowups(tx)
 	}
-	progress := call.Progress{Met: len(p.found) > 0, Awaited: "a message"}
+	progress := call.Progress{Met: len(p.found) > 0, Awaited: team.AwaitedByListener}
 	if !progress.Met && p.args.Braked != nil && *p.args.Braked != team.GetLoop(tx, p.me.Team.ID).Braked {
 		progress.Met = true
 		progress.ByOther = true

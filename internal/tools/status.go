@@ -18,7 +18,7 @@ import (
 var teamStatus = call.DefinePlanned(call.About{
 	Permit: team.Permit{Name: "team_status", Who: team.Anyone},
 	Description: "Show who is doing or waiting for what, task counts and any stall. " +
-		"With watch, first sleep until a member or task changes; a steer ends the wait early.",
+		"With watch, first sleep until a member or task changes.",
 }, planStatus, text.TeamStatus)
 
 func planStatus(c call.Context, args wire.TeamStatusArgs) (plan call.Plan[*wire.TeamStatus], err error) {
@@ -60,21 +60,16 @@ func describeTeam(c call.Context, tx *db.Tx) *wire.TeamStatus {
 	c.Actor().ReloadTeam(tx)
 	t := c.Actor().Team
 	status := &wire.TeamStatus{
-		Team:   t.Describe(),
-		Tasks:  task.Counts(tx, t.ID),
-		Stall:  stallOf(tx, t),
-		Prompt: team.Prompt(tx, t.ID),
-		Usage:  usage.OfTeam(tx, t.ID),
+		Team:     t.Describe(),
+		Tasks:    task.Counts(tx, t.ID),
+		Stall:    task.DescribeStall(tx, t),
+		Finished: team.Finished(tx, t),
+		Prompt:   team.Prompt(tx, t.ID),
+		Usage:    usage.OfTeam(tx, t.ID),
 	}
-	c.Room().Take(len(text.StallLines(status.Stall)) + len(text.UsageLine(status.Usage, status.Settings)))
+	c.Room().Take(len(text.StallLines(status.Stall) + text.FinishedLines(status.Finished)))
+	c.Room().Take(len(text.UsageLine(status.Usage, status.Settings)))
 	return status
-}
-
-func stallOf(tx *db.Tx, t *team.Team) *wire.Stall {
-	if why := task.Stall(tx, t); why != "" {
-		return &wire.Stall{Why: why}
-	}
-	return nil
 }
 
 func openQuestions(c call.Context, tx *db.Tx) []wire.Message {

@@ -8,13 +8,11 @@ import (
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/call"
 	"github.com/teamboard/teamboard/internal/db"
-	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/paging"
 	"github.com/teamboard/teamboard/internal/text"
 	"github.com/teamboard/teamboard/internal/usage"
 	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
-	"github.com/teamboard/teamboard/watch"
 )
 
 var taskCreate = call.Define(call.About{
@@ -42,21 +40,6 @@ func createTasks(c call.Context, tx *db.Tx, args wire.TaskCreateBatchArgs) (*wir
 	}
 	warnOf(c, warnings)
 	return &wire.TasksCreated{Tasks: slices.Collect(tasksOf(slices.Values(tasks)))}, nil
-}
-
-var taskUpdate = call.Define(call.About{
-	Permit: team.Permit{Name: "task_update", Who: team.Participants, Effect: team.Writes},
-	Description: "Update your task: its progress, a note, status completed or failed when it ends, or a handoff. " +
-		"The lead may change any task.",
-}, updateTask, text.TaskUpdated)
-
-func updateTask(c call.Context, tx *db.Tx, args wire.TaskUpdateArgs) (*wire.TaskUpdated, error) {
-	updated, warnings, err := task.Update(tx, c.Actor(), args)
-	if err != nil {
-		return nil, err
-	}
-	warnOf(c, warnings)
-	return &wire.TaskUpdated{Task: updated.Task}, nil
 }
 
 var taskList = call.Define(call.About{
@@ -108,6 +91,12 @@ func getTask(c call.Context, tx *db.Tx, args wire.TaskGetArgs) (*wire.TaskDetail
 	}
 	details := &wire.TaskDetails{Task: wire.TaskTree{Task: t.Task}}
 	details.Task.Usage = usage.OfTask(tx, teamID, t.ID)
+	if args.Diff {
+		details.Diff = task.Diff(tx, teamID, t.ID)
+	}
+	if !c.Room().IsText() {
+		c.Room().Take(len(details.Diff))
+	}
 	if args.IncludeChildren {
 		all := task.List(tx, teamID, task.Query{Parent: t.ID, Deep: true, Limit: wire.MaxLimit + 1})
 		children := paging.Fit(c.Room().Share(2), tasksOf(all), wire.MaxLimit, text.TaskRow.Size)
@@ -118,46 +107,6 @@ func getTask(c call.Context, tx *db.Tx, args wire.TaskGetArgs) (*wire.TaskDetail
 		}
 	}
 	return details, nil
-}
-
-var taskClaim = call.DefinePlanned(call.About{
-	Permit:      team.Permit{Name: "task_claim", Who: team.Participants, Effect: team.Writes},
-	Description: "Take a ready task and start it. Exactly one claimer wins. With watch, sleep until one is ready.",
-}, planClaim, text.TaskClaimed)
-
-func planClaim(c call.Context, args wire.TaskClaimArgs) (plan call.Plan[*wire.TaskClaimed], err error) {
-	plan.Wait = ifWatching(c, args.Waiting, claimWait(c.Actor(), args.TaskID))
-	plan.Answer = func(tx *db.Tx) (*wire.TaskClaimed, error) {
-		if !c.Writes() {
-			return &wire.TaskClaimed{}, nil
-		}
-		claimed, err := task.Claim(tx, c.Actor(), args.TaskID)
-		if claimed == nil {
-			return &wire.TaskClaimed{}, err
-		}
-		return &wire.TaskClaimed{Task: &claimed.Task}, nil
-	}
-	return plan, nil
-}
-
-func claimWait(me *team.Actor, id wire.TaskID) *call.Wait {
-	awaited := "a task to claim"
-	if id != 0 {
-		awaited = "task " + id.String() + " to be ready"
-	}
-	return &call.Wait{
-		// A task becomes ready by a change to itself or to a blocker, neither of which is then in progress.
-		Wants: func(change *watch.Change) bool {
-			return change.Topic() == watch.Task && (change.Detail != string(wire.TaskInProgress) || id != 0)
-		},
-		Check: func(tx *db.Tx) (call.Progress, error) {
-			ready, err := task.Claimable(tx, me, id)
-			if fault.Is(err, fault.TaskBlocked) {
-				err = nil
-			}
-			return call.Progress{Met: ready != 0, Awaited: awaited}, err
-		},
-	}
 }
 
 func tasksOf(tasks iter.Seq[*task.Task]) iter.Seq[wire.Task] {

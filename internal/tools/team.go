@@ -88,7 +88,7 @@ func updateTeam(c call.Context, tx *db.Tx, args wire.TeamUpdateArgs) (*wire.Team
 
 var teamDelete = call.Define(call.About{
 	Permit:      team.Permit{Name: "team_delete", Who: team.Leads, Effect: team.Writes},
-	Description: "Close the team for good once its work is done. Every wait ends; its data stays readable.",
+	Description: "Close the team for good. Every wait ends; its data stays readable. To say that the work is done, call team_finish.",
 	Destructive: true,
 }, closeTeam, text.TeamUpdated)
 

@@ -16,12 +16,12 @@ import (
 // List returns the tools that models call. Some need a part of the server, but only once they are called.
 func List(store *db.DB, pruner *history.Pruner, recorder *activity.Recorder) []*call.Tool {
 	return []*call.Tool{
-		teamCreate, teamList, teamStatus, teamUpdate, teamDelete, teamPurge(pruner),
+		teamCreate, teamList, teamStatus, teamUpdate, teamFinish, teamDelete, teamPurge(pruner),
 		teamAddMember, shutdownRequest, setStatus, briefing, memberActivity(recorder),
 		tokenCreate, tokenList, tokenRevoke,
 		writeBlackboard, readBlackboard, listBlackboard, deleteBlackboard, searchBlackboard(store),
 		sendMessage, ask, readMessages, ackMessages, messageGet,
-		taskCreate, taskCreateBatch, taskList, taskGet, taskClaim, taskUpdate,
+		taskCreate, taskCreateBatch, taskList, taskGet, taskClaim, taskUpdate, taskReview,
 		reservePaths, releasePaths,
 		safeWait,
 	}
@@ -29,7 +29,7 @@ func List(store *db.DB, pruner *history.Pruner, recorder *activity.Recorder) []*
 
 // ForPrograms returns the routes under /v1/agent, which serve the programs around an agent.
 func ForPrograms(recorder *activity.Recorder) []*call.Tool {
-	return []*call.Tool{peek, delivered, report(recorder), lease, terminal}
+	return []*call.Tool{peek, delivered, report(recorder), lease, terminal, assign, evidence}
 }
 
 // pageLimit returns how many items a page may have.

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -91,6 +92,8 @@ var toolAccess = map[string]struct {
 	"team_add_member":   {byLeads | showsToken, args{"name": "cy"}},
 	"shutdown_request":  {byLeads, args{"member_name": "bob"}},
 	"team_update":       {byLeads, args{"prompt": "new"}},
+	"team_finish":       {byLeads, args{"summary": "done"}},
+	"task_review":       {byWriters, args{"task_id": "t1", "verdict": "accept"}},
 	"team_delete":       {byLeads, nil},
 	"team_purge":        {byOperator, nil},
 	"team_status":       {byReaders | showsPrompt | showsQuestion, nil},
@@ -137,6 +140,8 @@ var routeAccess = map[string]int{
 	"POST /v1/agent/delivered":          byMembers,
 	"POST /v1/agent/terminal":           byMembers,
 	"POST /v1/agent/lease":              byLeads,
+	"POST /v1/agent/assign":             byOperator | showsTask,
+	"POST /v1/agent/evidence":           byOperator,
 	"GET /v1/events":                    byTokens,
 	"POST /mcp":                         byTokens,
 	"GET /metrics":                      byOperator | byViewer,
@@ -210,7 +215,7 @@ func everyTool() []string {
 
 // everyRoute lists the table's routes, those that spoil the fixture last.
 func everyRoute() []string {
-	last := []string{"POST /v1/agent/delivered", "PUT /v1/teams/{team}/blackboard/k"}
+	last := []string{"POST /v1/agent/assign", "POST /v1/agent/delivered", "PUT /v1/teams/{team}/blackboard/k"}
 	routes := slices.Sorted(maps.Keys(routeAccess))
 	routes = slices.DeleteFunc(routes, func(route string) bool { return slices.Contains(last, route) })
 	return append(routes, last...)
@@ -244,6 +249,10 @@ func (a tokenHolder) tryRoute(route string) (status int, answer string) {
 		body = obj{"team": a.Team, "as": a.As, "modes": []string{"followup"}}.String()
 	case "/v1/agent/terminal":
 		body = obj{"team": a.Team, "as": a.As, "state": "working"}.String()
+	case "/v1/agent/assign":
+		body = obj{"team": a.Team, "as": a.As, "member": "ada"}.String()
+	case "/v1/agent/evidence":
+		body = obj{"team": a.Team, "as": a.As, "task_id": "t1", "round": 1, "outcome": "passed"}.String()
 	case "/v1/agent/lease":
 		body = obj{"team": a.Team, "as": a.As, "member": "bob", "holder": "test"}.String()
 	case "/v1/agent/delivered":
@@ -277,14 +286,21 @@ func (a tokenHolder) tryRoute(route string) (status int, answer string) {
 	return response.StatusCode, answer
 }
 
-func (h tokenHolder) expects(allowed int) int {
+// untimely has the status that those who get in are answered with, where the fixture is not ready for the call.
+var untimely = map[string]int{
+	"team_finish":             http.StatusConflict,
+	"task_review":             http.StatusBadRequest,
+	"POST /v1/agent/evidence": http.StatusConflict,
+}
+
+func (h tokenHolder) expects(place string, allowed int) int {
 	switch {
 	case h.kind == 0:
 		return http.StatusUnauthorized
 	case h.kind&allowed == 0:
 		return http.StatusForbidden
 	default:
-		return http.StatusOK
+		return cmp.Or(untimely[place], http.StatusOK)
 	}
 }
 
@@ -296,14 +312,16 @@ func TestWhichTokensGetIntoEveryToolAndRoute(t *testing.T) {
 			who := callers[name]
 			for route, allowed := range routeAccess {
 				status, _ := who.tryRoute(route)
-				assert.Equal(t, who.expects(allowed), status, "%s at %s", name, route)
+				assert.Equal(t, who.expects(route, allowed), status, "%s at %s", name, route)
 			}
+			// A route may have claimed the fixture's task.
+			callers["operator"].Call("task_update", args{"task_id": "t1", "owner": "nobody"})
 			listed := who.Request("GET", "/v1/tools", "").JSON().Pluck("tools", "name")
 			var expected []string
 			for _, tool := range everyTool() {
 				allowed := toolAccess[tool].allowed
 				response := who.tryTool(tool, tokenID)
-				assert.Equal(t, who.expects(allowed), response.Status, "%s at %s: %.300s", name, tool, response.Body)
+				assert.Equal(t, who.expects(tool, allowed), response.Status, "%s at %s: %.300s", name, tool, response.Body)
 				// A harness is shown all that it could call as any member.
 				if who.kind&allowed != 0 || who.kind&byHarness != 0 && allowed&byMembers != 0 {
 					expected = append(expected, tool)

@@ -116,6 +116,8 @@ func remedy(alert wire.Alert) (purpose, command string) {
 		return "answer", fmt.Sprintf("send --reply-to %s %s TEXT", alert.Message, member)
 	case alert.Kind == wire.AlertPermission && alert.Message != 0:
 		return "answer allow, always or deny", fmt.Sprintf("send --reply-to %s %s ANSWER", alert.Message, member)
+	case alert.Kind == wire.AlertReview:
+		return "see it", "review show " + alert.Task.String()
 	case alert.Kind == wire.AlertFailed || alert.Kind == wire.AlertLimited:
 		return "see what it last did", "logs " + member
 	case alert.Kind == wire.AlertStall || alert.Kind == wire.AlertLoop:

@@ -22,10 +22,17 @@ func describeMessage(m wire.Message) string {
 		kind = "notice"
 	}
 	heading := fmt.Sprintf("%s %s from %s to %s", m.ID, kind, m.From, m.To)
+	if m.ForwardedBy != "" {
+		heading += ", forwarded by " + m.ForwardedBy
+	}
 	if m.ReplyTo != 0 {
 		heading += ", in reply to " + m.ReplyTo.String()
 	}
-	return terminal.Line(heading+", "+ago(m.SentAt)) + "\n" + terminal.Quote(m.Body)
+	text := terminal.Line(heading+", "+ago(m.SentAt)) + "\n" + terminal.Quote(m.Body)
+	if m.ForwardNote != "" {
+		text += terminal.Line(m.ForwardedBy+" adds:") + "\n" + terminal.Quote(m.ForwardNote)
+	}
+	return text
 }
 
 // adviceFor gives the command that a message's recipient owes, if any.

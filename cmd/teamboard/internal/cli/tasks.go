@@ -70,18 +70,26 @@ func showTask(p *person, id string) error {
 	if err := p.call("task_get", toolArgs{"task_id": id}, &got); err != nil {
 		return err
 	}
-	task := got.Task.Task
-	p.table([][]string{taskHeading, taskRow(task)}, "")
-	if cell(task.Subject) == task.Subject {
-		task.Subject = "" // the table has it whole
-	}
-	for _, part := range [][2]string{
-		{"Subject", task.Subject}, {"Description", task.Description},
-		{"Inputs", strings.Join(task.Inputs, "\n")}, {"Note", task.Note},
-	} {
-		if part[1] != "" {
-			p.show("\n" + part[0] + ":\n" + terminal.Quote(part[1]))
-		}
-	}
+	p.showTask(got.Task.Task)
 	return nil
+}
+
+func (p *person) showTask(task wire.Task) {
+	p.table([][]string{taskHeading, taskRow(task)}, "")
+	// The table has a short subject whole.
+	if cell(task.Subject) != task.Subject {
+		p.showPart("Subject", task.Subject)
+	}
+	p.showPart("Description", task.Description)
+	p.showPart("Paths", strings.Join(task.Paths, "\n"))
+	p.showPart("Inputs", strings.Join(task.Inputs, "\n"))
+	p.showPart("Note", task.Note)
+	p.showRounds(task)
+}
+
+// showPart prints what a user wrote under a title, unless it is empty.
+func (p *person) showPart(title, text string) {
+	if text != "" {
+		p.show("\n" + terminal.Line(title) + ":\n" + terminal.Quote(text))
+	}
 }

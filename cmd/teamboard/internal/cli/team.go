@@ -19,7 +19,7 @@ func init() {
 
 var teamSettings = []string{
 	"prompt", "write-policy", "max-members", "offline-after", "stall-after", "steer-sources",
-	"budget-usd", "budget-tokens", "loop-brake",
+	"budget-usd", "budget-tokens", "loop-brake", "review",
 }
 
 func addTeamSettings(cmd *cobra.Command) {
@@ -33,6 +33,7 @@ func addTeamSettings(cmd *cobra.Command) {
 	flags.Float64("budget-usd", 0, "pause the team once it has cost this many dollars; 0: never")
 	flags.Int64("budget-tokens", 0, "pause the team once it has used this many tokens; 0: never")
 	flags.Bool("loop-brake", false, "have the runner stop prompting agents that only answer each other")
+	flags.String("review", "", "who must accept new tasks: none, lead, user or a member")
 	completeFlag(cmd, "write-policy", completeChoices(wire.PolicyOpen.Choices()...))
 }
 

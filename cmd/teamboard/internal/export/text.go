@@ -32,6 +32,7 @@ func describeMessages(messages []wire.Message) string {
 		text.WriteString(heading(m.ID, []field{
 			{"mode", m.Mode}, {"from", m.From}, {"to", m.To}, {"hold", m.Hold}, {"reply_to", m.ReplyTo},
 			{"replaces", m.Replaces}, {"message_type", m.Type}, {"sent_at", exactly(m.SentAt)},
+			{"forwarded_by", m.ForwardedBy}, {"forward_note", m.ForwardNote},
 		}))
 		text.WriteString(terminal.Quote(m.Body))
 		text.WriteString("\n")

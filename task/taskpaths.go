@@ -1,0 +1,74 @@
+package task
+
+import (
+	"slices"
+	"time"
+
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/prose"
+	"github.com/teamboard/teamboard/team"
+)
+
+// taskReservation is how long a task's paths are reserved for. Its end frees them long before.
+const taskReservation = 30 * 24 * time.Hour
+
+func (t *Task) setPaths(paths []string) error {
+	if len(paths) > wire.MaxTaskPaths {
+		return fault.New(fault.TooMany, "A task has at most %d paths. Name their folders instead.", wire.MaxTaskPaths)
+	}
+	clean, err := CleanPaths(paths)
+	if err != nil {
+		return fault.In("paths", err)
+	}
+	t.Paths = sortedSet(clean)
+	return nil
+}
+
+// holder is a task's owner, as far as reservations need to know it.
+func holder(of *team.Team, owner int64) *team.Actor {
+	return &team.Actor{Team: of, Member: team.Member{ID: owner}}
+}
+
+// checkPathsFree refuses to start a task while another holds one of its paths.
+func checkPathsFree(tx *db.Tx, of *team.Team, t *Task, owner int64) error {
+	taken := Conflicts(tx, holder(of, owner), t.Paths)
+	if len(taken) == 0 {
+		return nil
+	}
+	first := taken[0]
+	const format = "%s is not ready: %s has reserved %s. Wait for that with task_claim(task_id, watch: true), or claim another."
+	return fault.New(fault.Reserved, format, t.ID, prose.Name(first.Holder), prose.Name(first.Path)).
+		With("holder", first.Holder).
+		With("path", first.Path).
+		With(heldUntil, first.ExpiresAt)
+}
+
+// heldUntil is the detail of checkPathsFree's error that says when time alone may free the path.
+const heldUntil = "expires_at"
+
+// movePaths frees the paths that a task held, and reserves those that it holds now.
+func movePaths(tx *db.Tx, of *team.Team, old, t *Task) {
+	held := holdsPaths(old.Status) && len(old.Paths) > 0
+	holds := holdsPaths(t.Status) && len(t.Paths) > 0
+	keeps := holds && t.ownerID == old.ownerID && slices.Equal(t.Paths, old.Paths)
+	if held && !keeps {
+		Release(tx, holder(of, old.ownerID), old.Paths)
+		// The owner may have another task with some of the same paths.
+		for _, other := range db.All(tx, scanTask, selectTasks+`/* INDEXED BY tasks_by_owner */
+			WHERE t.team_id = $1 AND t.owner_id = $2 AND t.status IN ('in_progress', 'in_review') AND t.paths <> ''`,
+			of.ID, old.ownerID) {
+			reserveFor(tx, of, other)
+		}
+	}
+	if holds {
+		reserveFor(tx, of, t)
+	}
+}
+
+// reserveFor does nothing if another has the paths. A claim has checked that, and a task
+// that comes back from review must do so even if its owner has lost them meanwhile.
+func reserveFor(tx *db.Tx, of *team.Team, t *Task) {
+	_, _ = Reserve(tx, holder(of, t.ownerID), t.Paths, taskReservation, "for "+t.ID.String())
+}
