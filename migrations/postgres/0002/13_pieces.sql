@@ -24,7 +24,7 @@ CREATE OR REPLACE FUNCTION key_changed() RETURNS TRIGGER LANGUAGE plpgsql AS $$ 
     IF EXISTS (SELECT FROM inputs WHERE team_id = NEW.team_id AND key = NEW.key AND NOT stale) THEN
         UPDATE inputs SET stale = TRUE, untold = TRUE WHERE team_id = NEW.team_id AND key = NEW.key AND NOT stale AND EXISTS (
             SELECT FROM tasks WHERE team_id = NEW.team_id AND number = inputs.task
-                AND (status = 'completed' OR status = 'in_progress' AND owner_id <> NEW.actor));
+                AND (status IN ('completed', 'in_review') OR status = 'in_progress' AND owner_id <> NEW.actor));
     END IF;
     RETURN NULL;
 END $$;

@@ -43,19 +43,3 @@ CREATE FUNCTION team_finished() RETURNS TRIGGER LANGUAGE plpgsql AS $$ BEGIN
 END $$;
 CREATE TRIGGER team_finished AFTER UPDATE OF finished_at ON teams FOR EACH ROW
 WHEN (NEW.finished_at <> OLD.finished_at) EXECUTE FUNCTION team_finished();
-
--- An input also goes stale while its task is in review.
-CREATE OR REPLACE FUNCTION key_changed() RETURNS TRIGGER LANGUAGE plpgsql AS $$ BEGIN
-    IF TG_OP = 'UPDATE' AND NOT OLD.deleted THEN
-        INSERT INTO versions VALUES (OLD.id, OLD.version, OLD.written_by, OLD.written_at, OLD.size,
-            CASE WHEN NEW.size > OLD.size AND starts_with(NEW.value, OLD.value) THEN NULL ELSE OLD.value END);
-    END IF;
-    PERFORM log_append(NEW.team_id, NEW.written_at, CASE WHEN NEW.deleted THEN 'key.deleted' ELSE 'key.written' END,
-        NEW.actor, NEW.written_by, 1, 0, NEW.key, NEW.version, NEW.preview);
-    IF EXISTS (SELECT FROM inputs WHERE team_id = NEW.team_id AND key = NEW.key AND NOT stale) THEN
-        UPDATE inputs SET stale = TRUE, untold = TRUE WHERE team_id = NEW.team_id AND key = NEW.key AND NOT stale AND EXISTS (
-            SELECT FROM tasks WHERE team_id = NEW.team_id AND number = inputs.task
-                AND (status IN ('completed', 'in_review') OR status = 'in_progress' AND owner_id <> NEW.actor));
-    END IF;
-    RETURN NULL;
-END $$;
