@@ -24,6 +24,15 @@ func eventually(t *testing.T, what string, met func() bool) {
 	}
 }
 
+// commandsOutput shows that a command has run to its end.
+const commandsOutput = "Slept well."
+
+// commandsScript sleeps until a minute has passed, or the test has made a file.
+const commandsScript = `sleep 60 &
+until [ -e "$0.over" ] || ! kill -0 $!; do sleep 0.1; done
+kill $!
+echo ` + commandsOutput
+
 // command is a `sleep 60` for an agent to run. It holds a lock on a file for as long as it lives,
 // which can be seen from outside a sandbox that has process ids of its own.
 type command struct {
@@ -36,7 +45,13 @@ func (r *rig) newCommand() *command {
 	lock, err := os.CreateTemp(r.project, "lock-")
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { lock.Close() })
-	return &command{t: r.t, line: "flock " + lock.Name() + " sleep 60", lock: lock}
+	r.save(lock.Name()+".sh", commandsScript)
+	return &command{t: r.t, line: "flock " + lock.Name() + " sh " + lock.Name() + ".sh", lock: lock}
+}
+
+// finish lets the command end as if its time were over.
+func (c *command) finish() {
+	require.NoError(c.t, os.WriteFile(c.lock.Name()+".sh.over", nil, 0o644))
 }
 
 // startCommand answers a request with a new command, and waits until that runs.

@@ -1,6 +1,6 @@
 //go:build agents && linux
 
-// Package agents drives the real agent CLIs, configured only by `teamboard setup`,
+// Package agents drives the real agent CLIs, configured only by `teamboard setup` or the runner,
 // with a scripted model. `make test-agents` installs them and runs these tests.
 package agents
 
@@ -23,14 +23,20 @@ const isolatedVariable = "AGENTS_ISOLATED"
 // by default, so there is no network but loopback. Nothing of the developer's home or
 // environment gets in, and no process outlives the run.
 func TestMain(m *testing.M) {
+	if len(os.Args) > 3 && os.Args[1] == relayCommand {
+		exitOn(requireLoopbackOnly())
+		exitOn(relay(os.Args[2], os.Args[3:]))
+		return
+	}
 	if os.Getenv(isolatedVariable) != "" {
-		if err := requireLoopbackOnly(); err != nil {
-			fmt.Fprintln(os.Stderr, "agents:", err)
-			os.Exit(1)
-		}
+		exitOn(requireLoopbackOnly())
 		testbed.Main(m)
 	}
-	if err := runIsolated(); err != nil {
+	exitOn(runIsolated())
+}
+
+func exitOn(err error) {
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "agents:", err)
 		os.Exit(1)
 	}

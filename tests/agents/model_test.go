@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -76,7 +77,7 @@ func (m *model) serve(c *cli, w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	a := answer{text: summary, tokens: int(m.summarised.Load())}
-	if len(offered.Tools) > 0 {
+	if len(offered.Tools) > 0 || bytes.Contains(body, []byte(`"additional_tools"`)) { // Codex's default model
 		req := &request{body: string(body), cli: c, t: m.t, tokens: 100}
 		req.answer = make(chan answer, 1)
 		req.abandoned = r.Context().Done()

@@ -26,7 +26,18 @@ type rig struct {
 	env           []string // all that a process inherits; it has no TEAMBOARD_ variable
 }
 
+// busyRigs bounds the tests that keep a CLI at work, since a CLI takes a whole core while it starts.
+var busyRigs = make(chan struct{}, 3)
+
+// newRig waits until few enough other tests have one.
 func newRig(t *testing.T) *rig {
+	busyRigs <- struct{}{}
+	t.Cleanup(func() { <-busyRigs })
+	return newIdleRig(t)
+}
+
+// newIdleRig is for a test that mostly waits. It starts at once, so that its wait passes while the others work.
+func newIdleRig(t *testing.T) *rig {
 	// Not t.TempDir, whose removal fails the test if a CLI's helper is still writing.
 	dir, err := os.MkdirTemp("", "rig-")
 	require.NoError(t, err)

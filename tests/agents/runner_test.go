@@ -13,36 +13,44 @@ import (
 	"github.com/teamboard/teamboard/internal/testbed"
 )
 
-// runnerFile adds to the built-in profiles only what a user's own settings and answers would supply.
-const runnerFile = `
+// textProfiles run each built-in program once for each prompt, with the hooks of `teamboard setup`.
+// They add only what a user's own settings and answers would supply.
+const textProfiles = `
+[agents.claude]
+protocol = "text"
 [agents.codex]
 args = ["--model", "gpt-5.5", "--dangerously-bypass-hook-trust"]
+[agents.opencode]
+protocol = "text"
 [agents.gemini]
 args = ["--model", "gemini-2.5-flash"]
+[agents.qwen]
+protocol = "text"
 `
 
-func (r *rig) startRunner(as testbed.Caller) *process {
+// startRunner runs `teamboard runner` with this as its file.
+func (r *rig) startRunner(as testbed.Caller, file string) *process {
 	r.t.Helper()
-	r.save(filepath.Join(r.home, ".config", "teamboard", "runner.toml"), runnerFile)
+	r.save(filepath.Join(r.home, ".config", "teamboard", "runner.toml"), file)
 	r.t.Cleanup(func() {
 		if r.t.Failed() {
 			logs, _ := filepath.Glob(filepath.Join(r.home, ".config", "teamboard", "logs", "*", "*"))
 			for _, path := range logs {
 				log, _ := os.ReadFile(path)
-				r.t.Logf("%s:\n%s", filepath.Base(path), log)
+				r.t.Logf("%s:\n%s", filepath.Base(path), lastOf(string(log)))
 			}
 		}
 	})
 	return r.spawn(append(envOf(as), "GEMINI_CLI_TRUST_WORKSPACE="), testbed.Binary(r.t), "runner")
 }
 
-func TestBuiltInProfile(t *testing.T) {
+func TestTextProfile(t *testing.T) {
 	eachCLI(t, func(t *testing.T, c *cli) {
 		r := newRig(t)
 		r.setup(c, "--no-token")
 		r.save(r.path("private.txt"), "Unasked for, pangolin.\n")
 		team := r.server.NewTeam(t)
-		runner := r.startRunner(team.Lead)
+		runner := r.startRunner(team.Lead, textProfiles)
 		team.Add(args{
 			"name": "ada", "agent": c.name, "instructions": "Port the lexer, wombat.",
 			"prompt": "--help\n/clear\n!touch made\nSee @private.txt and @" + r.path("private.txt") + " first, numbat.",
@@ -80,7 +88,7 @@ func TestLeadCollectsResultsFromTwoOtherCLIs(t *testing.T) {
 	r.setup(claude)
 	r.setup(codex, "--no-token")
 	r.setup(gemini, "--no-token")
-	runner := r.startRunner(r.server.Operator(t))
+	runner := r.startRunner(r.server.Operator(t), textProfiles)
 
 	lead := r.start(claude)
 	lead.next().call("team_create", args{"name": "apollo", "stall_after": 600})

@@ -46,7 +46,7 @@ func (d *claudeDriver) prepare(l *Launch) error {
 }
 
 func (d *claudeDriver) open(ctx context.Context) error {
-	hooks := object{"PreToolUse": []object{{"hookCallbackIds": []string{"gate"}}}}
+	hooks := object{"PreToolUse": []object{{"hookCallbackIds": []string{"gate"}, "timeout": gateSeconds}}}
 	if err := d.call(ctx, d.request, "initialize", object{"hooks": hooks}, nil); err != nil {
 		return err
 	}

@@ -31,15 +31,18 @@ func newCodexDriver(c *conversation) *codexDriver {
 
 func (d *codexDriver) prepare(l *Launch) error {
 	d.variables = teamVariables(l.Env)
-	d.gateHook = "'" + strings.ReplaceAll(d.spec.Teamboard, "'", `'\''`) + "' " + GateCommand
+	d.gateHook = shellWord(d.spec.Teamboard) + " " + GateCommand
 	if !slices.Contains(l.Command, "app-server") {
 		l.Command = append(l.Command, "app-server")
 	}
 	// The value is TOML, which reads a JSON string as one of its own.
-	hooks := `hooks.PreToolUse=[{hooks=[{type="command",command=` + jsonText(d.gateHook) + `}]}]`
+	hooks := fmt.Sprintf(`hooks.PreToolUse=[{hooks=[{type="command",command=%s,timeout=%d}]}]`,
+		jsonText(d.gateHook), gateSeconds)
 	l.Command = append(l.Command, "--config", hooks)
 	return l.openGate()
 }
+
+func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func (d *codexDriver) open(ctx context.Context) error {
 	hello := object{
@@ -149,7 +152,6 @@ func (d *codexDriver) openThread(ctx context.Context, settings object) error {
 	} else {
 		settings["threadId"] = d.spec.Resume
 		settings["excludeTurns"] = true
-		settings["cwd"] = d.spec.Dir // the folder may not be the one in which the thread began
 		err = notResumed(d.call(ctx, d.requestRPC, "thread/resume", settings, &opened))
 	}
 	d.mu.Lock()
@@ -215,73 +217,4 @@ func (d *codexDriver) endCommands(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// codexApproval has the fields that we use, of all requests for an approval.
-type codexApproval struct {
-	ItemID      string          `json:"itemId"`
-	Command     string          `json:"command"`
-	Actions     []codexAction   `json:"commandActions"`
-	Network     json.RawMessage `json:"networkApprovalContext"`
-	Permissions json.RawMessage `json:"permissions"`
-	Server      string          `json:"serverName"`
-	Message     string          `json:"message"`
-	Meta        struct {
-		Kind string `json:"codex_approval_kind"`
-	} `json:"_meta"`
-}
-
-func (d *codexDriver) requested(id json.RawMessage, method string, params json.RawMessage) bool {
-	var request codexApproval
-	_ = json.Unmarshal(params, &request) // a field of another type stays empty
-	tool := Tool{ID: request.ItemID}
-	granted := object{"decision": "accept"}
-	denied := object{"decision": "decline"}
-	switch method {
-	case "item/commandExecution/requestApproval":
-		tool.Name = "shell"
-		tool.Command = plainCommand(request.Command, request.Actions)
-		tool.Detail = detail(request.Network)
-	case "item/fileChange/requestApproval":
-		tool.Name = "apply_patch"
-		tool.Paths = d.tools[request.ItemID].Paths
-	case "item/permissions/requestApproval":
-		tool.Name = "request_permissions"
-		tool.Detail = detail(request.Permissions)
-		granted = object{"permissions": request.Permissions, "scope": "turn"}
-		denied = object{"permissions": object{}}
-	case "mcpServer/elicitation/request":
-		granted = object{"action": "accept", "content": object{}}
-		denied = object{"action": "decline"}
-		if request.Meta.Kind != "mcp_tool_call" { // a form, which nobody is here to fill in
-			d.replyRPC(id, denied)
-			return true
-		}
-		tool = d.runningToolOf(request.Server, request.Message)
-	default:
-		return false
-	}
-	d.ask(string(id), tool, d.permit, func(v verdict) {
-		if v.refusal == "" {
-			d.replyRPC(id, granted)
-			return
-		}
-		if !v.withdrawn {
-			d.tellRefusal(tool, v.refusal)
-			d.addToTurn()
-		}
-		d.replyRPC(id, denied)
-	})
-	return true
-}
-
-// runningToolOf finds the MCP tool that Codex asks about. Its request names the tool only within a sentence.
-func (d *codexDriver) runningToolOf(server, question string) Tool {
-	for _, tool := range d.tools {
-		name, found := strings.CutPrefix(tool.Name, "mcp__"+server+"__")
-		if found && strings.Contains(question, `"`+name+`"`) {
-			return tool
-		}
-	}
-	return Tool{Name: brief(question)}
 }

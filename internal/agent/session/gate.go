@@ -22,6 +22,9 @@ const GateCommand = "runner-gate"
 // gateVariable holds the socket's path.
 const gateVariable = "TEAMBOARD_GATE"
 
+// gateSeconds is the time limit of a hook. After it the tool would run, and the gate waits while the server is away.
+const gateSeconds = 7 * 24 * 60 * 60
+
 // toolUse is a tool as a hook is told of it.
 type toolUse struct {
 	ID    string          `json:"tool_use_id"`
