@@ -238,28 +238,28 @@ func (a agent) tryTool(tool, tokenID string, headers ...string) testbed.Response
 const teamEvents = "GET /v1/teams/{team}/events"
 
 // tryRoute returns the status and the body. Of a stream, which never ends, it reads the fixture's part.
-func (a tokenHolder) tryRoute(route string) (status int, answer string) {
-	a.t.Helper()
-	method, path, _ := strings.Cut(strings.Replace(route, "{team}", a.Team, 1), " ")
-	body := obj{"team": a.Team, "as": a.As}.String()
+func (h tokenHolder) tryRoute(route string) (status int, answer string) {
+	h.t.Helper()
+	method, path, _ := strings.Cut(strings.Replace(route, "{team}", h.Team, 1), " ")
+	body := obj{"team": h.Team, "as": h.As}.String()
 	switch path {
 	case "/mcp":
 		body = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
 	case "/v1/agent/peek":
-		body = obj{"team": a.Team, "as": a.As, "modes": []string{"followup"}}.String()
+		body = obj{"team": h.Team, "as": h.As, "modes": []string{"followup"}}.String()
 	case "/v1/agent/terminal":
-		body = obj{"team": a.Team, "as": a.As, "state": "working"}.String()
+		body = obj{"team": h.Team, "as": h.As, "state": "working"}.String()
 	case "/v1/agent/assign":
-		body = obj{"team": a.Team, "as": a.As, "member": "ada"}.String()
+		body = obj{"team": h.Team, "as": h.As, "member": "ada"}.String()
 	case "/v1/agent/evidence":
-		body = obj{"team": a.Team, "as": a.As, "task_id": "t1", "round": 1, "outcome": "passed"}.String()
+		body = obj{"team": h.Team, "as": h.As, "task_id": "t1", "round": 1, "outcome": "passed"}.String()
 	case "/v1/agent/lease":
-		body = obj{"team": a.Team, "as": a.As, "member": "bob", "holder": "test"}.String()
+		body = obj{"team": h.Team, "as": h.As, "member": "bob", "holder": "test"}.String()
 	case "/v1/agent/delivered":
-		body = obj{"team": a.Team, "as": a.As, "ids": []string{"m1"}}.String()
+		body = obj{"team": h.Team, "as": h.As, "ids": []string{"m1"}}.String()
 	default:
-		if a.As != "" && method != "POST" {
-			path += "?as=" + a.As
+		if h.As != "" && method != "POST" {
+			path += "?as=" + h.As
 		}
 	}
 	headers := []string{"Content-Type", "application/json"}
@@ -267,16 +267,16 @@ func (a tokenHolder) tryRoute(route string) (status int, answer string) {
 	case "POST /mcp":
 		headers = append(headers, "Accept", "application/json, text/event-stream")
 	case teamEvents:
-		headers = append(headers, "Last-Event-ID", a.start)
+		headers = append(headers, "Last-Event-ID", h.start)
 	}
-	ctx, cancel := context.WithTimeout(a.t.Context(), testbed.Patience)
+	ctx, cancel := context.WithTimeout(h.t.Context(), testbed.Patience)
 	defer cancel()
-	response, err := a.Open(ctx, method, path, body, headers...)
-	require.NoError(a.t, err)
+	response, err := h.Open(ctx, method, path, body, headers...)
+	require.NoError(h.t, err)
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK || !strings.HasSuffix(route, "/events") {
 		whole, err := io.ReadAll(response.Body)
-		require.NoError(a.t, err)
+		require.NoError(h.t, err)
 		return response.StatusCode, string(whole)
 	}
 	lines := bufio.NewScanner(response.Body)
