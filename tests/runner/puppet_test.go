@@ -33,6 +33,12 @@ func TestMain(m *testing.M) {
 		}
 		os.Exit(99)
 	}
+	if address := os.Getenv(actorVariable); address != "" {
+		if err := beActor(address); err != nil {
+			fmt.Fprintln(os.Stderr, "actor:", err)
+		}
+		os.Exit(98)
+	}
 	testbed.Main(m)
 }
 

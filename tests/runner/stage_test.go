@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,6 +28,7 @@ type stage struct {
 	t       *testing.T
 	server  *testbed.Server
 	dir     string
+	bin     string
 	address string
 	calls   chan net.Conn
 }
@@ -38,6 +40,10 @@ func newStage(t *testing.T, server *testbed.Server) *stage {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	s := &stage{t: t, server: server, dir: dir, address: listener.Addr().String(), calls: make(chan net.Conn, 100)}
+	s.bin = t.TempDir()
+	for _, program := range []string{"sh", "sleep", "head", "cat"} {
+		require.NoError(t, os.Symlink(testbed.Need(t, program), filepath.Join(s.bin, program)))
+	}
 	go func() {
 		for {
 			conn, err := listener.Accept()
@@ -51,10 +57,13 @@ func newStage(t *testing.T, server *testbed.Server) *stage {
 }
 
 // usual is a new team on the shared server, and a stage for it.
-func usual(t *testing.T) (*stage, *testbed.Team) {
+func usual(t *testing.T) (*stage, *testbed.Team) { return usualWith(t, nil) }
+
+// usualWith takes more arguments for team_create.
+func usualWith(t *testing.T, more args) (*stage, *testbed.Team) {
 	t.Parallel()
 	server := testbed.Shared(t, testbed.SQLite)
-	return newStage(t, server), server.NewTeam(t)
+	return newStage(t, server), server.NewTeamWith(t, more)
 }
 
 type runner struct {
@@ -65,6 +74,7 @@ type runner struct {
 }
 
 // start runs a runner that has the agent "puppet". Settings are more lines of its file.
+// Its PATH has no agent program that may be installed on this machine.
 func (s *stage) start(as testbed.Caller, settings string, env ...string) *runner {
 	self, err := os.Executable()
 	require.NoError(s.t, err)
@@ -74,7 +84,7 @@ func (s *stage) start(as testbed.Caller, settings string, env ...string) *runner
 
 	r := &runner{t: s.t, exited: make(chan struct{})}
 	r.cmd = testbed.Command(s.t, "runner", "--config", file, "--data", s.dir, "--dir", s.dir)
-	r.cmd.Env = append(append(r.cmd.Env, as.Env()...), env...)
+	r.cmd.Env = slices.Concat(r.cmd.Env, as.Env(), []string{"PATH=" + s.bin}, env)
 	r.cmd.Stdout, r.cmd.Stderr = &r.output, &r.output
 	require.NoError(s.t, r.cmd.Start())
 	go func() {

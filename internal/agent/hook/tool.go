@@ -58,7 +58,7 @@ func (a *agent) checkTool(ctx context.Context, found *client.PeekResult) error {
 	case len(found.Holds) > 0:
 		return a.deliver(ctx, a.block, heldText, found.Holds)
 	case len(found.Reserved) > 0:
-		return a.block(reservedText(found.Reserved), "")
+		return a.block(ReservedText(found.Reserved), "")
 	}
 	if a.Harness.PollsCommands && a.event.Tool == shellTool && !a.assistant {
 		a.memory.InCommand = true
@@ -66,7 +66,8 @@ func (a *agent) checkTool(ctx context.Context, found *client.PeekResult) error {
 	return nil
 }
 
-func reservedText(reserved []client.Reservation) string {
+// ReservedText tells a model that its edit did not run, because others have reserved the files.
+func ReservedText(reserved []client.Reservation) string {
 	var text strings.Builder
 	text.WriteString("teamboard: this edit did not run.\n")
 	for _, r := range slices.Compact(reserved[:min(len(reserved), mostReserved)]) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
@@ -32,7 +33,13 @@ type bell struct {
 	stop    func()
 
 	mu        sync.Mutex
-	overheard []client.Message
+	overheard []heardSteer
+}
+
+// heardSteer is a steer, and when it came.
+type heardSteer struct {
+	client.Message
+	at time.Time
 }
 
 // newBell starts to listen. The caller must stop it.
@@ -57,9 +64,9 @@ func (b *bell) show(as presence) {
 
 func (b *bell) close() { b.stop() }
 
-// takeOverheard returns the steers that one of the agent's own waits has delivered while it was
-// working. They are no longer in its mail, but must still stop any other tool that it runs.
-func (b *bell) takeOverheard() []client.Message {
+// takeOverheard returns the steers that have come since it was last called. One of the agent's own
+// waits may have taken them from its mail, but they must still stop any other tool that it runs.
+func (b *bell) takeOverheard() []heardSteer {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	taken := b.overheard
@@ -106,8 +113,8 @@ func (b *bell) ring(messages []client.Message) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, message := range messages {
-		if interrupts(message) && message.State == string(wire.MessageDelivered) {
-			b.overheard = append(b.overheard, message)
+		if interrupts(message) {
+			b.overheard = append(b.overheard, heardSteer{message, time.Now()})
 		}
 	}
 	b.rung.raise()

@@ -14,8 +14,12 @@ import (
 	"github.com/teamboard/teamboard/internal/agent/session"
 )
 
-// programPatience is how long a program may take to accept a text, or to stop when it is interrupted.
-const programPatience = 10 * time.Second
+const (
+	// stopPatience is how long a program may take to stop when it is interrupted, before its process is ended.
+	stopPatience = 10 * time.Second
+	// thinkingPatience takes its place while no tool runs. Some programs must let the model's request finish first.
+	thinkingPatience = 25 * time.Second
+)
 
 // conversation is a live agent's turns in one process. One goroutine does all of it, but for gate and permit.
 type conversation struct {
@@ -146,8 +150,6 @@ func (c *conversation) say(ctx context.Context, messages []client.Message) (int,
 	letters, shown := mailText(messages)
 	c.texts++
 	text := session.Text{ID: strconv.Itoa(c.texts), Body: paragraphs(append(slices.Clone(c.owed), letters)...)}
-	ctx, cancel := context.WithTimeout(ctx, programPatience)
-	defer cancel()
 	err := c.program.Send(ctx, text)
 	if err != nil {
 		return 0, err
@@ -161,8 +163,8 @@ func (c *conversation) say(ctx context.Context, messages []client.Message) (int,
 }
 
 // interrupt ends the program's turn and its commands.
-func (c *conversation) interrupt(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, programPatience)
+func (c *conversation) interrupt(ctx context.Context, patience time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	return c.program.Interrupt(ctx)
 }

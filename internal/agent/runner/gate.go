@@ -3,14 +3,12 @@ package runner
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/internal/agent/hook"
 	"github.com/teamboard/teamboard/internal/agent/repopath"
 	"github.com/teamboard/teamboard/internal/agent/session"
-	"github.com/teamboard/teamboard/internal/terminal"
 )
 
 const notRun = "teamboard: this tool did not run: "
@@ -33,22 +31,7 @@ func (c *conversation) gate(ctx context.Context, tool session.Tool) (refusal str
 		const text = notRun + "you are on hold by %s. Act on it and ack it with ack_messages; then your tools work again."
 		return fmt.Sprintf(text, strings.Join(idsOf(found.Holds), ", "))
 	case len(found.Reserved) > 0:
-		return reservedText(found.Reserved)
+		return hook.ReservedText(found.Reserved)
 	}
 	return ""
-}
-
-func reservedText(reserved []client.Reservation) string {
-	const mostNamed = 10
-	var text strings.Builder
-	text.WriteString("teamboard: this edit did not run.\n")
-	for _, r := range slices.Compact(reserved[:min(len(reserved), mostNamed)]) {
-		fmt.Fprintf(&text, "%q is reserved by %q until %s.", r.Path, r.Holder, r.ExpiresAt.UTC().Format(time.RFC3339))
-		if r.Note != "" {
-			fmt.Fprintf(&text, " Their note: %q", terminal.Clip(r.Note, 200))
-		}
-		text.WriteString("\n")
-	}
-	text.WriteString("Work on something else, ask the holder, or wait with reserve_paths(paths, watch: true).")
-	return text.String()
 }

@@ -129,5 +129,5 @@ func (c *conversation) stopLeftovers(ctx context.Context, m mail) error {
 	if !hasOrder(m) {
 		return nil
 	}
-	return c.interrupt(ctx)
+	return c.interrupt(ctx, stopPatience)
 }

@@ -44,6 +44,7 @@ func (r *run) converse(ctx context.Context, work Work) ending {
 	c := newConversation(r)
 	stopReporting := c.reporter.start(ctx)
 	defer stopReporting()
+	defer c.reporter.setLimited(false) // with no process, nothing is being refused
 	defer c.withdrawQuestions(ctx)
 	defer c.leaveQueue()
 

@@ -155,7 +155,7 @@ func (m *member) presenceAtRest(ctx context.Context) presence {
 	case err != nil || hasFinished(state.Status) || state.Paused: // nobody goes offline during a pause
 		return unseen
 	case state.owesTurn():
-		return queued
+		return working
 	case profile.Live() || state.Task != 0:
 		return resting
 	case slices.ContainsFunc(m.pending.list(ctx), func(task wire.Task) bool { return task.Owner == m.name }):

@@ -41,10 +41,10 @@ func textGuide(role wire.Role) string {
 
 func liveGuide(role wire.Role) string {
 	if role == wire.RoleLead {
-		return "While the team works, end your turn instead of waiting: that costs nothing, and you are prompted " +
+		return "While the team works, end your turn instead of waiting in a tool: that costs nothing, and you are prompted " +
 			"when a message comes, a member settles or the team stalls. To reach the user, use ask or send_message."
 	}
-	return "When nothing is ready for you, end your turn instead of waiting: that costs nothing, " +
+	return "When nothing is ready for you, end your turn instead of waiting in a tool: that costs nothing, " +
 		"and you are prompted when a message or a task comes. Set your status to done only if you expect no more work."
 }
 

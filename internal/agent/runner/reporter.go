@@ -1,10 +1,7 @@
 package runner
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -27,7 +24,6 @@ type reporter struct {
 	lines   []wire.ActivityLine
 	totals  []wire.SessionUsage // the latest of each session
 	limited *bool
-	doubted bool // the program has reported an impossible figure
 }
 
 func newReporter(agent caller) *reporter {
@@ -64,39 +60,12 @@ func (r *reporter) add(kind session.Kind, text string) {
 	r.due.raise()
 }
 
-// use takes a running total. It leaves out a figure that cannot be true, and says so once.
+// use takes a running total.
 func (r *reporter) use(usage session.Usage) {
-	total := wire.SessionUsage{
-		Session:      usage.Session,
-		InputTokens:  max(0, usage.InputTokens),
-		OutputTokens: max(0, usage.OutputTokens),
-		CostUSD:      usage.CostUSD,
-	}
-	impossible := ""
-	if usage.InputTokens < 0 || usage.OutputTokens < 0 {
-		impossible = "a negative count of tokens"
-	}
-	if cost := usage.CostUSD; cost != nil && (*cost < 0 || math.IsNaN(*cost) || math.IsInf(*cost, 0)) {
-		impossible = fmt.Sprintf("a negative or impossible cost, %g", *cost)
-		total.CostUSD = nil
-	}
-
 	r.mu.Lock()
-	if at := slices.IndexFunc(r.totals, func(t wire.SessionUsage) bool { return t.Session == total.Session }); at >= 0 {
-		total.CostUSD = cmp.Or(total.CostUSD, r.totals[at].CostUSD)
-		r.totals[at] = total
-	} else {
-		r.totals = append(r.totals, total)
-	}
-	complain := impossible != "" && !r.doubted
-	r.doubted = r.doubted || complain
-	r.mu.Unlock()
-
-	if complain {
-		text := "its program reported " + impossible + ", which is not counted. Update the program, or bound it with budget_tokens"
-		r.agent.log.Warn(text)
-		r.add(session.Failed, text)
-	}
+	defer r.mu.Unlock()
+	r.totals = slices.DeleteFunc(r.totals, func(earlier wire.SessionUsage) bool { return earlier.Session == usage.Session })
+	r.totals = append(r.totals, wire.SessionUsage(usage))
 	r.due.raise()
 }
 

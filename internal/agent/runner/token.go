@@ -30,6 +30,9 @@ func (m *member) makeToken(ctx context.Context) (*wire.TokenCreated, error) {
 	args := wire.TokenCreateArgs{Kind: wire.KindMember, Member: m.name, Label: tokenLabel}
 	for first := true; ; first = false {
 		made, err := fetch(ctx, m.owner, (*client.Client).TokenCreate, args)
+		if client.Refused(err, wire.CodeForbidden) {
+			made, err = m.makeTokenUnderHold(ctx, args)
+		}
 		if !client.Refused(err, wire.CodeSteerPending) && !client.Refused(err, wire.CodeTeamPaused) {
 			return made, err
 		}
@@ -40,6 +43,17 @@ func (m *member) makeToken(ctx context.Context) (*wire.TokenCreated, error) {
 			return nil, context.Cause(ctx)
 		}
 	}
+}
+
+// makeTokenUnderHold takes the lease for a moment. Without one, the lead gets no token for a member that the user holds.
+func (m *member) makeTokenUnderHold(ctx context.Context, args wire.TokenCreateArgs) (*wire.TokenCreated, error) {
+	err := m.owner.persist(ctx, func(ctx context.Context) error {
+		return m.owner.client.Lease(ctx, m.name, m.holder, minLease)
+	})
+	if err == nil {
+		defer m.releaseLease(ctx)
+	}
+	return fetch(ctx, m.owner, (*client.Client).TokenCreate, args)
 }
 
 // revoke may fail: a removed member's tokens are gone already, and the next start revokes any that is left.

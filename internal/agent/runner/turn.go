@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/session"
 )
@@ -22,12 +21,12 @@ type turn struct {
 	tools    map[string]runningTool
 	blocked  string // the note with which the runner has set the member blocked
 
-	overheard   []client.Message // steers that must stop a tool, though they are delivered
-	mailDue     bool             // the mail is to be read
-	mailWaiting bool             // there was some that could not be given yet
-	takesNoMore bool             // the program takes no text until its turn ends
-	steerSince  time.Time        // when a steer that has to wait was first seen
-	steerAt     time.Time        // when it has waited long enough
+	overheard   []heardSteer // those that came during a tool that still runs
+	mailDue     bool         // the mail is to be read
+	mailWaiting bool         // there was some that could not be given yet
+	takesNoMore bool         // the program takes no text until its turn ends
+	steerSince  time.Time    // when a steer that has to wait was first seen
+	steerAt     time.Time    // when it has waited long enough
 
 	lastSign time.Time
 	refusal  string    // why the model does not answer
@@ -179,10 +178,10 @@ func (t *turn) programTurnEnded(event session.Event) error {
 }
 
 // stopProgram interrupts the program, and takes in all that it did before it stopped.
-func (t *turn) stopProgram(ctx context.Context) error {
+func (t *turn) stopProgram(ctx context.Context, patience time.Duration) error {
 	t.stopping = true
 	defer func() { t.stopping = false }()
-	err := t.interrupt(ctx)
+	err := t.interrupt(ctx, patience)
 	if err != nil {
 		return fmt.Errorf("it did not stop when it was interrupted: %w", err)
 	}

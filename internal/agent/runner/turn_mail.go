@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/session"
 	"github.com/teamboard/teamboard/safewait"
 )
@@ -24,11 +25,8 @@ func (t *turn) passMail(ctx context.Context) error {
 		return err
 	}
 	tool, inOtherTool := t.longestTool()
-	t.overheard = slices.DeleteFunc(append(t.overheard, t.bell.takeOverheard()...), func(steer client.Message) bool {
-		return !inOtherTool || t.given[steer.ID]
-	})
-	// The interruption may lose the result that delivered them, so they are given again.
-	mail.messages = slices.Concat(t.overheard, mail.messages)
+	// The interruption may lose the result that delivered these, so they are given again.
+	mail.messages = append(t.steersPastTool(ctx, mail), mail.messages...)
 	t.mailWaiting = len(mail.messages) > 0
 
 	if len(mail.steers()) == 0 {
@@ -48,15 +46,41 @@ func (t *turn) passMail(ctx context.Context) error {
 		return nil
 	}
 	t.log.Info("interrupting", "steers", idsOf(mail.steers()))
+	patience := thinkingPatience
 	if inOtherTool {
+		patience = stopPatience
 		t.owe(interruptedText(tool))
 	}
-	err = t.stopProgram(ctx)
+	err = t.stopProgram(ctx, patience)
 	if err != nil {
 		return err
 	}
 	t.overheard = nil
 	return t.give(ctx, mail.messages)
+}
+
+// steersPastTool returns the steers that one of the team's tools has delivered while another tool runs on.
+func (t *turn) steersPastTool(ctx context.Context, m mail) []client.Message {
+	tool, inOtherTool := t.longestTool()
+	t.overheard = slices.DeleteFunc(append(t.overheard, t.bell.takeOverheard()...), func(steer heardSteer) bool {
+		return !inOtherTool || steer.at.Before(tool.since) || t.given[steer.ID]
+	})
+	var steers []client.Message
+	for _, steer := range t.overheard {
+		listed := slices.Contains(idsOf(m.messages), steer.ID) || slices.Contains(idsOf(steers), steer.ID)
+		if !listed && t.isDelivered(ctx, steer.ID) {
+			steers = append(steers, steer.Message)
+		}
+	}
+	return steers
+}
+
+// isDelivered is false for a steer that has been acked or withdrawn, or that the loop brake holds back.
+func (t *turn) isDelivered(ctx context.Context, steer string) bool {
+	var args wire.MessageGetArgs
+	_ = args.ID.UnmarshalText([]byte(steer)) // the server wrote it
+	thread, err := fetch(ctx, t.agent.observer(), (*client.Client).MessageGet, args)
+	return err == nil && thread.State == wire.MessageDelivered
 }
 
 // interruptAt is when a steer may interrupt. As under a safewait.Guard, no tool is stopped within its

@@ -72,7 +72,7 @@ func (t *turn) breakSilence(ctx context.Context) error {
 	t.log.Warn("silent", "for", after, "times", t.silences)
 	if t.silences == 1 {
 		t.reporter.add(session.Failed, fmt.Sprintf("silent for %v, so the runner interrupts it", after))
-		err := t.stopProgram(ctx)
+		err := t.stopProgram(ctx, stopPatience)
 		if err == nil {
 			t.owe(silenceText(after))
 			return nil
