@@ -38,10 +38,18 @@ func returnToPool(tx *db.Tx, of *team.Team, m *team.Member) {
 		// Its stale inputs stay stale, since its former owner may still complete it.
 		old.Stale = nil
 		save(tx, server, old, t)
+		tx.Exec(`UPDATE tasks SET former_owner = $3 WHERE team_id = $1 AND number = $2`, of.ID, t.ID, m.ID)
 		team.Retract(tx, of.ID, aboutInputs(t.ID))
 		ids = append(ids, t.ID)
 	}
 	const format = "You were %s, so your open tasks went back to the pool: %s. " +
 		"To go on with one that nobody has taken, claim it again."
 	tell(tx, server, m.ID, aboutLoss(ids[0], m.ID), wire.ModeSteer, fmt.Sprintf(format, m.Settled(), prose.List(ids, 20)))
+}
+
+// Lost returns the tasks that went back to the pool from a member, and that nobody has taken.
+func Lost(tx *db.Tx, teamID, member int64, limit int) []*Task {
+	const nobody = 0
+	return db.All(tx, scanTask, selectTasks+fromOpen+`AND t.former_owner = $3 ORDER BY t.number LIMIT $4`,
+		teamID, nobody, member, limit)
 }

@@ -101,7 +101,8 @@ func (a *Attendance) Of(m *Member) Whereabouts {
 
 	onCondition := at.Wait != nil && at.Wait.Kind == OnCondition
 	resting := m.Status == wire.MemberIdle || m.Status == wire.MemberBlocked || onCondition
-	at.Working = m.Settled() == "" && (inTool || !resting)
+	inQueue := at.Wait != nil && at.Wait.Kind == InQueue
+	at.Working = m.Settled() == "" && (inTool || inQueue || !resting)
 	return at
 }
 

@@ -25,6 +25,7 @@ func CreateWithMembers(tx *db.Tx, token Token, args wire.TeamCreateArgs) (
 		return nil, nil, nil, err
 	}
 	profiles := leadFirst(cmp.Or(args.Lead, wire.NameLead), args.Members)
+	profiles[0].Agent = cmp.Or(args.LeadAgent, profiles[0].Agent)
 	if err := checkMaxMembers(tx, t, len(profiles)); err != nil {
 		return nil, nil, nil, err
 	}

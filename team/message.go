@@ -15,6 +15,7 @@ type Message struct {
 	wire.Message
 
 	senderID int64
+	scope    string // set only on a question for a permission
 }
 
 // IsDoneNotice reports whether it only says that a member is done.
@@ -52,7 +53,7 @@ func (m *Message) Urgency() int {
 
 const (
 	messageColumns = `m.number, m.sender_id, m.sender, m.addressee, m.source, m.mode, m.hold, m.reply_to, m.replaces,
-		m.sent_at, m.message_type, m.body, coalesce(r.state, ''), m.forwarded_from, m.forward_note `
+		m.sent_at, m.message_type, m.body, m.options, m.scope, coalesce(r.state, ''), m.forwarded_from, m.forward_note `
 	// selectAsMember reads the messages of the team $1, with their state for the member $2.
 	selectAsMember = `SELECT ` + messageColumns + `FROM messages m
 		LEFT JOIN receipts r ON r.member_id = $2 AND r.message = m.number WHERE m.team_id = $1 `
@@ -60,11 +61,15 @@ const (
 
 func scanMessage(row db.Row) *Message {
 	var m Message
+	var options string
 	var forwardedFrom string
 	found := row.Scan(&m.ID, &m.senderID, &m.From, &m.To, &m.Source, &m.Mode, &m.Hold, &m.ReplyTo, &m.Replaces,
-		&m.SentAt, &m.Type, &m.Body, &m.State, &forwardedFrom, &m.ForwardNote)
+		&m.SentAt, &m.Type, &m.Body, &options, &m.scope, &m.State, &forwardedFrom, &m.ForwardNote)
 	if !found {
 		return nil
+	}
+	if options != "" {
+		m.Options = Lines(options)
 	}
 	if forwardedFrom != "" {
 		m.ForwardedBy = m.From

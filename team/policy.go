@@ -269,8 +269,12 @@ func (t Token) keepUserSteering(sources []wire.Source) (kept []wire.Source, warn
 	return append(slices.Clone(sources), wire.SourceUser), []string{warning}
 }
 
-// dropUsersLabel takes off an agent's message a type by which programs know the user's pause.
+// dropUsersLabel takes off an agent's message a type by which programs know the user's pause, or a permission.
 func (a *Actor) dropUsersLabel(m *Message) (warnings []string) {
+	if m.Type == wire.TypePermission && m.scope == "" {
+		m.Type = ""
+		return []string{`message_type "permission" was left out: only the server writes those. To ask the user, call ask.`}
+	}
 	if !a.IsMember() || m.Type != typePause && m.Type != typeResume {
 		return nil
 	}

@@ -16,6 +16,7 @@ import (
 const (
 	OnCondition = "condition" // the member is not working
 	Asleep      = "sleep"     // it will go on by itself
+	InQueue     = "queue"     // it has work, and will start when its runner has a free slot
 	InTool      = "tool"      // it is working, and something listens for it
 )
 

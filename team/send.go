@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
@@ -22,6 +23,10 @@ var sourceOfRole = map[wire.Role]wire.Source{
 func Send(tx *db.Tx, a *Actor, m *Message) (to []*Member, warnings []string, err error) {
 	m.Source = sourceOfRole[a.Role]
 	if err := checkMessage(a, m); err != nil {
+		return nil, nil, err
+	}
+	m.Options, err = cleanOptions(m.Options)
+	if err != nil {
 		return nil, nil, err
 	}
 	if m.Hold && m.Mode == wire.ModeFollowup {
@@ -54,6 +59,7 @@ func Send(tx *db.Tx, a *Actor, m *Message) (to []*Member, warnings []string, err
 		return nil, nil, err
 	}
 	post(tx, a, m, to)
+	takePermissionAnswer(tx, a, m)
 	if a.Role == wire.RoleUser {
 		Unfinish(tx, a.Team)
 	}
@@ -239,9 +245,10 @@ func post(tx *db.Tx, from *Actor, m *Message, to []*Member) {
 	m.SentAt = tx.Now
 	tx.Exec(`UPDATE teams SET last_message = $2, chatter = $3 WHERE id = $1`, team, m.ID, chatter)
 	tx.Exec(`INSERT INTO messages (team_id, number, sender_id, sender, addressee, source, mode, hold,
-			reply_to, replaces, sent_at, message_type, body)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
-		team, m.ID, from.ID, from.Name, m.To, m.Source, m.Mode, m.Hold, m.ReplyTo, m.Replaces, m.SentAt, m.Type, m.Body)
+			reply_to, replaces, sent_at, message_type, body, options, scope)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
+		team, m.ID, from.ID, from.Name, m.To, m.Source, m.Mode, m.Hold, m.ReplyTo, m.Replaces, m.SentAt, m.Type, m.Body,
+		strings.Join(m.Options, "\n"), m.scope)
 	storeForward(tx, team, m)
 	for _, recipient := range to {
 		tx.Exec(`INSERT INTO receipts (member_id, message, team_id, state, urgency, size)

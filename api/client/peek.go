@@ -29,6 +29,7 @@ type PeekRequest struct {
 	Watch   bool          `json:"watch,omitempty"`   // park until there is such a message
 	Timeout time.Duration `json:"-"`                 // of the watch; zero means the server's default
 	Running bool          `json:"running,omitempty"` // a tool is in progress, so the member is working
+	Queued  bool          `json:"queued,omitempty"`  // the member waits for a free slot of its runner
 	Paths   []string      `json:"paths,omitempty"`   // report others' reservations of these
 	Braked  *bool         `json:"braked,omitempty"`  // also end the watch, as a condition, once Braked is not this
 }

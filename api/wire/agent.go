@@ -8,6 +8,7 @@ type PeekArgs struct {
 	Modes   []Mode      `json:"modes,omitzero" enum:"steer,question,followup" doc:"Default steer."`
 	Skip    []MessageID `json:"skip,omitzero" doc:"Messages to leave out."`
 	Running bool        `json:"running,omitzero" doc:"A tool is in progress, so the member counts as working."`
+	Queued  bool        `json:"queued,omitzero" doc:"The member waits for a free slot of its runner, and will then go on."`
 	Paths   []string    `json:"paths,omitzero" doc:"Paths to check against others' reservations."`
 	Braked  *bool       `json:"braked,omitzero" doc:"Also end the watch once braked is not this."`
 	Waiting

@@ -24,6 +24,7 @@ const (
 	MaxLinks      = 1000 // a task's blockers, its inputs, or the paths in one call
 	MaxTaskPaths  = 100
 	MaxReads      = 256 // the keys, read last, whose changes a member is told of
+	MaxOptions    = 10  // of one question
 	MaxParked     = 256 // one member's waits
 	// MaxParkedPerToken is the waits of the operator, or of one viewer token, on one server.
 	MaxParkedPerToken = 20_000

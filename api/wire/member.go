@@ -127,7 +127,8 @@ type StatusSet struct {
 
 // BriefingArgs are the arguments of briefing.
 type BriefingArgs struct {
-	Page string `json:"page,omitzero"`
+	Page   string `json:"page,omitzero"`
+	NoMail bool   `json:"no_mail,omitzero" for:"operator" doc:"Leave out the new messages. For a runner, which gives them itself."`
 }
 
 // Briefing is the result of briefing.
@@ -149,6 +150,10 @@ type Briefing struct {
 	Members      []Member      `json:"members"`
 	Keys         []KeySummary  `json:"keys"`
 	HowToWork    string        `json:"how_to_work"`
+	// These three are for a member that a runner starts, which may have lost its memory since it was given them.
+	FirstPrompt     *Message  `json:"first_prompt,omitempty"`
+	EarlierMessages []Message `json:"earlier_messages,omitempty"` // newest first
+	LostTasks       []Task    `json:"lost_tasks,omitempty"`       // freed when it settled, and still unowned
 	// Cut names the lists above that have more than is shown.
 	Cut []string `json:"cut,omitempty"`
 }

@@ -60,7 +60,8 @@ type Message struct {
 	ReplyTo  MessageID    `json:"reply_to,omitempty"`
 	Replaces MessageID    `json:"replaces,omitempty"`
 	Type     string       `json:"message_type,omitempty"`
-	State    MessageState `json:"state,omitempty"` // empty unless the reader is a recipient
+	Options  []string     `json:"options,omitempty"` // the answers that a question offers
+	State    MessageState `json:"state,omitempty"`   // empty unless the reader is a recipient
 	// ForwardedBy is who has passed on From's words. Source is then that one's, and ForwardNote what it added.
 	ForwardedBy string `json:"forwarded_by,omitempty"`
 	ForwardNote string `json:"forward_note,omitempty"`
@@ -113,7 +114,12 @@ type AskArgs struct {
 	To      string   `json:"to" required:"true" doc:"One member, lead or user."`
 	Body    string   `json:"body" required:"true" any:"true"`
 	Timeout *float64 `json:"timeout,omitzero" doc:"Seconds, at most 280."`
+	Options []string `json:"options,omitzero" added:"2" doc:"Short answers to choose from."`
+	Wait    *bool    `json:"wait,omitzero" added:"2" doc:"false: return at once; the answer comes as a message."`
 }
+
+// Waits reports whether the call sleeps until the answer comes.
+func (a AskArgs) Waits() bool { return a.Wait == nil || *a.Wait }
 
 // Answer is the result of ask.
 type Answer struct {

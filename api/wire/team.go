@@ -64,10 +64,11 @@ type Team struct {
 
 // TeamCreateArgs are the arguments of team_create.
 type TeamCreateArgs struct {
-	Name    string    `json:"name" required:"true"`
-	Members []Profile `json:"members,omitzero" doc:"The members beside the lead."`
-	Prompt  string    `json:"prompt,omitzero" doc:"The team's goal, shown in every briefing."`
-	Lead    string    `json:"lead,omitzero" doc:"The lead's name (default lead)."`
+	Name      string    `json:"name" required:"true"`
+	Members   []Profile `json:"members,omitzero" doc:"The members beside the lead."`
+	Prompt    string    `json:"prompt,omitzero" doc:"The team's goal, shown in every briefing."`
+	Lead      string    `json:"lead,omitzero" doc:"The lead's name (default lead)."`
+	LeadAgent string    `json:"lead_agent,omitzero" added:"2" doc:"The runner profile that starts the lead. Leave out to lead yourself."`
 	SettingsChange
 }
 

@@ -66,6 +66,10 @@ func (p *Page) briefWork(r *wire.Briefing) {
 	const pastTitle = "Earlier steers, which you have acked and which still stand"
 	briefList(p, r, part{"past_steers", pastTitle, 4, `read_messages(show: "all")`}, r.PastSteers, pastSteerRow)
 
+	const earlierTitle = "Messages that you were given before, newest first. Check that each has been dealt with"
+	earlier := slices.DeleteFunc(slices.Clone(r.EarlierMessages), func(m wire.Message) bool { return p.steers.Has(m.ID) })
+	briefList(p, r, part{"earlier_messages", earlierTitle, 3, `read_messages(show: "unacked")`}, earlier, pastSteerRow)
+
 	if slices.ContainsFunc(r.Messages, func(m wire.Message) bool { return !p.steers.Has(m.ID) }) {
 		p.line("New messages:")
 	}
@@ -79,6 +83,7 @@ func (p *Page) briefWork(r *wire.Briefing) {
 		tasksTitle = "Your tasks"
 	}
 	briefList(p, r, part{"tasks", tasksTitle, 2, "task_list"}, r.Tasks, TaskRow)
+	briefList(p, r, part{"lost_tasks", "Tasks that were yours, and that nobody has taken since", 2, "task_list"}, r.LostTasks, TaskRow)
 	briefList(p, r, part{"paths", "Paths that you have reserved", 4, "release_paths frees them all"}, r.Paths, ReservationRow)
 	briefList(p, r, part{"members", "The team", 2, "team_status"}, r.Members, MemberRow)
 	briefList(p, r, part{"keys", "Latest keys", 1, "list_blackboard"}, r.Keys, KeyRow)
@@ -94,15 +99,20 @@ func briefList[T any](p *Page, r *wire.Briefing, part part, items []T, row pagin
 	}
 }
 
-// orders writes the instructions, the prompt and the skills. First come the lines of each
+// orders writes the instructions, the prompts and the skills. First come the lines of each
 // that fit in start bytes, so that a long one hides no other, and then the rest.
 func orders(r *wire.Briefing, start int) string {
-	var starts, rests string
-	for _, order := range []struct{ title, text string }{
+	type order struct{ title, text string }
+	all := []order{
 		{"Your instructions", r.Instructions},
 		{"The team's prompt", r.Prompt},
 		{"Your skills", strings.Join(r.Skills, ", ")},
-	} {
+	}
+	if first := r.FirstPrompt; first != nil {
+		all = append(all, order{"Your first prompt, which you were given before, from " + sender(*first), first.Body})
+	}
+	var starts, rests string
+	for _, order := range all {
 		lines := prose.Wrap(order.text)
 		first := wholeLines(lines, start)
 		if first == lines {

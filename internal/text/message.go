@@ -13,16 +13,21 @@ import (
 
 // MessageRow shows a message whole, unless it is longer than any text.
 var MessageRow = paging.Row[wire.Message]{
-	JSONSize: func(m wire.Message) int { return 200 + len(m.Body) + len(m.ForwardNote) },
-	Text:     func(m wire.Message) string { return message(m, 2*wire.MaxResultText) },
+	JSONSize: func(m wire.Message) int {
+		return 200 + len(m.Body) + len(strings.Join(m.Options, `","`)) + len(m.ForwardNote)
+	},
+	Text: func(m wire.Message) string { return message(m, 2*wire.MaxResultText) },
 }
 
 // message writes a message in about so many bytes.
 func message(m wire.Message, bytes int) string {
 	heading := messageHeading(m)
 	howToAnswer := ""
+	if len(m.Options) > 0 {
+		howToAnswer = fmt.Sprintf("Its options: %q\n", m.Options)
+	}
 	if m.AwaitsAnswer() && m.IsUnconsumed() {
-		howToAnswer = fmt.Sprintf("Answer with send_message(reply_to: %q, body).\n", m.ID)
+		howToAnswer += fmt.Sprintf("Answer with send_message(reply_to: %q, body).\n", m.ID)
 	}
 	rest := fmt.Sprintf("message_get(id: %q)", m.ID)
 	const cutNote = 30 // the words that an excerpt puts around rest
@@ -176,7 +181,11 @@ func Thread(p *Page, args wire.MessageGetArgs, r *wire.Thread) {
 }
 
 // Answer writes the result of ask.
-func Answer(p *Page, _ wire.AskArgs, r *wire.Answer) {
+func Answer(p *Page, args wire.AskArgs, r *wire.Answer) {
+	if !args.Waits() {
+		p.line("Sent your question %s. Go on with other work: the answer comes as a message.", r.ID)
+		return
+	}
 	if r.Reply == nil {
 		p.line("Your question %s has no answer yet. Do not ask again: message_get(id: %[1]q, watch: true) goes on waiting.", r.ID)
 		p.saysWhatNext = true

@@ -42,12 +42,12 @@ func brief(c call.Context, tx *db.Tx, args wire.BriefingArgs) (*wire.Briefing, e
 		Stall:        task.DescribeStall(tx, me.Team),
 		HowToWork:    text.Guide(me.Leads(), me.Team.Describe().Settings),
 	}
-	briefWork(c, tx, result)
+	briefWork(c, tx, result, args, profile)
 	return result, nil
 }
 
 // briefWork fills in the lists. Each gets a share of the room that those before it have left.
-func briefWork(c call.Context, tx *db.Tx, b *wire.Briefing) {
+func briefWork(c call.Context, tx *db.Tx, b *wire.Briefing, args wire.BriefingArgs, profile wire.Profile) {
 	const limit = wire.DefaultLimit
 	me := c.Actor()
 	teamID := me.Team.ID
@@ -61,8 +61,15 @@ func briefWork(c call.Context, tx *db.Tx, b *wire.Briefing) {
 	pastSteers := paging.Fit(room.Share(4), messagesOf(slices.Values(orders)), limit, text.MessageRow.Size)
 	b.PastSteers = briefed(b, "past_steers", pastSteers)
 
-	messages := c.HandAll(room.Share(3), team.Undelivered(tx, me.ID, 0, limit+1), limit)
-	b.Messages = briefed(b, "messages", messages)
+	if profile.Agent != "" {
+		briefPast(tx, me, b, room)
+	}
+
+	b.Messages = []wire.Message{}
+	if !args.NoMail {
+		messages := c.HandAll(room.Share(3), team.Undelivered(tx, me.ID, 0, limit+1), limit)
+		b.Messages = briefed(b, "messages", messages)
+	}
 
 	tasks := paging.Fit(room.Share(2), tasksOf(openTasks(tx, me, limit+1)), limit, text.TaskRow.Size)
 	b.Tasks = briefed(b, "tasks", tasks)
@@ -75,6 +82,21 @@ func briefWork(c call.Context, tx *db.Tx, b *wire.Briefing) {
 
 	latest := blackboard.Latest(tx, teamID, briefedKeys+1)
 	b.Keys = briefed(b, "keys", paging.Fit(room, slices.Values(latest), briefedKeys, text.KeyRow.Size))
+}
+
+// briefPast fills in what a member that has been started afresh no longer remembers.
+func briefPast(tx *db.Tx, me *team.Actor, b *wire.Briefing, room *paging.Room) {
+	const limit = 10
+	earlier := team.LatestUnacked(tx, me.ID, limit)
+	if first := team.FirstPrompt(tx, me.ID); first != nil {
+		b.FirstPrompt = &first.Message
+		earlier = slices.DeleteFunc(earlier, func(m *team.Message) bool { return m.ID == first.ID })
+	}
+	messages := paging.Fit(room.Share(4), messagesOf(slices.Values(earlier)), limit, text.MessageRow.Size)
+	b.EarlierMessages = briefed(b, "earlier_messages", messages)
+
+	lost := tasksOf(slices.Values(task.Lost(tx, me.Team.ID, me.ID, limit+1)))
+	b.LostTasks = briefed(b, "lost_tasks", paging.Fit(room.Share(4), lost, limit, text.TaskRow.Size))
 }
 
 // briefed returns a list's items, and notes in the briefing if there are more.

@@ -36,6 +36,8 @@ func planPeek(c call.Context, args wire.PeekArgs) (plan call.Plan[*wire.Peeked],
 	plan.Wait = &call.Wait{Timeout: args.Timeout, Wants: p.wants, Check: p.check, Listens: true}
 	if args.Running {
 		plan.Wait.Kind = team.InTool
+	} else if args.Queued {
+		plan.Wait.Kind = team.InQueue
 	}
 	// Without watch it is a wait of no length, so that it too can end in "closed".
 	if !args.Watch {
@@ -78,6 +80,9 @@ func (p *peeker) check(tx *db.Tx) (call.Progress, error) {
 		p.addFollowups(tx)
 	}
 	progress := call.Progress{Met: len(p.found) > 0, Awaited: team.AwaitedByListener}
+	if p.args.Queued {
+		progress.Awaited = "a free slot of its runner"
+	}
 	if !progress.Met && p.args.Braked != nil && *p.args.Braked != team.GetLoop(tx, p.me.Team.ID).Braked {
 		progress.Met = true
 		progress.ByOther = true

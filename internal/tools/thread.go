@@ -54,17 +54,24 @@ var ask = call.DefinePlanned(call.About{
 }, planQuestion, text.Answer)
 
 func planQuestion(c call.Context, args wire.AskArgs) (plan call.Plan[*wire.Answer], err error) {
+	sendQuestion := func(tx *db.Tx) (*wire.Answer, error) {
+		sent, err := send(c, tx, wire.Message{To: args.To, Body: args.Body, Mode: wire.ModeQuestion, Options: args.Options})
+		if err != nil {
+			return nil, err
+		}
+		return &wire.Answer{ID: sent.ID}, nil
+	}
+	if !args.Waits() {
+		plan.Answer = sendQuestion
+		return plan, nil
+	}
 	plan.Answer = func(tx *db.Tx) (*wire.Answer, error) {
 		// A refused call changes nothing, so the wait must be sure of its place before the question is sent.
 		err := c.KeepPlace(tx)
 		if err != nil {
 			return nil, err
 		}
-		sent, err := send(c, tx, wire.Message{To: args.To, Body: args.Body, Mode: wire.ModeQuestion})
-		if err != nil {
-			return nil, err
-		}
-		return &wire.Answer{ID: sent.ID}, nil
+		return sendQuestion(tx)
 	}
 	plan.Then = func(asked *wire.Answer) (call.Plan[*wire.Answer], error) {
 		wait := threadWait(c, asked.ID)

@@ -128,34 +128,37 @@ const briefingShows = showsPrompt | showsValue | showsTask | showsQuestion | sho
 
 // routeAccess says the same of every other route that needs a token.
 var routeAccess = map[string]int{
-	"POST /v1/alerts":                   byLeads | byViewer | showsQuestion,
-	"POST /v1/alerts/test":              byOperator,
-	"POST /v1/agent/report":             byMembers,
-	"GET /v1/tools":                     byTokens,
-	"GET /v1/whoami":                    byTokens,
-	"GET /v1/teams/{team}/blackboard/k": byReaders | showsValue,
-	"PUT /v1/teams/{team}/blackboard/k": byWriters,
-	"GET /v1/teams/{team}/events":       byReaders | showsValue,
-	"POST /v1/agent/peek":               byMembers,
-	"POST /v1/agent/delivered":          byMembers,
-	"POST /v1/agent/terminal":           byMembers,
-	"POST /v1/agent/lease":              byLeads,
-	"POST /v1/agent/assign":             byOperator | showsTask,
-	"POST /v1/agent/evidence":           byOperator,
-	"GET /v1/events":                    byTokens,
-	"POST /mcp":                         byTokens,
-	"GET /metrics":                      byOperator | byViewer,
-	"GET /":                             byTokens | showsPrompt,
-	"GET /teams/{team}":                 byReaders | showsPrompt | showsValue | showsTask | showsQuestion,
-	"GET /teams/{team}/members/ada":     byReaders | showsAdasInstructions | showsAdasMail,
-	"GET /teams/{team}/members/bob":     byReaders | showsBobsInstructions | showsBobsMail,
-	"GET /teams/{team}/messages":        byReaders | showsMail,
-	"GET /teams/{team}/messages/m1":     byReaders | showsAdasMail,
-	"GET /teams/{team}/timeline":        byReaders | showsValue | showsTask,
-	"GET /teams/{team}/blackboard":      byReaders | showsValue,
-	"GET /teams/{team}/tasks":           byReaders | showsTask,
-	"GET /teams/{team}/tasks/t1":        byReaders | showsTask,
-	"POST /v1/signin-links":             byTokens,
+	"POST /v1/alerts":                    byLeads | byViewer | showsQuestion,
+	"POST /v1/alerts/test":               byOperator,
+	"POST /v1/agent/report":              byMembers,
+	"GET /v1/tools":                      byTokens,
+	"GET /v1/whoami":                     byTokens,
+	"GET /v1/teams/{team}/blackboard/k":  byReaders | showsValue,
+	"PUT /v1/teams/{team}/blackboard/k":  byWriters,
+	"GET /v1/teams/{team}/events":        byReaders | showsValue,
+	"POST /v1/agent/peek":                byMembers,
+	"POST /v1/agent/delivered":           byMembers,
+	"POST /v1/agent/terminal":            byMembers,
+	"POST /v1/agent/permission":          byMembers,
+	"POST /v1/agent/permission_answer":   byMembers,
+	"POST /v1/agent/permission_withdraw": byMembers,
+	"POST /v1/agent/lease":               byLeads,
+	"POST /v1/agent/assign":              byOperator | showsTask,
+	"POST /v1/agent/evidence":            byOperator,
+	"GET /v1/events":                     byTokens,
+	"POST /mcp":                          byTokens,
+	"GET /metrics":                       byOperator | byViewer,
+	"GET /":                              byTokens | showsPrompt,
+	"GET /teams/{team}":                  byReaders | showsPrompt | showsValue | showsTask | showsQuestion,
+	"GET /teams/{team}/members/ada":      byReaders | showsAdasInstructions | showsAdasMail,
+	"GET /teams/{team}/members/bob":      byReaders | showsBobsInstructions | showsBobsMail,
+	"GET /teams/{team}/messages":         byReaders | showsMail,
+	"GET /teams/{team}/messages/m1":      byReaders | showsAdasMail,
+	"GET /teams/{team}/timeline":         byReaders | showsValue | showsTask,
+	"GET /teams/{team}/blackboard":       byReaders | showsValue,
+	"GET /teams/{team}/tasks":            byReaders | showsTask,
+	"GET /teams/{team}/tasks/t1":         byReaders | showsTask,
+	"POST /v1/signin-links":              byTokens,
 }
 
 type tokenHolder struct {
@@ -253,6 +256,11 @@ func (h tokenHolder) tryRoute(route string) (status int, answer string) {
 		body = obj{"team": h.Team, "as": h.As, "member": "ada"}.String()
 	case "/v1/agent/evidence":
 		body = obj{"team": h.Team, "as": h.As, "task_id": "t1", "round": 1, "outcome": "passed"}.String()
+	case "/v1/agent/permission":
+		body = obj{"team": h.Team, "as": h.As, "tool": "Fetch"}.String()
+	case "/v1/agent/permission_answer":
+		asked := h.Request("POST", "/v1/agent/permission", obj{"team": h.Team, "as": h.As, "tool": "Fetch"}.String())
+		body = obj{"team": h.Team, "as": h.As, "id": cmp.Or(asked.JSON().Str("id"), "m1")}.String()
 	case "/v1/agent/lease":
 		body = obj{"team": h.Team, "as": h.As, "member": "bob", "holder": "test"}.String()
 	case "/v1/agent/delivered":

@@ -84,6 +84,7 @@ func (b *bell) listen(ctx context.Context, as presence) {
 		Watch:   true,
 		Timeout: wire.MaxTimeout,
 		Running: as == working,
+		Queued:  as == queued,
 		Braked:  new(false),
 	}
 	for delay := firstRetry; ctx.Err() == nil; {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/teamboard/teamboard/api/client"
@@ -92,17 +91,9 @@ func (c *conversation) oweOpening(ctx context.Context, work Work) error {
 func (c *conversation) briefing(ctx context.Context) (text string, err error) {
 	observer := c.agent.observer()
 	err = observer.persist(ctx, func(ctx context.Context) (err error) {
-		text, err = observer.client.CallText(ctx, "briefing", nil)
+		text, err = observer.client.CallText(ctx, "briefing", wire.BriefingArgs{NoMail: true})
 		return err
 	})
-	before, rest, found := strings.Cut(text, "\nNew messages:\n")
-	if found {
-		for _, title := range []string{"Your tasks", "Open tasks", "Paths that you have reserved", "The team"} {
-			if at := strings.Index(rest, "\n"+title+":\n"); at >= 0 {
-				return before + rest[at:], err
-			}
-		}
-	}
 	return text, err
 }
 

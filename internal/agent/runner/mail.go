@@ -52,7 +52,8 @@ func readMail(ctx context.Context, agent caller, skip []string) (mail, error) {
 // its tasks. The second follows a crash, and would start it again to crash again for ever.
 func (m mail) wakes() bool {
 	return !m.paused && slices.ContainsFunc(m.messages, func(message client.Message) bool {
-		return !hasFinished(m.status) || !isNews(message)
+		tellsToStop := message.Source == safewait.SourceSystem && message.MessageType == wire.TypeFinished
+		return !tellsToStop && !(hasFinished(m.status) && isNews(message))
 	})
 }
 

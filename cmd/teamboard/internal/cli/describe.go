@@ -18,6 +18,8 @@ func describeMessage(m wire.Message) string {
 	kind := string(m.Mode)
 	if m.Hold {
 		kind = "hold"
+	} else if m.Mode == wire.ModeQuestion && m.Type == wire.TypePermission {
+		kind = "permission"
 	} else if m.Mode == wire.ModeSteer && m.IsNotice() {
 		kind = "notice"
 	}
@@ -29,6 +31,9 @@ func describeMessage(m wire.Message) string {
 		heading += ", in reply to " + m.ReplyTo.String()
 	}
 	text := terminal.Line(heading+", "+ago(m.SentAt)) + "\n" + terminal.Quote(m.Body)
+	if len(m.Options) > 0 {
+		text += "  " + terminal.Line("Options: "+strings.Join(m.Options, " | ")) + "\n"
+	}
 	if m.ForwardNote != "" {
 		text += terminal.Line(m.ForwardedBy+" adds:") + "\n" + terminal.Quote(m.ForwardNote)
 	}

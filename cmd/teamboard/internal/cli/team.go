@@ -67,7 +67,7 @@ func teamCreateCommand() *cobra.Command {
 			member["name"] = name
 			members = append(members, member)
 		}
-		args := p.flagArgs(append(teamSettings, "lead")...)
+		args := p.flagArgs(append(teamSettings, "lead", "lead-agent")...)
 		args["name"] = words[0]
 		args["members"] = members
 		p.Team = "" // the environment may name another team
@@ -79,6 +79,7 @@ func teamCreateCommand() *cobra.Command {
 		return nil
 	})
 	cmd.Flags().String("lead", "lead", "the lead's name")
+	cmd.Flags().String("lead-agent", "", "the program that a runner starts as the lead, such as claude")
 	cmd.Flags().String("agent", "", "the program that a runner starts for each member, such as codex")
 	addTeamSettings(cmd)
 	return cmd
