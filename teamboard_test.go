@@ -19,6 +19,7 @@ import (
 
 	"github.com/teamboard/teamboard"
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/testbed"
 	"github.com/teamboard/teamboard/safewait"
 )
@@ -118,8 +119,23 @@ func TestCloseEndsEveryWaitAndLeavesNoGoroutine(t *testing.T) {
 				cfg.OperatorToken = rand.Text()
 			}
 			defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+			posted := make(chan bool, 1)
+			hanging := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+				_, _ = io.Copy(io.Discard, r.Body) // only then does net/http notice a hang-up
+				posted <- true
+				<-r.Context().Done()
+			}))
+			defer hanging.Close()
+			cfg.Notify = []string{hanging.URL}
 			server := open(t, cfg)
 			user, leadToken := newTeam(t, server)
+
+			lead := server.Client(leadToken)
+			_, err := lead.Ask(t.Context(), wire.AskArgs{To: "user", Body: "Which port?", Timeout: new(0.001)})
+			require.NoError(t, err)
+			<-posted
+			line := wire.ActivityLine{Kind: wire.ActivitySaid, Text: "Waiting."}
+			require.NoError(t, lead.Report(t.Context(), wire.ReportArgs{Activity: []wire.ActivityLine{line}}))
 
 			var running sync.WaitGroup
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -129,7 +145,7 @@ func TestCloseEndsEveryWaitAndLeavesNoGoroutine(t *testing.T) {
 			defer host.Close()
 
 			clients := []*client.Client{
-				server.Client(leadToken),
+				lead,
 				{URL: "http://" + listener.Addr().String(), Token: leadToken, HTTP: host.Client()},
 				{URL: host.URL, Token: leadToken, HTTP: host.Client()},
 			}

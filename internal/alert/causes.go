@@ -43,10 +43,11 @@ func questions(tx *db.Tx, t *team.Team) (alerts []wire.Alert) {
 
 func reviews(tx *db.Tx, t *team.Team) (alerts []wire.Alert) {
 	for _, waiting := range task.AwaitingUser(tx, t.ID, mostOfACause) {
+		owner := prose.Name(waiting.Owner)
 		alerts = append(alerts, wire.Alert{
 			ID:     fmt.Sprintf("%s-%d", waiting.ID, waiting.Round),
 			Kind:   wire.AlertReview,
-			Text:   fmt.Sprintf("%s by %s waits for your review: %s", waiting.ID, prose.Name(waiting.Owner), quote(waiting.Subject)),
+			Text:   fmt.Sprintf("%s by %s waits for your review: %s", waiting.ID, owner, quote(waiting.Subject)),
 			At:     waiting.UpdatedAt,
 			Member: waiting.Owner,
 			Task:   waiting.ID,
@@ -118,7 +119,8 @@ func loop(tx *db.Tx, t *team.Team) []wire.Alert {
 	if found.Braked {
 		text += " The runner prompts none of them for another's message until you send one."
 	}
-	return []wire.Alert{{ID: found.Message.String(), Kind: wire.AlertLoop, Text: text, At: found.Since, Message: found.Message}}
+	id := found.Message.String()
+	return []wire.Alert{{ID: id, Kind: wire.AlertLoop, Text: text, At: found.Since, Message: found.Message}}
 }
 
 func budget(tx *db.Tx, t *team.Team) (alerts []wire.Alert) {

@@ -50,7 +50,8 @@ func (n *Notifier) collectChanged(ctx context.Context) error {
 	if teams[db.AnyTeam] {
 		delete(teams, db.AnyTeam)
 		err := n.store.Read(ctx, func(tx *db.Tx) error {
-			const query = `SELECT id FROM teams WHERE closed_at = 0 UNION SELECT team_id FROM notifications WHERE ended_at = 0`
+			const query = `SELECT id FROM teams WHERE closed_at = 0
+				UNION SELECT team_id FROM notifications WHERE ended_at = 0`
 			for _, id := range db.Column[int64](tx, query) {
 				teams[id] = true
 			}

@@ -17,21 +17,25 @@ func MarkSuperseded(dir string) {
 		return
 	}
 	if err := os.WriteFile(filepath.Join(dir, supersededFile), nil, 0o600); err != nil {
-		slog.Warn("could not note that the SQLite database is no longer in use, so `teamboard backup` will still copy it", "error", err)
+		slog.Warn("could not note that the SQLite database is no longer in use, "+
+			"so `teamboard backup` will still copy it", "error", err)
 	}
 }
 
 // CheckCurrent refuses a data folder whose SQLite database has been superseded.
 func CheckCurrent(dir string) error {
 	if _, err := os.Stat(filepath.Join(dir, supersededFile)); err == nil {
-		return fmt.Errorf("this installation has moved to PostgreSQL, and %s has only the data from before", filepath.Join(dir, DatabaseFile))
+		return fmt.Errorf("this installation has moved to PostgreSQL, and %s has only the data from before",
+			filepath.Join(dir, DatabaseFile))
 	}
 	return nil
 }
 
 // fallBack makes the SQLite database the current one again.
 func fallBack(dir string) {
-	if os.Remove(filepath.Join(dir, supersededFile)) == nil {
-		slog.Warn("serving the SQLite database from before the move to PostgreSQL: unless you mean to fall back, start with --db")
+	err := os.Remove(filepath.Join(dir, supersededFile))
+	if err == nil {
+		slog.Warn("serving the SQLite database from before the move to PostgreSQL: " +
+			"unless you mean to fall back, start with --db")
 	}
 }

@@ -88,7 +88,8 @@ func TestActivityIsBounded(t *testing.T) {
 		kept := c.Lead.Call("member_activity", args{"member": "ada", "since": early, "limit": 1000})
 		require.Equal(t, numbered(501, 1500), textsOf(kept))
 		require.True(t, kept.Bool("missed"))
-		rows := c.sql(fmt.Sprintf(`SELECT count(*) FROM activity WHERE team_id = (SELECT id FROM teams WHERE handle = '%s');`, c.Name))
+		rows := c.sql(fmt.Sprintf(`SELECT count(*) FROM activity
+			WHERE team_id = (SELECT id FROM teams WHERE handle = '%s');`, c.Name))
 		require.Equal(t, "20", rows)
 
 		text := c.Lead.Text("member_activity", args{"member": "ada", "limit": 1000})
@@ -123,12 +124,12 @@ func TestABadReportIsRefusedWhole(t *testing.T) {
 		line := args{"kind": "said", "text": "hello"}
 		usage := func(figure string, value any) args { return args{"session": "s", "input_tokens": 1, figure: value} }
 		for cause, body := range map[string]args{
-			"usage.cost_usd must be from 0":      {"activity": []args{line}, "usage": usage("cost_usd", -0.01)},
-			"Leave it out if it is unknown":      {"usage": usage("cost_usd", 1e300)},
+			"usage.cost_usd must be from 0":       {"activity": []args{line}, "usage": usage("cost_usd", -0.01)},
+			"Leave it out if it is unknown":       {"usage": usage("cost_usd", 1e300)},
 			"usage.output_tokens must be a whole": {"usage": usage("output_tokens", -1)},
-			"session":                            {"usage": args{"input_tokens": 1}},
-			"said":                               {"activity": []args{line, {"kind": "thought", "text": "hm"}}},
-			"at most 500 lines":                  {"activity": slices.Repeat([]args{line}, 501)},
+			"session":                             {"usage": args{"input_tokens": 1}},
+			"said":                                {"activity": []args{line, {"kind": "thought", "text": "hm"}}},
+			"at most 500 lines":                   {"activity": slices.Repeat([]args{line}, 501)},
 		} {
 			response := c.ada.Request("POST", "/v1/agent/report", encode(body))
 			require.Contains(t, response.JSON().Str("error.message"), cause)

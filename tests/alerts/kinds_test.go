@@ -201,3 +201,26 @@ func parseTime(t *testing.T, text string) time.Time {
 	require.NoError(t, err)
 	return parsed
 }
+
+func TestAReviewAndThenTheFinishAreAlerts(t *testing.T) {
+	onCrew(t, args{"review": "user"}, func(t *testing.T, c crew) {
+		c.Lead.Call("task_create", args{"subject": "Ship it"})
+		c.ada.Call("task_claim", nil)
+		submit := func() testbed.JSON {
+			c.ada.Call("task_update", args{"task_id": "t1", "status": "completed"})
+			return c.onlyAlert("review")
+		}
+		first := submit()
+		require.Equal(t, "t1", first.Str("task"))
+		c.User.Call("task_review", args{"task_id": "t1", "verdict": "reject", "note": "Add a test."})
+		require.Empty(t, c.alerts())
+		require.NotEqual(t, first.Str("id"), submit().Str("id"))
+		c.User.Call("task_review", args{"task_id": "t1", "verdict": "accept"})
+		require.Empty(t, c.alerts())
+
+		c.Lead.Call("team_finish", args{"summary": "Shipped."})
+		require.Contains(t, c.onlyAlert("finished").Str("text"), "Shipped.")
+		c.User.Call("send_message", args{"to": "lead", "body": "One more thing."})
+		require.Empty(t, c.alerts())
+	})
+}

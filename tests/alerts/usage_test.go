@@ -11,7 +11,8 @@ import (
 // spend reports a session's totals. A cost of nil is unknown.
 func spend(t *testing.T, member testbed.Caller, session string, input, output int, cost any) {
 	t.Helper()
-	report(t, member, args{"usage": args{"session": session, "input_tokens": input, "output_tokens": output, "cost_usd": cost}})
+	usage := args{"session": session, "input_tokens": input, "output_tokens": output, "cost_usd": cost}
+	report(t, member, args{"usage": usage})
 }
 
 func used(input, output float64, cost any) testbed.JSON {
@@ -89,7 +90,8 @@ func TestABudgetWarnsAndThenPauses(t *testing.T) {
 
 		spend(t, c.ada, "s", 1, 1, 10)
 		require.Equal(t, reached.Str("id"), c.onlyAlert("budget").Str("id"))
-		require.Contains(t, c.User.Fail("team_paused", "team_update", args{"paused": false}).Str("message"), "$11.00 of $10.00")
+		refusal := c.User.Fail("team_paused", "team_update", args{"paused": false})
+		require.Contains(t, refusal.Str("message"), "$11.00 of $10.00")
 		c.User.Fail("team_paused", "team_update", args{"paused": false, "budget_usd": 11})
 
 		require.Equal(t, "paused", c.User.Call("team_update", args{"budget_usd": 20}).Str("state"))

@@ -20,37 +20,60 @@ const (
 	busyWriters    = 16
 )
 
-func activity() Benchmark {
-	alone := report.Median("16 writers, nobody reporting", report.Rate)
-	beside := report.Median("16 writers, 50 agents reporting 20 lines a second", report.Rate)
-	slowdown := report.Median("slowdown by the reports", report.Percent)
-	return Benchmark{
-		Name:    "activity",
-		About:   "16 writers beside 50 agents of their team that each report 20 lines a second, a request for each line",
-		systems: bothEngines,
-		metrics: []report.Metric{alone, beside, slowdown},
-		targets: []report.Target{limit(system.Teamboard, slowdown, 20, 0), limit(system.TeamboardPostgres, slowdown, 20, 0)},
-		prepare: func(ctx context.Context, t *trial) (round, error) {
-			return func(length time.Duration) error {
-				without, err := writeBeside(ctx, t.board(), 0, length)
-				if err != nil {
-					return err
-				}
-				with, err := writeBeside(ctx, t.board(), reporters, length)
-				if err != nil {
-					return err
-				}
-				t.add(alone, without)
-				t.add(beside, with)
-				t.add(slowdown, 100*(1-with/without))
-				return nil
-			}, nil
-		},
+// reportingWay is how the agents send their lines.
+type reportingWay struct {
+	linesPerReport int
+	rate, slowdown report.Metric
+}
+
+func newReportingWay(linesPerReport int, label string) reportingWay {
+	return reportingWay{
+		linesPerReport: linesPerReport,
+		rate:           report.Median("16 writers, 50 agents reporting "+label, report.Rate),
+		slowdown:       report.Median("slowdown by reporting "+label, report.Percent),
 	}
 }
 
+func activity() Benchmark {
+	alone := report.Median("16 writers, nobody reporting", report.Rate)
+	ways := []reportingWay{newReportingWay(5, "every 250 ms, as the runner does"), newReportingWay(1, "each line at once")}
+	b := Benchmark{
+		Name:    "activity",
+		About:   "16 writers beside 50 agents of their team that each report 20 lines a second",
+		systems: bothEngines,
+		metrics: []report.Metric{alone},
+	}
+	for _, way := range ways {
+		b.metrics = append(b.metrics, way.rate, way.slowdown)
+		for _, engine := range bothEngines {
+			b.targets = append(b.targets, limit(engine, way.slowdown, 20, 0))
+		}
+	}
+	b.prepare = func(ctx context.Context, t *trial) (round, error) {
+		return func(length time.Duration) error {
+			without, err := writeBeside(ctx, t.board(), 0, 0, length)
+			if err != nil {
+				return err
+			}
+			t.add(alone, without)
+			for _, way := range ways {
+				with, err := writeBeside(ctx, t.board(), reporters, way.linesPerReport, length)
+				if err != nil {
+					return err
+				}
+				t.add(way.rate, with)
+				t.add(way.slowdown, 100*(1-with/without))
+			}
+			return nil
+		}, nil
+	}
+	return b
+}
+
 // writeBeside returns the writes a second in a new team of which some agents report.
-func writeBeside(ctx context.Context, board *system.Board, reporting int, length time.Duration) (float64, error) {
+func writeBeside(
+	ctx context.Context, board *system.Board, reporting, linesPerReport int, length time.Duration,
+) (float64, error) {
 	team, err := board.Team(ctx, newName(), busyWriters+reporters)
 	if err != nil {
 		return 0, err
@@ -73,7 +96,7 @@ func writeBeside(ctx context.Context, board *system.Board, reporting int, length
 		all.Go(pause(length))
 		for i, agent := range agents {
 			all.Go(func() (err error) {
-				sent[i], err = reportSteadily(ctx, agent, length)
+				sent[i], err = reportSteadily(ctx, agent, linesPerReport, length)
 				return err
 			})
 		}
@@ -91,16 +114,20 @@ func writeBeside(ctx context.Context, board *system.Board, reporting int, length
 }
 
 // reportSteadily keeps to its timetable, so a slow server gets no fewer lines.
-func reportSteadily(ctx context.Context, agent *client.Client, length time.Duration) (sent int, err error) {
-	const gap = time.Second / linesPerSecond
+func reportSteadily(ctx context.Context, agent *client.Client, linesPerReport int, length time.Duration) (int, error) {
+	gap := time.Duration(linesPerReport) * time.Second / linesPerSecond
 	start := time.Now()
+	sent := 0
 	for due := rand.N(gap); due < length; due += gap {
 		time.Sleep(due - time.Since(start))
-		line := wire.ActivityLine{Kind: wire.ActivityTool, Text: activityText(sent)}
-		if err := agent.Report(ctx, wire.ReportArgs{Activity: []wire.ActivityLine{line}}); err != nil {
-			return sent, err
+		var lines []wire.ActivityLine
+		for range linesPerReport {
+			lines = append(lines, wire.ActivityLine{Kind: wire.ActivityTool, Text: activityText(sent)})
+			sent++
 		}
-		sent++
+		if err := agent.Report(ctx, wire.ReportArgs{Activity: lines}); err != nil {
+			return 0, err
+		}
 	}
 	return sent, nil
 }

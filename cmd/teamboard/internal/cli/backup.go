@@ -25,7 +25,8 @@ func init() {
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Copy the SQLite database to one file, while the server runs",
-		Long: `Copy the SQLite database to one consistent file. The server may be running. An earlier backup at FILE is replaced.
+		Long: `Copy the SQLite database to one consistent file. The server may be running.
+An earlier backup at FILE is replaced.
 
 To restore: stop the server, delete teamboard.db-wal and teamboard.db-shm from the data folder
 if they are there, and put FILE in place as teamboard.db.

@@ -16,9 +16,10 @@ import (
 func init() {
 	var printOnly bool
 	cmd := personCommand(&cobra.Command{
-		Use:               "open [TEAM]",
-		Short:             "Open the dashboard, signed in",
-		Long:              "Print a link that signs one browser in to the dashboard within 15 minutes, and at a terminal open it.",
+		Use:   "open [TEAM]",
+		Short: "Open the dashboard, signed in",
+		Long: `Print a link that signs one browser in to the dashboard within 15 minutes,
+and at a terminal open it.`,
 		Args:              takesArgs(0, 1),
 		ValidArgsFunction: completeFirst(teamNames),
 	}, func(p *person, words []string) error {

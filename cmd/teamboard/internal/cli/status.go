@@ -51,8 +51,12 @@ func showStatus(p *person, words []string) error {
 	}
 	showUsage(p, status.Usage, status.Settings)
 	if status.Stall != nil {
+		heading := "Stalled"
+		if status.Stall.AllDone {
+			heading = "Done"
+		}
 		p.show("\n")
-		p.say("Stalled: %s", status.Stall.Why)
+		p.say("%s: %s", heading, status.Stall.Why)
 	}
 	showNeeds(p, &status)
 	if !p.json && slices.ContainsFunc(status.Members, noteIsCut) {
