@@ -47,6 +47,7 @@ vet-other-systems:
 # Rewrites the pages that are generated from the code.
 docs:
 	go test ./api -run TestToolReferenceIsCurrent -update
+	go test ./tests/api -run TestAWholeJobReadsAsRecorded/sqlite -update
 
 # Writes the current format's sample database for each engine. Never run it for a format that has been released.
 fixture:

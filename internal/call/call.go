@@ -111,9 +111,15 @@ func (c *call) attempt(tx *db.Tx, step *step) (need, error) {
 		return needsNothing, err
 	}
 
+	// To read a stale input is also a write: it lets a task be completed, and overtakes the notice that said so.
+	wrote := c.outcome.writes || c.outcome.readsStaleInput()
+	if wrote && !tx.Writable() {
+		return needsLock, nil
+	}
+
 	// What follows from a write, such as tasks going back to the pool, is applied here and nowhere in a tool.
 	inboxChanged := false
-	if c.outcome.writes {
+	if wrote {
 		hadConsequences := c.applyConsequences(tx)
 		inboxChanged = hadConsequences || !step.leavesInbox
 	}

@@ -61,13 +61,13 @@ func (c *call) writeReceipts(tx *db.Tx, delivered []wire.Message, endedBy []team
 // deliver records what the answer uses up and its transaction has not recorded. It takes the error
 // that the call has come to, and returns the one that the caller gets.
 func (c *call) deliver(err error) error {
-	// To find a key gone is also to have read it.
-	if err == nil || fault.Is(err, fault.NotFound) && !c.outcome.writes {
-		err = cmp.Or(c.recordReads(), err)
+	if fault.Is(err, fault.NotFound) && !c.outcome.writes {
+		return cmp.Or(c.recordAbsence(), err)
 	}
 	if err != nil {
 		return err
 	}
+	c.rememberReads()
 	if c.ctx.Err() == nil {
 		c.rememberTold()
 	}
@@ -91,10 +91,11 @@ func (c *call) writeReceiptsBehind() {
 	})
 }
 
-// recordReads records which keys the result shows. Only a read of a stale input needs a commit for that.
-func (c *call) recordReads() error {
+// recordAbsence records that the caller has found a key gone, which is also to have read it.
+// The call is refused, so its own transaction could not.
+func (c *call) recordAbsence() error {
 	c.rememberReads()
-	if c.outcome.writes || !c.outcome.readsStaleInput() {
+	if !c.outcome.readsStaleInput() {
 		return nil
 	}
 	return c.begin(team.Speaks, func(tx *db.Tx) error {

@@ -105,7 +105,7 @@ func TaskUpdated(p *Page, args wire.TaskUpdateArgs, r *wire.TaskUpdated) {
 		p.line("Your next task:")
 		p.claimed(*r.Next, r.Handover)
 		p.howToComplete(*r.Next, r.Handover)
-	case args.ClaimNext:
+	case args.ClaimNext && p.reason != safewait.ReasonSteer:
 		p.again = "task_claim(watch: true, timeout: %v)"
 		p.noTask(r.Handover, args.Watch)
 	}

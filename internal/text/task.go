@@ -80,22 +80,23 @@ func TasksCreated(p *Page, _ wire.TaskCreateBatchArgs, r *wire.TasksCreated) {
 	p.rest = "task_list shows them all"
 	p.line("Created %s to %s, in the order given.", r.Tasks[0].ID, r.Tasks[len(r.Tasks)-1].ID)
 	p.add(rows(r.Tasks, TaskRow))
-	p.end(`Members claim them by themselves. To sleep until they are done, call safe_wait(tasks: %s, match: "all").`,
-		lastOfPlan(r.Tasks))
+	p.end(`Members take them up by themselves. To sleep until they are done, call safe_wait(tasks: %s, match: "all").`,
+		toWaitFor(r.Tasks))
 }
 
-// lastOfPlan lists the tasks that block no other: when they are done, all are.
-func lastOfPlan(tasks []wire.Task) string {
+// toWaitFor lists a plan's tasks, so that the wait brings all their notes. Of a large
+// plan it lists only those that block no other: when they are done, all are.
+func toWaitFor(tasks []wire.Task) string {
 	const most = 30
-	blockers := map[wire.TaskID]bool{}
+	leftOut := map[wire.TaskID]bool{}
 	for _, t := range tasks {
-		for _, id := range t.BlockedBy {
-			blockers[id] = true
+		for _, blocker := range t.BlockedBy {
+			leftOut[blocker] = len(tasks) > most
 		}
 	}
 	var ids []string
 	for _, t := range tasks {
-		if !blockers[t.ID] {
+		if !leftOut[t.ID] {
 			ids = append(ids, strconv.Quote(t.ID.String()))
 		}
 	}
