@@ -9,7 +9,6 @@ import (
 )
 
 func TestAPersonReviewsATask(t *testing.T) {
-	t.Parallel()
 	team := newTeam(t, "ada")
 	user, ada := as(t, team.User), team.Member("ada")
 	user.ok("team", "update", "--review", "user")
