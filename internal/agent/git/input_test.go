@@ -36,8 +36,7 @@ func TestAStartThatCannotWorkNamesTheFix(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{"new.sh"}, uncommitted)
 
-	inside := git.Options{Team: "other", Home: filepath.Join(r.user.Dir, "data")}
-	require.ErrorContains(t, r.repo.CheckOpen(ctx, inside), "inside your checkout")
+	require.ErrorContains(t, r.repo.CheckHome(filepath.Join(r.user.Dir, "data")), "inside your checkout")
 	require.ErrorIs(t, r.repo.CheckOpen(ctx, r.options), git.ErrInUse)
 
 	crowded := newRig(t, gitbed.New(t, nil))

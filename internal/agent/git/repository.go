@@ -145,6 +145,12 @@ func (r *Repository) checkNotCheckedOut(ctx context.Context, branch string) erro
 	return nil
 }
 
+// CheckHome refuses a folder that cannot hold worktrees.
+func (r *Repository) CheckHome(home string) error {
+	_, err := r.folder(home)
+	return err
+}
+
 // folder returns the folder under home for this repository's worktrees, which must be outside the checkout.
 func (r *Repository) folder(home string) (string, error) {
 	home, err := filepath.Abs(home)

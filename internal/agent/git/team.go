@@ -64,9 +64,6 @@ func (r *Repository) Open(ctx context.Context, options Options) (*Team, error) {
 
 // CheckOpen says why Open would fail for a team, and changes nothing. An empty ID stands for a team yet to be made.
 func (r *Repository) CheckOpen(ctx context.Context, options Options) error {
-	if _, err := r.folder(options.Home); err != nil {
-		return err
-	}
 	t, err := r.lockTeam(ctx, options.Team)
 	if err != nil {
 		return err

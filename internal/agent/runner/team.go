@@ -166,6 +166,10 @@ func (t *team) readStates(ctx context.Context) (map[string]memberState, error) {
 		if status.State == wire.TeamClosed {
 			return nil, ErrTeamClosed
 		}
+		// Such a team belongs to a runner that can merge its work.
+		if status.Settings.MergeQueue && t.config.Workplace == nil {
+			return states, nil
+		}
 		for _, m := range status.Members {
 			if m.Agent != "" && m.Status != wire.MemberRemoved {
 				states[m.Name] = memberState{Member: m, Paused: status.State == wire.TeamPaused}

@@ -4,15 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
 	"os"
 	"os/signal"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/teamboard/teamboard/internal/agent/gitwork"
 	"github.com/teamboard/teamboard/internal/agent/runner"
 	"github.com/teamboard/teamboard/internal/agent/runner/guard"
 )
@@ -25,7 +28,8 @@ func init() {
 
 Built in are claude, codex, opencode, gemini and qwen, which need no setup. The runner holds a
 live session with each: a steer stops any of its tools, and it asks you for permissions. Other
-agents and other options come only from the runner's TOML file.
+agents and other options come only from the runner's TOML file. With [git] in that, each
+member works in a worktree of its own, and the runner checks and merges each task.
 
 With a lead's token or --team it serves one team, and otherwise every team that its token
 sees. Its agents stop when it does.`,
@@ -55,20 +59,16 @@ func runRunner(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	var project *gitwork.Project
+	if config.Git != nil {
+		project, err = gitwork.Find(cmd.Context(), config.Dir, *config.Git)
+		if err != nil {
+			return err
+		}
+	}
 	agents := slices.Sorted(maps.Keys(config.Profiles))
 	if check, _ := cmd.Flags().GetBool("check"); check {
-		out := cmd.OutOrStdout()
-		fmt.Fprintf(out, "At most %d agents at once, with a lease of %s. Logs go to %s.\n", config.MaxAgents, config.Lease, config.LogDir)
-		for _, agent := range agents {
-			verdict := "ready"
-			if profile, err := config.Ready(agent); err != nil {
-				verdict = "not ready: " + err.Error()
-			} else {
-				verdict += " in " + profile.Dir
-			}
-			profile := config.Profiles[agent]
-			fmt.Fprintf(out, "\n%s: %q\n  %s\n  protocol: %s\n", agent, profile.Command, verdict, profile.Protocol)
-		}
+		describeRunner(cmd.OutOrStdout(), config, agents)
 		return nil
 	}
 
@@ -88,7 +88,33 @@ func runRunner(cmd *cobra.Command, _ []string) error {
 	}
 	ctx, stop := untilEnded(cmd.Context())
 	defer stop()
-	return runner.Run(ctx, c, config, log)
+	if project == nil {
+		return runner.Run(ctx, c, config, log)
+	}
+	var trying sync.WaitGroup
+	trying.Go(func() { project.Warn(ctx, c.Token, log) })
+	err = project.Run(ctx, c, config, log)
+	stop()
+	trying.Wait()
+	return err
+}
+
+func describeRunner(out io.Writer, config runner.Config, agents []string) {
+	fmt.Fprintf(out, "At most %d agents at once, with a lease of %s. Logs go to %s.\n",
+		config.MaxAgents, config.Lease, config.LogDir)
+	if config.Git != nil {
+		fmt.Fprintf(out, "Each member gets a worktree in %s. The check is %q.\n", config.Git.Worktrees, config.Git.Check)
+	}
+	for _, agent := range agents {
+		verdict := "ready"
+		if profile, err := config.Ready(agent); err != nil {
+			verdict = "not ready: " + err.Error()
+		} else if config.Git == nil {
+			verdict += " in " + profile.Dir
+		}
+		profile := config.Profiles[agent]
+		fmt.Fprintf(out, "\n%s: %q\n  %s\n  protocol: %s\n", agent, profile.Command, verdict, profile.Protocol)
+	}
 }
 
 // untilEnded returns a context that ends when a process that runs agents is asked to.

@@ -1,0 +1,145 @@
+package gitwork
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/agent/git"
+	"github.com/teamboard/teamboard/internal/agent/runner"
+	"github.com/teamboard/teamboard/internal/agent/session"
+)
+
+// job is what a member should be doing.
+type job struct {
+	// name is the same for as long as the job is, and "" if there is none.
+	name string
+	task *wire.Task // nil for the lead's job of finishing
+	text string
+}
+
+// findJob returns a member's job, and claims a ready task for one that is free.
+func (w *workplace) findJob(ctx context.Context, member runner.Worker) (job, error) {
+	assigned, err := w.server.assign(ctx, member.Name)
+	if err != nil {
+		return job{}, err
+	}
+	if task := assigned.Task; task != nil {
+		return job{name: fmt.Sprint(task.ID, " after round ", task.Round), task: task, text: assigned.Text}, nil
+	}
+	if member.Role != wire.RoleLead {
+		return job{}, nil
+	}
+
+	// Members go idle instead of done, so nothing else would tell the lead that the work has run out.
+	status, err := w.server.status(ctx)
+	if err != nil {
+		return job{}, err
+	}
+	counts := status.Tasks
+	open := counts[wire.TaskPending] + counts[wire.TaskInProgress] + counts[wire.TaskInReview]
+	if open > 0 || counts[wire.TaskCompleted] == 0 || status.Finished != nil {
+		return job{}, nil
+	}
+	return job{name: fmt.Sprint("finish ", w.team.Tip(), counts), text: finishText(w.branch, counts)}, nil
+}
+
+// HasWork reports whether the member has a job that it has not been told of.
+func (w *workplace) HasWork(ctx context.Context, member runner.Worker) bool {
+	if member.Status == wire.MemberFailed || member.Status == wire.MemberBlocked {
+		return false
+	}
+	found, err := w.findJob(ctx, member)
+	if err != nil {
+		return false // the team has closed or the member has gone, which the runner sees for itself
+	}
+	if found.name == "" {
+		w.withWorker(member.Name, func(state *worker) { state.told = "" })
+	}
+	return found.name != w.worker(member.Name).told
+}
+
+// Folder returns the member's worktree.
+func (w *workplace) Folder(ctx context.Context, member runner.Worker) (string, error) {
+	return w.team.Folder(ctx, member.Name)
+}
+
+// BeginTurn puts the member's worktree on its task, or else on the team's branch.
+func (w *workplace) BeginTurn(ctx context.Context, member runner.Worker) (runner.Work, error) {
+	w.withWorker(member.Name, func(state *worker) {
+		state.lead = member.Role == wire.RoleLead
+		state.inTurn = true
+		state.steered = false
+	})
+	work, err := w.beginTurn(ctx, member)
+	if err != nil {
+		_ = w.EndTurn(ctx, member) // it never fails
+	}
+	return work, err
+}
+
+func (w *workplace) beginTurn(ctx context.Context, member runner.Worker) (runner.Work, error) {
+	work := runner.Work{Guide: guide(member.Role, w.branch, w.project.Check()), Env: git.Identity(member.Name)}
+	// This list is read first, so that a task which comes back in between is seen twice rather than never.
+	inReview, err := w.server.inReview(ctx)
+	if err != nil {
+		return work, err
+	}
+	found, err := w.findJob(ctx, member)
+	if err != nil {
+		return work, err
+	}
+	isNews := found.name != w.worker(member.Name).told
+
+	var place git.Place
+	if found.task != nil {
+		work.Env = append(work.Env, "TEAMBOARD_TASK="+found.task.ID.String())
+		place, err = w.team.Start(ctx, member.Name, found.task.ID.String())
+	} else if !slices.ContainsFunc(inReview, func(task wire.Task) bool { return task.Owner == member.Name }) {
+		place, err = w.rest(ctx, member.Name)
+	}
+	if err != nil {
+		return work, err
+	}
+	// A task that waited in the pool may have had blockers merged since this member last worked on it.
+	if isNews && place.Stayed && len(found.task.BlockedBy) > 0 {
+		if err := w.team.CatchUp(ctx, found.task.ID.String()); err != nil {
+			return work, err
+		}
+	}
+
+	// A text agent remembers nothing, so each of its turns needs its task.
+	if isNews || !member.Live && found.task != nil {
+		work.Text = jobText(found, place)
+	}
+	if place.Strays != "" {
+		w.log.Warn(fmt.Sprintf("%s edited files outside any task. Those edits are not merged, and are on the branch %s",
+			member.Name, place.Strays))
+	}
+	w.withWorker(member.Name, func(state *worker) { state.told = found.name })
+	return work, nil
+}
+
+// rest shows the team's branch to a member that was given no task, unless only a pause kept its task from it.
+func (w *workplace) rest(ctx context.Context, member string) (git.Place, error) {
+	status, err := w.server.status(ctx)
+	if err != nil || slices.ContainsFunc(status.Members, func(m wire.Member) bool { return m.Name == member && m.Task != 0 }) {
+		return git.Place{}, err
+	}
+	return w.team.Read(ctx, member)
+}
+
+// EndTurn lets the queue take the member's work.
+func (w *workplace) EndTurn(_ context.Context, member runner.Worker) error {
+	w.withWorker(member.Name, func(state *worker) { state.inTurn = false })
+	w.TasksChanged()
+	return nil
+}
+
+// Allows lets any member run the check, exactly as the user gave it.
+func (w *workplace) Allows(_ runner.Worker, tool session.Tool) bool {
+	check := w.project.Check()
+	return check != "" && strings.TrimSpace(tool.Command) == check
+}

@@ -1,0 +1,181 @@
+package gitwork
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/agent/git"
+	"github.com/teamboard/teamboard/internal/agent/runner"
+)
+
+// workplace is one team's.
+type workplace struct {
+	project *Project
+	team    *git.Team
+	branch  string
+	server  server
+	log     *slog.Logger
+	wake    func()
+	changed chan struct{} // tells the queue to look again
+
+	mu      sync.Mutex
+	workers map[string]*worker
+
+	// passed has the last merge of each task in review that passed the check. Only the queue uses it.
+	passed map[wire.TaskID]*checked
+}
+
+// worker is what is known of a member that this runner runs.
+type worker struct {
+	lead   bool
+	inTurn bool
+	// steered says that a steer has come since its last turn began.
+	steered bool
+	steers  int // how many it has been sent
+	// told names what it was last prompted with, so that it is not prompted with that again.
+	told string
+}
+
+// open is the [runner.OpenWorkplace] of the project.
+func (p *Project) open(ctx context.Context, site runner.Site) (runner.Workplace, error) {
+	w := &workplace{
+		project: p,
+		server:  newServer(site.Client, site.Client.Team, site.Log),
+		log:     site.Log,
+		wake:    site.Wake,
+		changed: make(chan struct{}, 1),
+		workers: map[string]*worker{},
+		passed:  map[wire.TaskID]*checked{},
+	}
+	status, err := w.server.status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if status.State == wire.TeamClosed {
+		return nil, runner.ErrTeamClosed
+	}
+
+	w.branch = git.Branch(status.Name)
+	w.team, err = p.Repo.Open(ctx, git.Options{
+		Team:    status.Name,
+		ID:      teamID(status),
+		Home:    p.settings.Worktrees,
+		Prepare: func(ctx context.Context, dir string) error { return p.prepare(ctx, dir, site.Client.Token) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = w.team.Recover(ctx, w.confirm)
+	if err == nil && !status.Settings.MergeQueue {
+		err = w.server.turnOnMergeQueue(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, w.team.Close())
+	}
+	w.log.Info("merging into " + w.branch)
+	return w, nil
+}
+
+// tidyTimeout bounds the removal of a closed team's worktrees. The next runner removes any that are left.
+const tidyTimeout = 5 * time.Minute
+
+// Run serves the merge queue.
+func (w *workplace) Run(ctx context.Context) error {
+	defer w.team.Close()
+	var listening sync.WaitGroup
+	listening.Go(func() { w.listen(ctx) })
+	w.serveQueue(ctx)
+	listening.Wait()
+
+	if !errors.Is(context.Cause(ctx), runner.ErrTeamClosed) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
+	defer cancel()
+	if err := w.team.RemoveWorktrees(ctx); err != nil {
+		w.log.Warn("cannot remove the worktrees", "error", err)
+	}
+	return nil
+}
+
+// TasksChanged makes the queue look again.
+func (w *workplace) TasksChanged() {
+	select {
+	case w.changed <- struct{}{}:
+	default:
+	}
+}
+
+// listen hears what stops a check beside a change to its task: a steer or a pause.
+func (w *workplace) listen(ctx context.Context) {
+	for ctx.Err() == nil {
+		stream, err := w.server.client.Events(ctx, "")
+		if err == nil {
+			w.TasksChanged()
+			w.hearAll(stream)
+		}
+		sleep(ctx, time.Second)
+	}
+}
+
+func (w *workplace) hearAll(stream *client.Stream) {
+	defer stream.Close()
+	for {
+		change, err := stream.Next()
+		if err != nil {
+			return
+		}
+		steer := change.Type == "message.sent" && wire.Mode(change.Mode) == wire.ModeSteer && change.By != wire.NameSystem
+		if steer {
+			w.withWorker(change.Member, func(state *worker) {
+				state.steered = true
+				state.steers++
+			})
+		}
+		withdrawn := change.Type == "message.replaced"
+		if steer || withdrawn || strings.HasPrefix(change.Type, "team.") || strings.HasPrefix(change.Type, "member.") {
+			w.TasksChanged()
+		}
+	}
+}
+
+func (w *workplace) withWorker(member string, use func(*worker)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.workers[member] == nil {
+		w.workers[member] = &worker{}
+	}
+	use(w.workers[member])
+}
+
+func (w *workplace) worker(member string) worker {
+	var copied worker
+	w.withWorker(member, func(state *worker) { copied = *state })
+	return copied
+}
+
+// showLead brings the lead's worktree up to the team's branch, since a lead's turn may last through many merges.
+func (w *workplace) showLead(ctx context.Context, status *wire.TeamStatus) {
+	for _, member := range status.Members {
+		if member.Role != wire.RoleLead || !w.worker(member.Name).inTurn {
+			continue
+		}
+		if err := w.team.Follow(ctx, member.Name); err != nil && ctx.Err() == nil {
+			w.log.Info(fmt.Sprintf("the lead's worktree stays behind %s until its next turn", w.branch), "error", err)
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
