@@ -85,19 +85,20 @@ func (s *stage) nextActor() *actor {
 	return a
 }
 
-// addActor adds a live member, and returns it in its first turn, with that turn's prompt.
-func (s *stage) addActor(team *testbed.Team, name, firstMessage string) (*actor, string) {
+// addActor adds a live member, and returns it in its first turn.
+func (s *stage) addActor(team *testbed.Team, name, firstMessage string) *actor {
 	s.t.Helper()
 	team.User.Call("team_add_member", args{"name": name, "agent": "actor", "prompt": firstMessage})
 	a := s.nextActor()
 	require.Equal(s.t, name, a.Name)
-	return a, a.prompt()
+	a.prompt()
+	return a
 }
 
 // addIdleActor adds a live member and ends its first turn.
 func (s *stage) addIdleActor(team *testbed.Team, name string) *actor {
 	s.t.Helper()
-	a, _ := s.addActor(team, name, "")
+	a := s.addActor(team, name, "")
 	a.finish()
 	awaitStatus(s.t, team, name, "idle")
 	return a
@@ -285,9 +286,9 @@ func stateOf(team *testbed.Team, message string) string {
 	return team.User.Call("message_get", args{"id": message}).Str("recipients.0.state")
 }
 
-func awaitState(t *testing.T, team *testbed.Team, message, state string) {
+func awaitDelivery(t *testing.T, team *testbed.Team, message string) {
 	t.Helper()
-	testbed.Until(t, message+" is "+state, func() bool { return stateOf(team, message) == state })
+	testbed.Until(t, message+" is delivered", func() bool { return stateOf(team, message) == "delivered" })
 }
 
 func requireOnce(t *testing.T, text string, parts ...string) {

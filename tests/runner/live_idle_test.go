@@ -20,7 +20,7 @@ func TestIdleNightCostsNoPrompt(t *testing.T) {
 	lead := s.nextActor()
 	require.Contains(t, lead.prompt(), "You are the lead of a team")
 	lead.finish()
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	task := team.User.Call("task_create", args{"subject": "Port the lexer"}).Str("task.id")
 	ada.Call("task_claim", args{"task_id": task})
 	ada.finish()
@@ -44,7 +44,7 @@ func TestOwnTaskPromptsItOnceWhenReady(t *testing.T) {
 	s, team := usual(t)
 	s.startLive(team.Lead, "", "")
 	first := team.Lead.Call("task_create", args{"subject": "First", "owner": "lead"}).Str("task.id")
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	second := team.Lead.Call("task_create", args{"subject": "Second", "owner": "ada", "blocked_by": first}).Str("task.id")
 	team.Lead.Call("task_create", args{"subject": "Third", "owner": "ada", "blocked_by": second})
 	ada.Call("read_messages", nil)
@@ -102,7 +102,7 @@ func TestIdleMemberHoldsNoSlotAndASteerWaitsForNone(t *testing.T) {
 	s, team := usual(t)
 	s.startLive(team.Lead, "max_agents = 1", "")
 	ada, cy := s.addIdleActor(team, "ada"), s.addIdleActor(team, "cy")
-	bob, _ := s.addActor(team, "bob", "")
+	bob := s.addActor(team, "bob", "")
 
 	send(team.Lead, "ada", "followup", "When you can.")
 	testbed.Until(t, "ada is queued", func() bool { return member(team, "ada").Str("waiting_for") == "a free slot of its runner" })
@@ -135,4 +135,35 @@ func TestLoopBrakeHoldsBackAgentsMessages(t *testing.T) {
 
 func hasAlert(team *testbed.Team, kind string) bool {
 	return team.User.Call("team_status", nil).Find("alerts", "kind", kind) != nil
+}
+
+func TestIdleLeadWaitsForNoSlot(t *testing.T) {
+	s, team := usualWith(t, args{"lead_agent": "actor"})
+	s.startLive(team.User, "max_agents = 1", "")
+	lead := s.nextActor()
+	lead.prompt()
+	lead.finish()
+	ada := s.addActor(team, "ada", "")
+	ada.Call("ask", args{"to": "lead", "body": "Tabs or spaces?", "wait": false})
+	requireOnce(t, lead.prompt(), "Tabs or spaces?")
+}
+
+func TestRejectedWorkWakesItsOwnerAndAFinishWakesNobody(t *testing.T) {
+	s, team := usualWith(t, args{"review": "lead"})
+	s.startLive(team.Lead, "", "")
+	ada, task := workingActor(s, team)
+	ada.Call("task_update", args{"task_id": task, "status": "completed"})
+	ada.Call("set_status", args{"status": "done"})
+	ada.finish()
+	ada.hearsNothing(aMoment)
+
+	team.Lead.Call("task_review", args{"task_id": task, "verdict": "reject", "note": "It drops comments."})
+	requireOnce(t, ada.prompt(), "It drops comments.")
+	ada.Call("task_update", args{"task_id": task, "status": "completed"})
+	team.Lead.Call("task_review", args{"task_id": task, "verdict": "accept"})
+	ada.Call("read_messages", nil)
+	team.Lead.Call("team_finish", args{"summary": "Ported."})
+	ada.finish()
+	awaitStatus(t, team, "ada", "idle")
+	ada.hearsNothing(aMoment)
 }

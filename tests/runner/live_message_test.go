@@ -32,7 +32,7 @@ func TestSteerInterruptsAToolAndIsGivenOnce(t *testing.T) {
 		require.NotContains(t, prompt, "Begin with strings.")
 		require.Equal(t, "queued", stateOf(team, steer), "the model has not answered yet")
 		ada.say("Will do.")
-		awaitState(t, team, steer, "delivered")
+		awaitDelivery(t, team, steer)
 
 		ada.finish()
 		awaitStatus(t, team, "ada", "idle")
@@ -43,7 +43,7 @@ func TestSteerInterruptsAToolAndIsGivenOnce(t *testing.T) {
 func TestFollowupQuestionAndNoticeInterruptNothing(t *testing.T) {
 	s, team := usual(t)
 	s.startLive(team.Lead, "", "")
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	task := team.Lead.Call("task_create", args{"subject": "Port the lexer"}).Str("task.id")
 	ada.Call("task_claim", args{"task_id": task})
 	tool := ada.use(team, command("make"))
@@ -58,14 +58,14 @@ func TestFollowupQuestionAndNoticeInterruptNothing(t *testing.T) {
 	ada.finish()
 	requireOnce(t, ada.prompt(), "No hurry.", "Which lexer?", "Stop work on it")
 	ada.finish()
-	awaitState(t, team, followup, "delivered")
+	awaitDelivery(t, team, followup)
 	ada.hearsNothing(aMoment)
 }
 
 func TestSteerThatEndsTheAgentsOwnWaitIsNotGivenAgain(t *testing.T) {
 	s, team := usual(t)
 	s.startLive(team.Lead, "", "")
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	tool := ada.use(team, teamTool("safe_wait"))
 	wait := ada.Park("safe_wait", args{"keys": "plan"})
 	require.Contains(t, member(team, "ada").Str("waiting_for"), "plan")
@@ -73,7 +73,7 @@ func TestSteerThatEndsTheAgentsOwnWaitIsNotGivenAgain(t *testing.T) {
 	send(team.User, "ada", "steer", "Use tabs.")
 	require.Equal(t, "Use tabs.", wait.Result().Str("steers.0.body"))
 	ada.endTool(tool, "")
-	ada.hearsNothing(aMoment)
+	ada.hearsNothing(2 * aMoment)
 
 	t.Log("but it does stop a command that runs beside the wait")
 	ada.Call("ack_messages", args{"ids": wait.Result().Str("steers.0.id")})
@@ -88,7 +88,7 @@ func TestSteerThatEndsTheAgentsOwnWaitIsNotGivenAgain(t *testing.T) {
 func TestManyMessagesEachComeOnceAndInOrder(t *testing.T) {
 	s, team := usual(t)
 	s.startLive(team.Lead, "", "")
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	const count = 50
 	for i := range count {
 		send(team.Lead, "ada", "followup", fmt.Sprintf("<%d> %s", i, strings.Repeat("word ", 500)))
@@ -108,7 +108,7 @@ func TestPauseStopsAWorkerAndCostsAnIdleMemberNothing(t *testing.T) {
 	s, team := usual(t)
 	s.startLive(team.User, "", "permissions = 'allow'")
 	bob := s.addIdleActor(team, "bob")
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	ada.use(team, command("sleep 60"))
 
 	team.User.Call("team_update", args{"paused": true})
@@ -132,7 +132,7 @@ func TestHoldAndReservationBindItsTools(t *testing.T) {
 	s, team := usual(t)
 	require.NoError(t, os.Mkdir(filepath.Join(s.dir, ".git"), 0o700)) // a file's name starts at the top of its repository
 	s.startLive(team.Lead, "", "permissions = 'allow'")
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	team.Lead.Call("reserve_paths", args{"paths": "src", "note": "moving it"})
 	ada.request(edit(filepath.Join(s.dir, "src", "lexer.go")))
 	require.Contains(t, ada.refusal(), `is reserved by "lead"`)
@@ -147,7 +147,7 @@ func TestHoldAndReservationBindItsTools(t *testing.T) {
 	require.Contains(t, refusal, "you are on hold by "+hold)
 	require.NotContains(t, refusal, "Wait for me.")
 
-	awaitState(t, team, hold, "delivered")
+	awaitDelivery(t, team, hold)
 	ada.Call("ack_messages", args{"ids": hold})
 	ada.request(edit(filepath.Join(s.dir, "README.md")))
 	require.True(t, ada.permitted())
@@ -166,7 +166,7 @@ func TestHoldStartsAMemberThatHasNoProcess(t *testing.T) {
 func TestActivityHasNoTokenAndNoOutputOfATool(t *testing.T) {
 	s, team := usual(t)
 	s.startLive(team.Lead, "", "")
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	ada.say("My key is " + ada.Token)
 	ada.endTool(ada.use(team, command("cat .env")), "PASSWORD=hunter2 "+ada.Token)
 	ada.finishUsing(100, 20, 0.25)
@@ -185,9 +185,9 @@ func TestActivityHasNoTokenAndNoOutputOfATool(t *testing.T) {
 func TestBudgetPausesTheTeam(t *testing.T) {
 	s, team := usualWith(t, args{"budget_usd": 1})
 	s.startLive(team.User, "", "")
-	bob, _ := s.addActor(team, "bob", "")
+	bob := s.addActor(team, "bob", "")
 	bob.use(team, command("sleep 60"))
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	send(team.Lead, "ada", "followup", "And one more thing.")
 
 	ada.finishUsing(10, 10, 1.5)

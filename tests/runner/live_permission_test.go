@@ -29,7 +29,7 @@ func reply(from testbed.Caller, question testbed.JSON, body string) {
 func TestUserAnswersAPermission(t *testing.T) {
 	s, team := usual(t)
 	s.startLive(team.Lead, "", "")
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	ada.request(edit(filepath.Join(s.dir, "lexer.go")))
 	require.True(t, ada.permitted(), "an edit in the project needs none")
 
@@ -59,7 +59,7 @@ func TestUserAnswersAPermission(t *testing.T) {
 func TestQuestionGoesWhenNobodyWaitsForIt(t *testing.T) {
 	s, team := usual(t)
 	s.startLive(team.Lead, "", "silent_after = 1")
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	ada.request(command("git push"))
 	awaitQuestion(t, team)
 	ada.hearsNothing(aBackoff) // waiting for the user is no silence
@@ -85,7 +85,7 @@ func TestProfileCanAllowOrDenyEveryPermission(t *testing.T) {
 		t.Run(setting, func(t *testing.T) {
 			s, team := usual(t)
 			s.startLive(team.Lead, "permissions = 'ask'", "permissions = '"+setting+"'")
-			ada, _ := s.addActor(team, "ada", "")
+			ada := s.addActor(team, "ada", "")
 			ada.request(command("go test ./..."))
 			require.Equal(t, allowed, ada.permitted())
 			require.Empty(t, openQuestions(team))

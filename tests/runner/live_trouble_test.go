@@ -18,7 +18,7 @@ import (
 // workingActor is a live member in the middle of a turn, with a task in progress.
 func workingActor(s *stage, team *testbed.Team) (ada *actor, task string) {
 	s.t.Helper()
-	ada, _ = s.addActor(team, "ada", "Begin with strings.")
+	ada = s.addActor(team, "ada", "Begin with strings.")
 	created := team.Lead.Call("task_create", args{"subject": "Port the lexer", "description": "Keep its tests."})
 	task = created.Str("task.id")
 	ada.Call("task_claim", args{"task_id": task})
@@ -68,7 +68,7 @@ func TestAgentThatCannotResumeGetsItsOrdersAgain(t *testing.T) {
 	ada.obeyCancel()
 	ada.prompt()
 	ada.say("Will do.")
-	awaitState(t, team, steer, "delivered")
+	awaitDelivery(t, team, steer)
 	send(team.Lead, "ada", "followup", "Not yet given.")
 	ada.kill()
 
@@ -83,7 +83,7 @@ func TestNewMemberOfAnOldNameStartsAfresh(t *testing.T) {
 	s.startLive(team.Lead, "", "")
 	ada := s.addIdleActor(team, "ada")
 	team.Lead.Call("shutdown_request", args{"member_name": "ada"})
-	again, _ := s.addActor(team, "ada", "")
+	again := s.addActor(team, "ada", "")
 	require.False(t, again.resumed)
 	ada.awaitEnd()
 }
@@ -119,7 +119,7 @@ func TestRateLimitBlocksItAndLosesNothing(t *testing.T) {
 	}
 	ada.say("On it.")
 	awaitStatus(t, team, "ada", "busy")
-	awaitState(t, team, followup, "delivered")
+	awaitDelivery(t, team, followup)
 	requireOwner(t, team, task, "ada")
 }
 
@@ -138,7 +138,7 @@ func TestNextRunnerGoesOnWithALimitedMember(t *testing.T) {
 func TestSilenceIsInterruptedThenRestartedThenFailed(t *testing.T) {
 	s, team := usual(t)
 	s.startLive(team.Lead, "", "silent_after = 1")
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	ada.say("Thinking.")
 	ada.obeyCancel()
 	require.Contains(t, ada.prompt(), "with no output")
@@ -215,7 +215,7 @@ func TestMissingProgramIsNamed(t *testing.T) {
 func TestUnknownMessagesAndANegativeCostStopNothing(t *testing.T) {
 	s, team := usual(t)
 	s.startLive(team.Lead, "", "")
-	ada, _ := s.addActor(team, "ada", "")
+	ada := s.addActor(team, "ada", "")
 	fmt.Fprintln(ada.conn, "a line of its own")
 	ada.update(args{"sessionUpdate": "from_the_future"})
 	ada.send(args{"method": "future/news"})
@@ -224,4 +224,37 @@ func TestUnknownMessagesAndANegativeCostStopNothing(t *testing.T) {
 	require.Equal(t, 100, member(team, "ada").Int("usage.input_tokens"))
 	require.Nil(t, member(team, "ada").Get("usage.cost_usd"))
 	require.Contains(t, strings.Join(activity(team, "ada", "error"), "\n"), "negative")
+}
+
+func TestLiveAgentRidesOutAServerRestart(t *testing.T) {
+	t.Parallel()
+	server := testbed.Start(t, testbed.SQLite)
+	s, team := newStage(t, server), server.NewTeam(t)
+	s.startLive(team.User, "", "")
+	ada := s.addActor(team, "ada", "")
+	ada.request(command("make"))
+	question := awaitQuestion(t, team)
+
+	server.Kill(t)
+	ada.say("Said while the server is away.")
+	server.Restart(t)
+	reply(team.User, question, "allow")
+	require.True(t, ada.permitted())
+	ada.use(team, command("sleep 60"))
+	require.Contains(t, activity(team, "ada", "said"), "Said while the server is away.")
+	send(team.User, "ada", "steer", "Stop.")
+	ada.obeyCancel()
+	requireOnce(t, ada.prompt(), "Stop.")
+}
+
+func TestProgramThatIgnoresASteerIsRestartedWithIt(t *testing.T) {
+	s, team := usual(t)
+	s.startLive(team.Lead, "", "")
+	ada, _ := workingActor(s, team)
+	send(team.User, "ada", "steer", "Stop.")
+	ada.expect("session/cancel")
+	ada.awaitEnd()
+	again := s.nextActor()
+	require.Equal(t, ada.session, again.session)
+	requireOnce(t, again.prompt(), "Stop.")
 }

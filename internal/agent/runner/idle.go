@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/session"
 )
 
@@ -86,9 +87,13 @@ func (c *conversation) rest(ctx context.Context) (selfStarted bool, err error) {
 	return false, err
 }
 
+// joinQueue lets the lead past it, since the members that fill the slots may need the lead's answer or its correction.
 func (c *conversation) joinQueue() {
 	if c.slot == nil {
 		c.slot = c.slots.request(c.member)
+	}
+	if c.current().Role == wire.RoleLead {
+		c.slot.seize()
 	}
 }
 

@@ -53,7 +53,8 @@ func readMail(ctx context.Context, agent caller, skip []string) (mail, error) {
 func (m mail) wakes() bool {
 	return !m.paused && slices.ContainsFunc(m.messages, func(message client.Message) bool {
 		tellsToStop := message.Source == safewait.SourceSystem && message.MessageType == wire.TypeFinished
-		return !tellsToStop && !(hasFinished(m.status) && isNews(message))
+		mereNews := hasFinished(m.status) && isNews(message)
+		return !tellsToStop && !mereNews
 	})
 }
 

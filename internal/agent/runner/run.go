@@ -180,7 +180,9 @@ func (r *run) report(ctx context.Context, end ending) error {
 	}
 	state := r.current()
 	switch {
-	case hasFailed && !(failed.verdictStands && hasFinished(state.Status)):
+	case hasFailed && failed.verdictStands && hasFinished(state.Status):
+		return nil
+	case hasFailed:
 		return r.fail(ctx, failed.note)
 	case hasFinished(state.Status), state.Status == wire.MemberBlocked && !state.blockedByRunner():
 		return nil
