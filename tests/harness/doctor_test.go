@@ -68,17 +68,30 @@ func TestDoctorSaysHowToFixFiles(t *testing.T) {
 	require.Contains(t, p.fail("doctor", "qwen"), "teamboard setup qwen")
 }
 
+// codexHooks are teamboard's hooks as Codex's settings name them, those of the first setup first.
+var codexHooks = strings.Fields(`session_start:0:0 pre_tool_use:0:0 post_tool_use:0:0 subagent_stop:0:0 stop:0:0
+	user_prompt_submit:0:0 permission_request:0:0 interrupt:0:0 session_end:0:0
+	user_prompt_submit:0:1 pre_tool_use:0:1 stop:0:1`)
+
+func (p project) trustCodexHooks(count int) {
+	var trust string
+	for _, hook := range codexHooks[:count] {
+		trust += "[hooks.state.'" + p.dir + "/.codex/hooks.json:" + hook + "']\ntrusted_hash = 'sha256:0'\n"
+	}
+	require.NoError(p.t, os.MkdirAll(filepath.Join(p.home, ".codex"), 0o755))
+	require.NoError(p.t, os.WriteFile(filepath.Join(p.home, ".codex/config.toml"), []byte(trust), 0o644))
+}
+
 func TestDoctorSeesThatCodexTrustsTheHooks(t *testing.T) {
 	p := newProject(t)
 	p.join("codex")
 	require.Contains(t, p.run("doctor"), "/hooks")
-	require.NoError(t, os.Mkdir(filepath.Join(p.home, ".codex"), 0o755))
-	var trust string
-	for _, event := range []string{"session_start", "pre_tool_use", "post_tool_use", "subagent_stop", "stop"} {
-		trust += "[hooks.state.'" + p.dir + "/.codex/hooks.json:" + event + ":0:0']\ntrusted_hash = 'sha256:0'\n"
-	}
-	require.NoError(t, os.WriteFile(filepath.Join(p.home, ".codex/config.toml"), []byte(trust), 0o644))
-	require.Contains(t, p.run("doctor"), "ok    hooks")
+	p.trustCodexHooks(5)
+	require.Contains(t, p.run("doctor"), "to trust 7 of the hooks")
+	p.trustCodexHooks(len(codexHooks))
+	said := p.run("doctor")
+	require.Contains(t, said, "ok    hooks")
+	require.NotContains(t, said, "trust")
 }
 
 func TestDoctorWithOnlyAMembersToken(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -22,11 +23,12 @@ import (
 // session sends the hook the events of one agent.
 type session struct {
 	project
-	harness, subagent string
+	harness, id, subagent string
+	flags                 []string
 }
 
 func (p project) session(harness string) session {
-	return session{project: p.with("TEAMBOARD_HOOK_WAIT=0"), harness: harness}
+	return session{project: p.with("TEAMBOARD_HOOK_WAIT=0"), harness: harness, id: "s1"}
 }
 
 func (s session) with(env ...string) session {
@@ -39,15 +41,23 @@ func (s session) sub(id string) session {
 	return s
 }
 
-// begin starts the hook, and returns a function that waits for its reply.
-func (s session) begin(event string, more args) func() testbed.JSON {
-	input := args{"hook_event_name": event, "session_id": "s1", "agent_id": s.subagent, "cwd": s.dir}
+// hook prepares the hook for one event.
+func (s session) hook(event string, more args) *exec.Cmd {
+	input := args{"hook_event_name": event, "session_id": s.id, "agent_id": s.subagent, "cwd": s.dir}
 	maps.Copy(input, more)
 	text, err := json.Marshal(input)
 	require.NoError(s.t, err)
+	cmd := s.command(append([]string{"hook", s.harness}, s.flags...)...)
+	cmd.Stdin = bytes.NewReader(text)
+	return cmd
+}
+
+// begin starts the hook, and returns a function that waits for its reply.
+func (s session) begin(event string, more args) func() testbed.JSON {
 	var out bytes.Buffer
-	cmd := s.command("hook", s.harness)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(text), &out, s.t.Output()
+	cmd := s.hook(event, more)
+	cmd.Stdout = &out
+	cmd.Stderr = s.t.Output()
 	require.NoError(s.t, cmd.Start())
 	return func() (reply testbed.JSON) {
 		require.NoError(s.t, cmd.Wait())
