@@ -50,6 +50,12 @@ func (r *rig) onboard() {
 		"customApiKeyResponses":  args{"approved": []string{"dummy"}},
 		"projects":               args{r.project: args{"hasTrustDialogAccepted": true}},
 	}))
+	// qwen-code would ask its model for suggestions and memories between turns.
+	r.save(filepath.Join(r.home, ".qwen/settings.json"), jsonText(args{
+		"ui":      args{"enableFollowupSuggestions": false},
+		"memory":  args{"enableManagedAutoMemory": false},
+		"general": args{"enableAutoUpdate": false},
+	}))
 	const codexConfig = ".codex/config.toml"
 	r.save(filepath.Join(r.home, codexConfig), modelFiles(r.model.url)[codexConfig]+fmt.Sprintf(`
 [projects.%q]

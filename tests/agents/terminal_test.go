@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -68,8 +69,14 @@ func TestIdleAtATerminal(t *testing.T) {
 		} else {
 			require.Empty(t, warning)
 		}
-		ada.next().has("Drop the parser, walrus.")
+		req = ada.next().has("Drop the parser, walrus.")
 		becomes(t, team, "ada", busy)
+		req.say("Done.")
+		becomes(t, team, "ada", idle)
+
+		t.Log("an exit shows")
+		ada.exit()
+		becomes(t, team, "ada", args{"status": "idle", "listening": false, "note": "its session has ended"})
 	}, "claude", "codex") // they take these steps in TestLifeAtATerminal
 }
 
@@ -122,10 +129,17 @@ func TestLifeAtATerminal(t *testing.T) {
 			becomes(t, team, "ada", listening)
 			send(team.User, "ada", "steer", "Use the new lexer, heron.")
 		}
-		req = ada.next().has("Use the new lexer, heron.")
+		ada.next().has("Use the new lexer, heron.").say("Done.")
+		becomes(t, team, "ada", listening)
 
-		t.Log("an error of the model's shows at once")
-		req.say("Done.")
+		t.Log("an error of the model's shows at once, and a message tries again")
+		ada.rig.model.refusal.Store(http.StatusBadRequest)
+		ada.enter("Try this.")
+		becomes(t, team, "ada", args{"status": "blocked", "listening": true, "presence": "waiting"})
+		require.Contains(t, becomes(t, team, "ada", nil).Str("note"), "its model has failed")
+		ada.rig.model.refusal.Store(0)
+		send(team.Lead, "ada", "followup", "Try again, koala.")
+		ada.next().has("Try again, koala.").say("Done.")
 		becomes(t, team, "ada", listening)
 
 		t.Log("after /compact it is idle, and is briefed with its next turn")
@@ -157,7 +171,7 @@ func TestLifeAtATerminal(t *testing.T) {
 		if isCodex {
 			ada.enter("Go on.")
 		}
-		ada.next().has("Start afresh.", "One more thing, dugong.")
+		ada.next().has("Done.", "One more thing, dugong.")
 		require.Empty(t, becomes(t, team, "ada", busy).Str("note"))
 	}, "opencode", "gemini", "qwen")
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
@@ -40,6 +41,7 @@ func (a *agent) startSession(ctx context.Context) error {
 	if compacted {
 		return nil
 	}
+	a.memory.Rung = time.Time{}
 	if a.event.Source == "startup" {
 		a.memory.Prompted = false
 	}

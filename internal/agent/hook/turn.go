@@ -52,6 +52,8 @@ func (a *agent) startTurn(ctx context.Context) error {
 	messages := due(found)
 	m.Rung = time.Time{}
 	m.Since = time.Now()
+	toldErr := a.goOn(ctx)
+
 	say := func(text, toPerson string) error {
 		if room := maxText - len(text); m.Unread != "" && room > 0 {
 			repeated := strings.TrimPrefix(m.Unread, onceMore+"\n\n")
@@ -64,7 +66,6 @@ func (a *agent) startTurn(ctx context.Context) error {
 	}
 	switch {
 	case m.BriefingDue:
-		m.Unread = "" // the briefing repeats the steers
 		var briefing string
 		briefing, err = a.briefing(ctx)
 		if err == nil {
@@ -75,7 +76,7 @@ func (a *agent) startTurn(ctx context.Context) error {
 	case m.Unread != "":
 		err = say("", "")
 	}
-	return errors.Join(err, a.goOn(ctx))
+	return errors.Join(err, toldErr)
 }
 
 // endTurn gives the agent a reason for another turn, or lets it rest.

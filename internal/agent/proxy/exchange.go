@@ -61,7 +61,7 @@ func (x *exchange) run(header http.Header) {
 	}
 
 	switch {
-	case resp.StatusCode == http.StatusNotFound && header.Get(headerSession) != "":
+	case resp.StatusCode == http.StatusNotFound && header.Get(headerSession) != "" && !s.stateless:
 		s.stop(errSessionEnded)
 	case isEventStream(resp):
 		x.follow(resp)

@@ -43,12 +43,13 @@ func HTTP(client Client, address *url.URL, header http.Header) error {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
 	s := &httpServer{
-		address: address.String(),
-		name:    address.Scheme + "://" + address.Host + address.Path, // the rest may hold a key
-		http:    &http.Client{Transport: transport, CheckRedirect: sameServerOnly},
-		session: session{fixed: header},
-		receive: r.fromServer,
-		hangUps: map[string]context.CancelFunc{},
+		address:   address.String(),
+		name:      address.Scheme + "://" + address.Host + address.Path, // the rest may hold a key
+		http:      &http.Client{Transport: transport, CheckRedirect: sameServerOnly},
+		session:   session{fixed: header},
+		receive:   r.fromServer,
+		stateless: client.Stateless,
+		hangUps:   map[string]context.CancelFunc{},
 	}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	defer transport.CloseIdleConnections()
@@ -88,6 +89,7 @@ type httpServer struct {
 	address, name string
 	http          *http.Client
 	session       session
+	stateless     bool
 	receive       func(packet)
 
 	ctx      context.Context

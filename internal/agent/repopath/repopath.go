@@ -114,7 +114,7 @@ func sharedFolder(dir string) string {
 	if err != nil {
 		return ""
 	}
-	if info.IsDir() {
+	if info.IsDir() && exists(filepath.Join(entry, "HEAD")) { // a sandbox may leave an empty one as a mount point
 		return entry
 	}
 	own := readPointer(entry, "gitdir:")

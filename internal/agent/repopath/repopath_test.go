@@ -34,6 +34,12 @@ func TestOtherRepositories(t *testing.T) {
 	require.Equal(t, dir+"/other/a.go", app.Name("../other/a.go"), "it is not this repository's a.go")
 }
 
+func TestAnEmptyGitFolderIsNoRepository(t *testing.T) {
+	dir := tree(t, map[string]string{"app/a.go": ""})
+	require.NoError(t, os.Mkdir(filepath.Join(dir, ".git"), 0o755))
+	require.Equal(t, "a.go", At(filepath.Join(dir, "app")).Name("a.go"))
+}
+
 func TestLinks(t *testing.T) {
 	dir := tree(t, map[string]string{"src/deep/a.go": ""})
 	for link, target := range map[string]string{"deep": "src/deep", "new": "src/new.go", "circle": "circle"} {

@@ -54,7 +54,7 @@ func runBridge(cmd *cobra.Command, _ []string) error {
 		call.RenamePaths(project.Meant)
 		return nil
 	}
-	agent := proxy.Client{In: os.Stdin, Out: os.Stdout, Prepare: prepare}
+	agent := proxy.Client{In: os.Stdin, Out: os.Stdout, Prepare: prepare, Stateless: true}
 	return proxy.HTTP(agent, address, http.Header{"Authorization": {"Bearer " + first.Token}})
 }
 

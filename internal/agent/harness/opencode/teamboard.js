@@ -26,7 +26,6 @@ export const Teamboard = async ({ client, directory }) => {
   const halted = new Map()
   // `opencode run` exits as soon as a turn ends, so a message handed over then would be lost.
   const oneTurn = process.argv.includes("run")
-  process.on("exit", () => waits.forEach((wait) => wait.abort()))
 
   /**
    * Runs the hook, and shows the person what it has for them. If that fails, the reply is empty.
