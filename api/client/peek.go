@@ -17,8 +17,9 @@ type Message struct {
 	Hold        bool      `json:"hold,omitempty"`
 	ReplyTo     string    `json:"reply_to,omitempty"`
 	MessageType string    `json:"message_type,omitempty"`
-	State       string    `json:"state,omitempty"` // from read_messages and message_get
-	Text        string    `json:"text,omitempty"`  // from Peek: labelled and quoted, ready for a prompt
+	State       string    `json:"state,omitempty"`        // from read_messages and message_get
+	ForwardedBy string    `json:"forwarded_by,omitempty"` // who has passed on From's words
+	Text        string    `json:"text,omitempty"`         // from Peek: labelled and quoted, ready for a prompt
 }
 
 // PeekRequest says what [Client.Peek] looks for.

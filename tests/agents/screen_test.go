@@ -39,7 +39,7 @@ var atATerminal = map[string]interactive{
 		resume:    []string{"resume", "--last"},
 	},
 	"opencode": {ready: "Ask anything"},
-	"gemini":   {arguments: []string{"-m", "gemini-2.5-flash"}, ready: "Type your message"},
+	"gemini":   {arguments: []string{"--yolo"}, ready: "Type your message"},
 	"qwen":     {arguments: []string{"--yolo"}, ready: "Type your message"},
 }
 

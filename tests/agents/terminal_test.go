@@ -24,8 +24,10 @@ var (
 )
 
 // seated is ada at a terminal, in her first turn.
-func seated(t *testing.T, c *cli) (*screen, *testbed.Team, *request) {
-	r, team := joined(t, c)
+func seated(r *rig, c *cli) (*screen, *testbed.Team, *request) {
+	team := r.server.NewTeam(r.t)
+	team.Add(args{"name": "ada", "instructions": instructions})
+	r.setup(c, "--team", team.Name, "--member", "ada")
 	r.onboard()
 	ada := r.open(c, nil)
 	ada.enter("Get to work.")
@@ -47,7 +49,7 @@ func slow(t *testing.T) {
 
 func TestIdleAtATerminal(t *testing.T) {
 	eachCLI(t, func(t *testing.T, c *cli) {
-		ada, team, req := seated(t, c)
+		ada, team, req := seated(newRig(t), c)
 		becomes(t, team, "ada", busy)
 		idle := listening
 		if c.name == "gemini" {
@@ -69,10 +71,11 @@ func TestIdleAtATerminal(t *testing.T) {
 		} else {
 			require.Empty(t, warning)
 		}
-		req = ada.next().has("Drop the parser, walrus.")
+		ada.next().once("Drop the parser, walrus.").shell("true")
+		req = ada.next().once("Drop the parser, walrus.")
 		becomes(t, team, "ada", busy)
 		req.say("Done.")
-		becomes(t, team, "ada", idle)
+		require.Zero(t, becomes(t, team, "ada", idle).Int("unread"))
 
 		t.Log("an exit shows")
 		ada.exit()
@@ -83,7 +86,7 @@ func TestIdleAtATerminal(t *testing.T) {
 // One session takes every step, because a CLI is slow to start.
 func TestLifeAtATerminal(t *testing.T) {
 	eachCLI(t, func(t *testing.T, c *cli) {
-		ada, team, req := seated(t, c)
+		ada, team, req := seated(newRig(t), c)
 		isCodex := c.name == "codex"
 		becomes(t, team, "ada", busy)
 		ada.shows("this session is ada of team " + team.Name)
@@ -265,7 +268,7 @@ func TestASessionThatTheAgentStartsTakesNothing(t *testing.T) {
 func TestLongIdleAtATerminal(t *testing.T) {
 	slow(t)
 	eachCLI(t, func(t *testing.T, c *cli) {
-		ada, team, req := seated(t, c)
+		ada, team, req := seated(newIdleRig(t), c)
 		req.say("Done.")
 		becomes(t, team, "ada", listening)
 		time.Sleep(310 * time.Second) // past the longest wait, and past the timeout of a hook that holds a turn

@@ -67,6 +67,14 @@ var answers = map[kind]func(*agent, context.Context) error{
 	turnInterrupted:    (*agent).interruptTurn,
 }
 
+func (a *agent) answer(ctx context.Context) error {
+	if err := a.identify(ctx); err != nil {
+		return err
+	}
+	postedErr := a.settlePosted(ctx)
+	return errors.Join(answers[a.event.kind()](a, ctx), postedErr)
+}
+
 // Handle writes the reply to an event, or nothing if there is nothing to say.
 func (h Hook) Handle(ctx context.Context, e *Event) error {
 	a := h.agentOf(e)
@@ -80,10 +88,7 @@ func (h Hook) Handle(ctx context.Context, e *Event) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	err := a.identify(ctx)
-	if err == nil {
-		err = answers[e.kind()](a, ctx)
-	}
+	err := a.answer(ctx)
 	if errors.Is(err, errNobody) {
 		err = nil
 	}

@@ -162,7 +162,8 @@ func (a *agent) ringForMessages(ctx context.Context) error {
 			}
 		}
 	}
-	if _, err := a.awaitMessages(ctx, req); err != nil {
+	messages, err := a.awaitMessages(ctx, req)
+	if err != nil {
 		return err
 	}
 	if !a.reload() || !a.memory.isResting() || !a.memory.Rung.IsZero() {
@@ -172,10 +173,10 @@ func (a *agent) ringForMessages(ctx context.Context) error {
 	if err := a.memory.save(); err != nil {
 		return err
 	}
-	return a.ring(context.WithoutCancel(ctx))
+	return a.ring(context.WithoutCancel(ctx), messages)
 }
 
-func (a *agent) ring(ctx context.Context) error {
+func (a *agent) ring(ctx context.Context, messages []client.Message) error {
 	ctx, cancel := context.WithTimeout(ctx, ringPatience)
 	defer cancel()
 	switch a.Harness.Waking {
@@ -189,10 +190,30 @@ func (a *agent) ring(ctx context.Context) error {
 		}
 		return harness.Queue(ctx, program, a.event.Session, ringText)
 	case harness.ByInbox:
-		return harness.PostToInbox(ctx, a.event.Session, ringText)
+		// Such a turn has no event for its prompt, so the messages go with it.
+		text, ids := fit("teamboard: this came for you.", messages)
+		a.memory.Posted = ids
+		if err := a.memory.save(); err != nil {
+			return err
+		}
+		return harness.PostToInbox(ctx, a.event.Session, text)
 	default:
 		return errors.Join(a.block(ringText, ""), errDone)
 	}
+}
+
+// settlePosted marks posted messages delivered once the turn that they asked for has shown itself.
+// If the person begins one instead, the harness may have turned them away, so they stay queued.
+func (a *agent) settlePosted(ctx context.Context) error {
+	posted := a.memory.Posted
+	if len(posted) == 0 || a.assistant {
+		return nil
+	}
+	a.memory.Posted = nil
+	if a.event.Begins() || a.event.kind() == sessionEnd {
+		return nil
+	}
+	return a.client.Delivered(ctx, posted...)
 }
 
 // awaitTurn gives the harness time to start the turn, and says so if it does not.

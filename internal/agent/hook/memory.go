@@ -30,6 +30,7 @@ type memory struct {
 
 	Listener int       `json:"listener"` // the one process that may wake the agent
 	Rung     time.Time `json:"rung"`     // when that last asked for a turn, unless one has begun since
+	Posted   []string  `json:"posted"`   // the messages that went with that, until a turn shows that they arrived
 
 	// Unread is what went with the last prompt, until the model has answered. Esc may take the prompt back.
 	Unread      string   `json:"unread"`

@@ -46,20 +46,25 @@ func (a *agent) addText(text, toPerson string) error {
 }
 
 // deliver says the messages that fit, and only then marks them delivered. The next event brings the rest.
-func (a *agent) deliver(ctx context.Context, say sayer, text string, messages []client.Message) error {
-	var ids []string
-	for i, message := range messages {
-		if i > 0 && len(text)+len(message.Text) > maxText {
-			text = paragraphs(text, fmt.Sprintf("%d more: call read_messages.", len(messages)-i))
-			break
-		}
-		text = paragraphs(text, message.Text)
-		ids = append(ids, message.ID)
-	}
+func (a *agent) deliver(ctx context.Context, say sayer, heading string, messages []client.Message) error {
+	text, ids := fit(heading, messages)
 	if err := say(text, senders(messages[:len(ids)])); err != nil {
 		return err
 	}
 	return a.client.Delivered(ctx, ids...)
+}
+
+// fit returns the text of the first messages, at least one, and their ids.
+func fit(heading string, messages []client.Message) (text string, ids []string) {
+	text = heading
+	for i, message := range messages {
+		if i > 0 && len(text)+len(message.Text) > maxText {
+			return paragraphs(text, fmt.Sprintf("%d more: call read_messages.", len(messages)-i)), ids
+		}
+		text = paragraphs(text, message.Text)
+		ids = append(ids, message.ID)
+	}
+	return text, ids
 }
 
 // sayer writes a reply with text for the model and for the person.
@@ -75,7 +80,11 @@ func senders(messages []client.Message) string {
 	var lines []string
 	for _, m := range messages[:min(len(messages), mostShown)] {
 		body := terminal.Clip(terminal.Line(m.Body), longestShown)
-		lines = append(lines, fmt.Sprintf("teamboard: %s from %s: %s", m.Mode, terminal.Line(m.From), body))
+		from := m.From
+		if m.ForwardedBy != "" {
+			from = fmt.Sprintf("%s, who passes on the words of %s", m.ForwardedBy, m.From)
+		}
+		lines = append(lines, fmt.Sprintf("teamboard: %s from %s: %s", m.Mode, terminal.Line(from), body))
 	}
 	if len(messages) > mostShown {
 		lines = append(lines, fmt.Sprintf("teamboard: and %d more", len(messages)-mostShown))

@@ -41,7 +41,6 @@ func (a *agent) startSession(ctx context.Context) error {
 	if compacted {
 		return nil
 	}
-	a.memory.Rung = time.Time{}
 	if a.event.Source == "startup" {
 		a.memory.Prompted = false
 	}
@@ -143,6 +142,7 @@ func (a *agent) goOn(ctx context.Context) error {
 // rest notes that no turn is in progress, and whether a message would start one.
 func (a *agent) rest(ctx context.Context, state wire.TerminalState, hears bool) error {
 	a.memory.enter(state)
+	a.memory.Rung = time.Time{}
 	a.memory.Deaf = !hears && !a.UnderRunner
 	a.memory.Told = wire.TerminalArgs{} // the agent may have set a status of its own since
 	return a.tell(ctx)

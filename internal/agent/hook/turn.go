@@ -50,7 +50,6 @@ func (a *agent) startTurn(ctx context.Context) error {
 		return err
 	}
 	messages := due(found)
-	m.Rung = time.Time{}
 	m.Since = time.Now()
 	toldErr := a.goOn(ctx)
 
