@@ -1,10 +1,11 @@
 package team
 
 import (
+	"strings"
+
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
-	"strings"
 )
 
 // FindReviewer returns whom a review argument names, or nil for none.

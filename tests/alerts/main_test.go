@@ -14,9 +14,6 @@ func TestMain(m *testing.M) { testbed.Main(m) }
 
 type args = testbed.Args
 
-// brief is the timeout, in seconds, of a wait that should run out.
-const brief = 0.05
-
 // crew is a team of a lead, ada and bob.
 type crew struct {
 	*testbed.Team

@@ -66,6 +66,7 @@ func TestStatusShowsCostAndABudgetCanBeRaised(t *testing.T) {
 	team := newTeam(t, "ada", "bob")
 	user := as(t, team.User)
 	require.NotContains(t, user.ok("status"), "COST")
+	require.Contains(t, user.fails("team", "update", "--budget-usd", "$2.50"), "give a plain number")
 	user.ok("team", "update", "--budget-usd", "2.50", "--budget-tokens", "9000", "--loop-brake")
 	require.True(t, user.json("status").Bool("settings.loop_brake"))
 

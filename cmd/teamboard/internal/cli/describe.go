@@ -16,11 +16,12 @@ import (
 // describeMessage is a heading, and the body set off from it.
 func describeMessage(m wire.Message) string {
 	kind := string(m.Mode)
-	if m.Hold {
+	switch {
+	case m.Hold:
 		kind = "hold"
-	} else if m.Mode == wire.ModeQuestion && m.Type == wire.TypePermission {
+	case m.Mode == wire.ModeQuestion && m.Type == wire.TypePermission:
 		kind = "permission"
-	} else if m.Mode == wire.ModeSteer && m.IsNotice() {
+	case m.Mode == wire.ModeSteer && m.IsNotice():
 		kind = "notice"
 	}
 	heading := fmt.Sprintf("%s %s from %s to %s", m.ID, kind, m.From, m.To)

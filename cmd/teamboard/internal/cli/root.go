@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/teamboard/teamboard/internal/terminal"
 )
@@ -37,6 +39,11 @@ func newRoot() *cobra.Command {
 }
 
 func explainFlagError(cmd *cobra.Command, err error) error {
+	invalid, isInvalid := errors.AsType[*pflag.InvalidValueError](err)
+	if isInvalid && errors.Is(err, strconv.ErrSyntax) && invalid.GetFlag().Value.Type() != "bool" {
+		err = fmt.Errorf("--%s cannot be %q: give a plain number, with no unit or separator",
+			invalid.GetFlag().Name, invalid.GetValue())
+	}
 	return fmt.Errorf("%w\n`%s --help` lists the flags", err, cmd.CommandPath())
 }
 

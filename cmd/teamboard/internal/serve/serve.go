@@ -57,7 +57,7 @@ func Run(ctx context.Context, cfg Config, ready func(context.Context, *Running) 
 	group.Go(func() error {
 		err := ready(ctx, &Running{Server: server, Address: listener.url(), URL: listener.localURL()})
 		if ctx.Err() != nil {
-			return nil // it failed because the server is stopping
+			return nil //nolint:nilerr // it failed because the server is stopping
 		}
 		return err
 	})
