@@ -1,4 +1,4 @@
-.PHONY: docs fixture build run demo test test-agents soak fuzz lint vet-other-systems bench dist surface
+.PHONY: docs fixture build run demo test race test-agents soak fuzz lint vet-other-systems bench bench-agents dist surface
 
 MODULES = $(dir $(wildcard go.mod */go.mod))
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
@@ -18,10 +18,18 @@ test: build
 	@TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard" TEAMBOARD_TEST_SKIPS="$(CURDIR)/bin/skips" \
 		go test -count=1 -parallel=8 ./...; status=$$?; sort bin/skips; exit $$status
 
-# The robustness test at length. SEED=2 chooses other faults.
+# The race detector: on the unit tests, and on a server under the API and robustness suites.
+race:
+	go build -race -o bin/teamboard-race ./cmd/teamboard
+	export TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard-race" GORACE=atexit_sleep_ms=0; \
+		go test -race -count=1 $$(go list ./... | grep -v /tests/) && \
+		go test -count=1 -parallel=8 -p=1 ./tests/api ./tests/robustness
+
+# The robustness test at length. FAULTS=10000 makes it longer, and SEED=2 chooses other faults.
 soak: build
 	TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard" \
-		go test -count=1 -timeout=2h -v -run UnderFaults ./tests/robustness -faults=1000 -seed=$(or $(SEED),1)
+		go test -count=1 -timeout=0 -v -run UnderFaults ./tests/robustness \
+		-faults=$(or $(FAULTS),1000) -seed=$(or $(SEED),1)
 
 # Each fuzz target in turn, for FUZZTIME. `make test` runs only their seeds.
 fuzz:
@@ -32,7 +40,13 @@ fuzz:
 test-agents: build
 	tests/agents/install.sh $(AGENTS)
 	AGENTS="$(AGENTS)" TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard" \
-		go test -tags agents -count=1 -parallel=3 -timeout=20m -v ./tests/agents
+		go test -tags agents -count=1 -parallel=64 -timeout=20m -v ./tests/agents
+
+# From a steer to each real CLI's next model request. STEERS=20 sets how many.
+bench-agents: build
+	tests/agents/install.sh $(AGENTS)
+	AGENTS="$(AGENTS)" TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard" \
+		go test -tags agents -count=1 -timeout=20m -v -run TestSteerTime ./tests/agents -steers=$(or $(STEERS),20)
 
 lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done

@@ -30,6 +30,8 @@ type Config struct {
 	History time.Duration
 	// RateLimit is how many writes a second each member may make. Zero means any number.
 	RateLimit float64
+	// TeamQuota is how many bytes one team may store, with its history. Zero means 4 GiB, and less means any number.
+	TeamQuota int64
 	// Notice is a line of text to show on every page of the dashboard.
 	Notice string
 	// Notify lists the URLs that each alert is posted to, as docs/alerts.md describes.

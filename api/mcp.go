@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"runtime/debug"
 	"sync"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/call"
+	"github.com/teamboard/teamboard/internal/endpoint"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/text"
 	"github.com/teamboard/teamboard/internal/version"
@@ -63,6 +65,7 @@ func (s *server) newMCP() http.Handler {
 	m := &mcpEndpoint{server: s, origins: http.NewCrossOriginProtection()}
 	m.sdk = mcp.NewStreamableHTTPHandler(m.serverFor, &mcp.StreamableHTTPOptions{
 		Stateless:                    true,
+		DisableLocalhostProtection:   true, // isRebound takes its place
 		PropagateRequestCancellation: true,
 		MaxRequestBodyBytes:          wire.MaxRequest,
 		OnRequestSummary: func(ctx context.Context, request mcp.StreamableHTTPRequestSummary) {
@@ -80,11 +83,19 @@ func (s *server) newMCP() http.Handler {
 func (m *mcpEndpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	asPost := *r
 	asPost.Method = http.MethodPost // the check would let any GET pass
-	if m.origins.Check(&asPost) != nil {
+	if m.origins.Check(&asPost) != nil || isRebound(r) {
 		writeError(w, r, 0, fault.New(fault.Forbidden, "A web page on another origin cannot call this server."))
 		return
 	}
 	withCaller(m.service.Authenticate)(m.withArguments(m.serve))(w, r)
+}
+
+// isRebound finds a web page whose own name has been made to lead to this machine. The SDK refuses every
+// foreign name on a loopback connection, and so also a proxy on this machine. But only a page sends Origin.
+func isRebound(r *http.Request) bool {
+	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	onLoopback := local != nil && local.IP.IsLoopback()
+	return onLoopback && r.Header.Get("Origin") != "" && !endpoint.IsLocal("http://"+r.Host)
 }
 
 func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, caller *call.Caller, body []byte) error {

@@ -68,6 +68,7 @@ func (s *server) servePutValue(w http.ResponseWriter, r *http.Request, caller *c
 		return nil
 	}
 	request := valueRequest(r, caller, tools.PutValueArgs{Key: PathValue(r, "*"), Value: string(value), Precondition: precondition})
+	request.DecodedSize = len(value)
 	response, err := s.service.Run(r.Context(), tools.PutValue, request)
 	if fault.Is(err, fault.VersionConflict) {
 		writeError(w, r, http.StatusPreconditionFailed, err)

@@ -21,10 +21,17 @@ func CleanPaths(paths []string) ([]string, error) {
 	}
 	clean := []string{}
 	seen := map[string]bool{}
+	parts := 0
 	for _, given := range paths {
 		p, err := cleanPath(given)
 		if err != nil {
 			return nil, err
+		}
+		// Each folder above a path costs a look-up.
+		parts += strings.Count(p, "/") + 1
+		if parts > wire.MaxPathParts {
+			const tooDeep = "The paths of one call have at most %d file and folder names in all. Split the call."
+			return nil, fault.New(fault.TooMany, tooDeep, wire.MaxPathParts)
 		}
 		if key := pathKey(p); !seen[key] {
 			seen[key] = true

@@ -122,6 +122,10 @@ func Reserve(tx *db.Tx, a *team.Actor, paths []string, ttl time.Duration, note s
 	if taken := Conflicts(tx, a, paths); len(taken) > 0 {
 		return 0, errReserved(taken)
 	}
+	if err := checkRoomFor(tx, a, paths); err != nil {
+		return 0, err
+	}
+	note = FitNote(note, len(paths))
 	expires := reservationClock(tx, a.Team).Add(ttl)
 	for _, p := range paths {
 		// Whoever waits for this path has set an alarm for its old expiry. If it now ends sooner, the delete wakes them.
@@ -135,6 +139,37 @@ func Reserve(tx *db.Tx, a *team.Actor, paths []string, ttl time.Duration, note s
 			a.Team.ID, p, a.ID, expires, note, key)
 	}
 	return expires, nil
+}
+
+// FitNote returns as much of a note as is stored with each of so many paths.
+func FitNote(note string, paths int) string {
+	room := wire.MaxReservationNotes / max(1, paths)
+	if len(note) <= room {
+		return note
+	}
+	return prose.Shorten(note, room)
+}
+
+// checkRoomFor refuses paths that would leave the actor with too many. Renewing is always allowed.
+func checkRoomFor(tx *db.Tx, a *team.Actor, paths []string) error {
+	const countHeld = `SELECT count(*) FROM reservations WHERE member_id = $1`
+	if int(tx.Int(countHeld, a.ID))+len(paths) <= wire.MaxReserved {
+		return nil
+	}
+	tx.Exec(`DELETE FROM reservations WHERE member_id = $1 AND expires_at <= $2`, a.ID, reservationClock(tx, a.Team))
+	held := map[string]bool{}
+	for _, p := range heldPaths(tx, a) {
+		held[pathKey(p)] = true
+	}
+	heldBefore := len(held)
+	for _, p := range paths {
+		held[pathKey(p)] = true
+	}
+	if len(held) > max(heldBefore, wire.MaxReserved) {
+		const tooMany = "You can hold %d paths, so nothing was reserved. Release some, or reserve their folder instead."
+		return fault.New(fault.TooMany, tooMany, wire.MaxReserved).With("limit", wire.MaxReserved)
+	}
+	return nil
 }
 
 func errReserved(taken []wire.Reservation) error {
@@ -155,23 +190,6 @@ func errReserved(taken []wire.Reservation) error {
 func Held(tx *db.Tx, a *team.Actor, limit int) []wire.Reservation {
 	return db.All(tx, scanReservation, selectReservations+`AND r.member_id = $3 ORDER BY r.path LIMIT $4`,
 		a.Team.ID, reservationClock(tx, a.Team), a.ID, limit)
-}
-
-// Release frees the actor's reservations at or under clean paths, or with nil
-// all of them, and returns those it freed.
-func Release(tx *db.Tx, a *team.Actor, paths []string) []string {
-	freed := []string{}
-	for _, held := range db.Column[string](tx, `SELECT path FROM reservations WHERE member_id = $1 ORDER BY path`, a.ID) {
-		if paths == nil || slices.ContainsFunc(paths, func(p string) bool { return Covers(p, held) }) {
-			tx.Exec(`DELETE FROM reservations WHERE team_id = $1 AND path = $2`, a.Team.ID, held)
-			freed = append(freed, held)
-		}
-	}
-	return freed
-}
-
-func releaseAll(tx *db.Tx, member int64) {
-	tx.Exec(`DELETE FROM reservations WHERE member_id = $1`, member)
 }
 
 // ExtendReservations makes up for a pause that has just ended.

@@ -69,10 +69,8 @@ func (a *Attendance) waitsOf(member int64) []*Wait {
 func (a *Attendance) Of(m *Member) Whereabouts {
 	// The waits come first: one that ends records a sign of life before it goes, so one of the two is found.
 	waits := a.waitsOf(m.ID)
-	at := Whereabouts{Presence: wire.PresenceActive, LastSeen: m.lastSeen}
-	if unstored := a.presence.store.Deferred(sighting(m.ID)); unstored != nil {
-		at.LastSeen = max(at.LastSeen, unstored[0].(db.Time))
-	}
+	unstored := db.Unstored[sighting](a.presence.store, sighting{member: m.ID}.Slot())
+	at := Whereabouts{Presence: wire.PresenceActive, LastSeen: max(m.lastSeen, unstored.at)}
 
 	presentUntil := max(at.LastSeen, m.expectedAt, a.presence.Since(a.team))
 	inTool := false

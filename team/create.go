@@ -21,6 +21,9 @@ func CreateWithMembers(tx *db.Tx, token Token, args wire.TeamCreateArgs) (
 	if err != nil {
 		return nil, nil, nil, err
 	}
+	if err := checkOpenTeams(tx, token); err != nil {
+		return nil, nil, nil, err
+	}
 	if err := insertTeam(tx, t, args.Prompt); err != nil {
 		return nil, nil, nil, err
 	}
@@ -53,6 +56,15 @@ func CreateWithMembers(tx *db.Tx, token Token, args wire.TeamCreateArgs) (
 }
 
 // newTeam checks the arguments, and returns the team that is to be stored.
+func checkOpenTeams(tx *db.Tx, token Token) error {
+	const countOpen = `SELECT count(*) FROM teams WHERE creator = $1 AND closed_at = 0`
+	if token.Kind == wire.KindHarness && tx.Int(countOpen, token.ID) >= wire.MaxOpenTeams {
+		const tooMany = "This token has %d open teams, which is the limit. Close some with team_delete."
+		return fault.New(fault.TooMany, tooMany, wire.MaxOpenTeams).With("limit", wire.MaxOpenTeams)
+	}
+	return nil
+}
+
 func newTeam(token Token, args wire.TeamCreateArgs) (t *Team, warnings []string, err error) {
 	name, err := checkName("team", args.Name)
 	if err != nil {

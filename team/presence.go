@@ -1,7 +1,7 @@
 package team
 
 import (
-	"context"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -46,15 +46,16 @@ type Presence struct {
 	store      *db.DB
 	awakeSince atomic.Int64
 
-	mu     sync.Mutex
-	last   int64
-	parked map[int64][]*Wait // by member
-	lapsed map[int64]Wait    // by member, if its last wait timed out
+	mu       sync.Mutex
+	last     int64
+	parked   map[int64][]*Wait // by member
+	timedOut map[int64]Wait    // by member: its last wait, for as long as the next could renew it
+	tidiedAt db.Time           // when timedOut was last rid of the others
 }
 
 // NewPresence returns the presence of a server that has just started.
 func NewPresence(store *db.DB) *Presence {
-	p := &Presence{store: store, parked: map[int64][]*Wait{}, lapsed: map[int64]Wait{}}
+	p := &Presence{store: store, parked: map[int64][]*Wait{}, timedOut: map[int64]Wait{}}
 	p.Awake()
 	return p
 }
@@ -68,8 +69,6 @@ func (p *Presence) Since(t *Team) db.Time { return max(db.Time(p.awakeSince.Load
 // lag is how late a sign of life may be stored.
 func lag(t *Team) time.Duration { return min(time.Second, t.OfflineAfter/10) }
 
-func sighting(member int64) db.Slot { return db.Slot{Table: "sightings", ID: member} }
-
 // Seen records a sign of life.
 func (p *Presence) Seen(a *Actor) {
 	if a.IsMember() {
@@ -77,11 +76,8 @@ func (p *Presence) Seen(a *Actor) {
 	}
 }
 
-const recordSighting = `INSERT INTO sightings (last_seen, member_id, team_id) VALUES ($1, $2, $3)
-	ON CONFLICT (member_id) DO UPDATE SET last_seen = excluded.last_seen WHERE excluded.last_seen > sightings.last_seen`
-
 func (p *Presence) seen(team, member int64, within time.Duration) {
-	p.store.Defer(sighting(member), within, recordSighting, db.Now(), member, team)
+	p.store.StoreLater(sighting{team: team, member: member, at: db.Now()}, within)
 }
 
 // CheckRoom refuses a member that has as many waits parked as it may.
@@ -126,11 +122,11 @@ func (p *Presence) Park(tx *db.Tx, a *Actor, w *Wait) error {
 	w.lag = lag(a.Team)
 	w.First = w.Since
 	if w.Kind == OnCondition {
-		last := p.lapsed[a.ID]
+		last := p.timedOut[a.ID]
 		if last.Awaited == w.Awaited && w.Since.Sub(last.Until) < renewalGap {
 			w.First = last.First
 		}
-		delete(p.lapsed, a.ID)
+		delete(p.timedOut, a.ID)
 	}
 	p.parked[a.ID] = append(p.parked[a.ID], w)
 	p.record(w, 0)
@@ -149,14 +145,9 @@ func (p *Presence) Reword(w *Wait, awaited string) *Wait {
 	return &reworded
 }
 
-func (w *Wait) slot() db.Slot { return db.Slot{Table: "waits", ID: w.number} }
-
+// record stores a wait, which is still parked if endedAt is 0.
 func (p *Presence) record(w *Wait, endedAt db.Time) {
-	const recordWait = `INSERT INTO waits (node, number, team_id, member_id, kind, began_at, expires_at, ended_at, awaited)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-		ON CONFLICT (node, number) DO UPDATE SET ended_at = excluded.ended_at, awaited = excluded.awaited`
-	p.store.Defer(w.slot(), w.lag, recordWait,
-		p.store.Node, w.number, w.team, w.member, w.Kind, w.Since, w.Until, endedAt, w.Awaited)
+	p.store.StoreLater(waitRecord{node: p.store.Node, wait: *w, endedAt: endedAt}, w.lag)
 	p.store.Hint(w.team)
 }
 
@@ -171,65 +162,21 @@ func (p *Presence) End(w *Wait) {
 	}
 	now := db.Now()
 	if w.Kind == OnCondition && now >= w.Until {
-		p.lapsed[w.member] = *w
+		p.rememberTimeout(w, now)
 	}
 	if w.Kind != InTool && now.Sub(w.Since) >= briefWait {
 		p.record(w, now)
 	} else {
-		p.store.Defer(w.slot(), w.lag, `DELETE FROM waits WHERE node = $1 AND number = $2`, p.store.Node, w.number)
+		p.store.StoreLater(waitErasure{node: p.store.Node, number: w.number}, w.lag)
 		p.store.Hint(w.team)
 	}
 }
 
-// Reassert stores this server's waits again, but for those whose numbers are
-// in stored. While it was cut off, another may have taken it for dead.
-func (p *Presence) Reassert(stored map[int64]bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, waits := range p.parked {
-		for _, w := range waits {
-			if !stored[w.number] {
-				p.record(w, 0)
-			}
-		}
+// rememberTimeout needs the mutex held.
+func (p *Presence) rememberTimeout(w *Wait, now db.Time) {
+	if now.Sub(p.tidiedAt) > renewalGap {
+		maps.DeleteFunc(p.timedOut, func(_ int64, old Wait) bool { return now.Sub(old.Until) > renewalGap })
+		p.tidiedAt = now
 	}
-}
-
-// EndOrphans ends the waits of servers that no longer run, and reports whether
-// there were any. Their members were there until now.
-func (p *Presence) EndOrphans(running []int64) (found bool, err error) {
-	type orphan struct{ node, number, team, member int64 }
-	var orphans []orphan
-	var stored map[int64]bool
-	err = p.store.Read(context.TODO(), func(tx *db.Tx) error {
-		stored = db.Map[int64, bool](tx, `SELECT number, TRUE FROM waits /* INDEXED BY waits_parked */ WHERE node = $1 AND ended_at = 0`, p.store.Node)
-		for _, node := range db.Column[int64](tx, `SELECT DISTINCT node FROM waits /* INDEXED BY waits_parked */ WHERE ended_at = 0`) {
-			if !slices.Contains(running, node) {
-				orphans = append(orphans, db.All(tx, func(row db.Row) (o orphan) {
-					row.Scan(&o.node, &o.number, &o.team, &o.member)
-					return o
-				}, `SELECT node, number, team_id, member_id FROM waits WHERE node = $1 AND ended_at = 0`, node)...)
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return false, err
-	}
-	// Another server's list of who runs may be older than this one's start or return.
-	p.Reassert(stored)
-	if len(orphans) == 0 {
-		return false, nil
-	}
-	for _, o := range orphans {
-		p.seen(o.team, o.member, time.Second)
-	}
-	p.store.Flush()
-	return true, p.store.Write(context.TODO(), db.NoTeam, func(tx *db.Tx) error {
-		for _, o := range orphans {
-			tx.Exec(`UPDATE waits SET ended_at = CASE WHEN expires_at < $3 THEN expires_at ELSE $3 END WHERE node = $1 AND number = $2 AND ended_at = 0`, o.node, o.number, tx.Now)
-			p.store.Hint(o.team)
-		}
-		return nil
-	})
+	p.timedOut[w.member] = *w
 }

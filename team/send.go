@@ -55,9 +55,11 @@ func Send(tx *db.Tx, a *Actor, m *Message) (to []*Member, warnings []string, err
 		m.demote()
 		warnings = append(warnings, fmt.Sprintf("Sent as a followup: this team's steer_sources leaves out %s.", m.Source))
 	}
-	if err := checkInboxes(m, to); err != nil {
+	to, roomWarnings, err := withRoom(tx, a, m, to)
+	if err != nil {
 		return nil, nil, err
 	}
+	warnings = append(warnings, roomWarnings...)
 	post(tx, a, m, to)
 	takePermissionAnswer(tx, a, m)
 	if a.Role == wire.RoleUser {
@@ -172,21 +174,6 @@ func address(tx *db.Tx, a *Actor, m *Message) ([]*Member, error) {
 
 func currentExcept(tx *db.Tx, team int64, ids ...int64) []*Member {
 	return slices.DeleteFunc(Current(tx, team), func(m *Member) bool { return slices.Contains(ids, m.ID) })
-}
-
-// checkInboxes refuses a message that would overfill an inbox. The lead's steers always fit, and
-// so does all that the user sends, or an agent could keep the user's answer from a teammate.
-func checkInboxes(m *Message, to []*Member) error {
-	if m.Urgency() > urgencyOther || m.Source == wire.SourceUser {
-		return nil
-	}
-	for _, recipient := range to {
-		if recipient.inboxBytes+m.size() > wire.MaxInbox {
-			return fault.New(fault.InboxFull, "%s has 1 MiB of unread messages, so nothing was sent. "+
-				"Wait until it reads them, or write to the blackboard.", prose.Name(recipient.Name))
-		}
-	}
-	return nil
 }
 
 // keepsUrgent reports whether steer_sources lets a message keep its mode.

@@ -47,11 +47,16 @@ func (s *Settings) SteerSources() []wire.Source {
 	return sources
 }
 
-// Update changes the settings and, unless it is "", the prompt.
-func Update(tx *db.Tx, a *Actor, prompt string, change wire.SettingsChange) (warnings []string, err error) {
-	if err := CheckText("prompt", prompt); err != nil {
+// Update changes the settings and the prompt, as far as the arguments name them.
+func Update(tx *db.Tx, a *Actor, args wire.TeamUpdateArgs) (warnings []string, err error) {
+	if err := CheckText("prompt", args.Prompt); err != nil {
 		return nil, err
 	}
+	if args.ClearPrompt && args.Prompt != "" {
+		return nil, fault.Invalid("Pass prompt or clear_prompt, not both.")
+	}
+	change := args.SettingsChange
+	keepsPrompt := args.Prompt == "" && !args.ClearPrompt
 	a.ReloadTeam(tx)
 	t := a.Team
 	warnings, err = t.apply(a.Token, change)
@@ -59,8 +64,9 @@ func Update(tx *db.Tx, a *Actor, prompt string, change wire.SettingsChange) (war
 		return nil, err
 	}
 	tx.Exec(`UPDATE teams SET write_policy = $2, max_members = $3, offline_after = $4, stall_after = $5,
-		steer_sources = $6, prompt = coalesce(nullif($7, ''), prompt) WHERE id = $1`,
-		t.ID, t.WritePolicy, t.MaxMembers, t.OfflineAfter.Milliseconds(), t.StallAfter.Milliseconds(), t.sources, prompt)
+		steer_sources = $6, prompt = CASE WHEN $7 THEN prompt ELSE $8 END WHERE id = $1`,
+		t.ID, t.WritePolicy, t.MaxMembers, t.OfflineAfter.Milliseconds(), t.StallAfter.Milliseconds(), t.sources,
+		keepsPrompt, args.Prompt)
 	saveLimits(tx, t)
 	// This makes every server's clock read the settings again.
 	tx.ListChanged(t.ID)

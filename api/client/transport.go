@@ -10,25 +10,11 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/teamboard/teamboard/internal/endpoint"
 )
 
-// sharedHTTP keeps far more idle connections than net/http's two: every parked
-// wait holds one, and they all come back together when a write wakes them.
-var sharedHTTP = &http.Client{
-	Transport: &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		ForceAttemptHTTP2:   true,
-		TLSHandshakeTimeout: 10 * time.Second,
-		MaxIdleConnsPerHost: 1024,
-		IdleConnTimeout:     90 * time.Second,
-	},
-	// Following a redirect would turn a call into a GET without its arguments.
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
+var sharedHTTP = endpoint.NewHTTPClient(0)
 
 // send makes one request. It returns a response only if that is a success.
 func (c *Client) send(ctx context.Context, method, path string, header http.Header, body io.Reader) (*http.Response, error) {

@@ -10,7 +10,7 @@ const (
 	MaxName    = 64       // characters
 	MaxPath    = 2048
 	MaxRequest = 8 << 20
-	MaxInbox   = 1 << 20 // a member's undelivered followups
+	MaxInbox   = 1 << 20 // one sender's undelivered followups to one member
 	// MaxResultText is where agent programs begin to cut a result or move it to a file.
 	MaxResultText = 10_000
 )

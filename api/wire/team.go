@@ -84,6 +84,8 @@ type TeamUpdateArgs struct {
 	Prompt string `json:"prompt,omitzero" doc:"The team's goal, shown in every briefing."`
 	SettingsChange
 	Paused *bool `json:"paused,omitzero" doc:"For the operator only: stop every member, or let them go on."`
+	// An empty Prompt means that it was left out, so emptying it takes this.
+	ClearPrompt bool `json:"clear_prompt,omitzero" added:"2" doc:"Empty the prompt."`
 }
 
 // TeamDeleteArgs are the arguments of team_delete.

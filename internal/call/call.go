@@ -28,6 +28,7 @@ type call struct {
 	lock          int64           // the team whose lock a write takes
 	verified      bool            // the token was found to work
 	warnings      []string
+	overQuota     error // the refusal for its write, if the team is full
 	replay        replay
 	unstoredReads []blackboard.Read // the member's, as they were before the latest transaction began
 	waiter        *waiter           // nil unless the call waits
@@ -42,6 +43,7 @@ type call struct {
 // run takes the call from its arguments to its outcome.
 func (c *call) run() error {
 	// Authenticate. The token has named the caller, and the arguments say in which team and as whom.
+	size := len(c.request.Arguments) + c.request.DecodedSize
 	arguments, err := args.Parse(c.request.Arguments)
 	if err != nil {
 		return err
@@ -62,6 +64,8 @@ func (c *call) run() error {
 	if err != nil {
 		return err
 	}
+
+	c.consultQuota(size)
 
 	// The tool says what to do. Some write first and then go on, as ask sends its question and then waits.
 	step, err := c.plan(arguments)

@@ -18,6 +18,8 @@ const mostCallers = 100_000
 type Caller struct {
 	team.Token
 	member *team.Actor
+	// generation is the database's when the token was looked up. After a failover its id may be another token's.
+	generation int64
 }
 
 // Member returns whose token it is, or nil unless it is a member's.
@@ -45,7 +47,7 @@ func (c *callers) find(hash string) *Caller {
 func (c *callers) remember(hash string, caller *Caller) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.byHash == nil || len(c.byHash) == mostCallers {
+	if c.byHash == nil || len(c.byHash) >= mostCallers {
 		c.byHash = map[string]*Caller{}
 	}
 	c.byHash[hash] = caller
@@ -68,10 +70,12 @@ func (s *Service) Identify(ctx context.Context, secret string) (*Caller, error) 
 			"Send a token: Authorization: Bearer TOKEN. The operator's is in operator.token in the server's data folder.")
 	}
 	hash := team.Hash(secret)
-	if known := s.callers.find(hash); known != nil {
+	generation := s.store.Generation()
+	known := s.callers.find(hash)
+	if known == operator || known != nil && known.generation == generation {
 		return known, nil
 	}
-	caller := &Caller{}
+	caller := &Caller{generation: generation}
 	err := s.store.Read(ctx, func(tx *db.Tx) (err error) {
 		caller.Token, err = team.Lookup(tx, hash)
 		if err == nil && caller.Kind == wire.KindMember {

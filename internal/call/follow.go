@@ -33,6 +33,9 @@ type Follower struct {
 	from        int64 // changes after this revision are news
 	tasksFrom   int64 // the same for the watched tasks, which can be further behind
 	lostHistory bool
+	// looked is the end of the log at the last look, in that generation of the database.
+	looked     watch.Position
+	generation int64
 }
 
 // ErrTooManyConditions refuses a wait.
@@ -81,8 +84,9 @@ func (f *Follower) Wait(awaited string) *Wait {
 // start finds where the news begins.
 func (f *Follower) start(tx *db.Tx) error {
 	if f.started {
-		return nil
+		return f.checkNothingLost(tx)
 	}
+	f.generation = f.call.service.store.Generation()
 	actor := f.call.actor
 	for _, id := range f.arguments.WatchTaskIDs {
 		_, _, err := task.Outcome(tx, actor.Team.ID, id)
@@ -109,6 +113,21 @@ func (f *Follower) start(tx *db.Tx) error {
 		}
 	}
 	f.started = !tx.Failed()
+	return nil
+}
+
+// checkNothingLost ends a watch that has got further than a failover has left the log. It would miss what comes next.
+func (f *Follower) checkNothingLost(tx *db.Tx) error {
+	actor := f.call.actor
+	if f.looked.Rev == 0 || f.generation == f.call.service.store.Generation() {
+		return nil
+	}
+	t := actor.Team
+	_, err := watch.Resolve(tx, t.ID, t.UID, actor.Head, f.looked.Cursor(t.UID))
+	if fault.Is(err, fault.CursorInvalid) {
+		return fault.New(fault.CursorInvalid, "The database has lost its latest changes. "+
+			"Call again without since to read the present state, and go on from that result's cursor.")
+	}
 	return nil
 }
 
@@ -171,6 +190,7 @@ func (f *Follower) hasNews(tx *db.Tx) (bool, error) {
 	if !tx.Failed() && !tx.Writable() {
 		f.from = f.call.actor.Head.Rev
 		f.tasksFrom = f.from
+		f.looked = f.call.actor.Head
 	}
 	return false, nil
 }

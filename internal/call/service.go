@@ -16,6 +16,7 @@ import (
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/flow"
 	"github.com/teamboard/teamboard/internal/notify"
+	"github.com/teamboard/teamboard/internal/quota"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
 )
@@ -26,6 +27,7 @@ type Config struct {
 	Hub           *watch.Hub
 	Presence      *team.Presence
 	Clock         *clock.Clock
+	Quota         *quota.Keeper
 	Notifier      *notify.Notifier
 	Tools         []*Tool
 	ForPrograms   []*Tool // the routes under /v1/agent
@@ -40,6 +42,7 @@ type Service struct {
 	hub      *watch.Hub
 	presence *team.Presence
 	clock    *clock.Clock
+	quota    *quota.Keeper
 	notifier *notify.Notifier
 	tools    []*Tool
 	programs []*Tool
@@ -59,6 +62,7 @@ func New(config Config) *Service {
 		hub:      config.Hub,
 		presence: config.Presence,
 		clock:    config.Clock,
+		quota:    config.Quota,
 		notifier: config.Notifier,
 		programs: config.ForPrograms,
 		reads:    blackboard.NewReads(config.Store),
@@ -115,7 +119,9 @@ type Request struct {
 	Arguments []byte
 	// Decoded, if set, is the tool's own argument struct. Arguments then has only those that any tool takes.
 	Decoded any
-	Format  Format
+	// DecodedSize is about how many bytes Decoded has.
+	DecodedSize int
+	Format      Format
 	// Observe is for a program that borrows a member's token: the call is no
 	// sign of life, delivers no message and uses up no change.
 	Observe bool

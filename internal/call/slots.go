@@ -14,6 +14,7 @@ type slotHolder struct {
 	token, member int64
 	observing     bool
 	alerts        bool // waits for alerts count apart
+	streaming     bool // and so do event streams
 }
 
 // slots counts the waits that sleep on this server.

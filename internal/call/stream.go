@@ -36,15 +36,36 @@ type Batch struct {
 // Sink takes a stream's batches, empty ones too. It returns when to be called again if nothing happens.
 type Sink func(Batch) (again time.Time, err error)
 
+type batchReader func(*db.Tx) (Batch, error)
+
+// takeStreamSlot counts a member's streams together, since it may have any number of tokens.
+func (s *Service) takeStreamSlot(caller *Caller) (free func(), err error) {
+	holder := slotHolder{token: caller.ID, streaming: true}
+	if caller.Kind == wire.KindMember {
+		holder = slotHolder{member: caller.Token.Member, streaming: true}
+	}
+	free, ok := s.slots.take(holder, wire.MaxStreams)
+	if !ok {
+		const tooMany = "You have %d event streams open, which is the limit. Close one; each has every change of its team."
+		return nil, fault.New(fault.TooMany, tooMany, wire.MaxStreams).With("limit", wire.MaxStreams)
+	}
+	return free, nil
+}
+
 // stream calls read at once and after each commit to a team, until ctx ends, the server stops or a batch is the last.
-func (s *Service) stream(ctx context.Context, teamID int64, read func(*db.Tx) (Batch, error), sink Sink) error {
+func (s *Service) stream(ctx context.Context, caller *Caller, teamID int64, read batchReader, sink Sink) error {
+	free, err := s.takeStreamSlot(caller)
+	if err != nil {
+		return err
+	}
+	defer free()
 	subscription := s.hub.Subscribe(teamID, nil)
 	defer subscription.Close()
 	metrics.Streams.Inc()
 	defer metrics.Streams.Dec()
 
 	started := false
-	_, err := safewait.Loop(ctx, 0, subscription.Wake, func(bool) (safewait.Reason, time.Time, error) {
+	_, err = safewait.Loop(ctx, 0, subscription.Wake, func(bool) (safewait.Reason, time.Time, error) {
 		var batch Batch
 		err := s.store.Read(db.ForTeam(ctx, teamID), func(tx *db.Tx) (err error) {
 			batch, err = read(tx)
@@ -73,14 +94,13 @@ func (s *Service) StreamChanges(ctx context.Context, caller *Caller, teamName, a
 		return err
 	}
 	reader := &changeReader{actor: actor, since: since}
-	return s.stream(ctx, actor.Team.ID, reader.read, sink)
+	return s.stream(ctx, caller, actor.Team.ID, reader.read, sink)
 }
 
 // changeReader reads on through a team's log.
 type changeReader struct {
 	actor *team.Actor
-	since string
-	from  int64 // 0 until the first read
+	since string // the cursor of the last change read
 }
 
 func (r *changeReader) read(tx *db.Tx) (Batch, error) {
@@ -90,31 +110,28 @@ func (r *changeReader) read(tx *db.Tx) (Batch, error) {
 	if err != nil {
 		return batch, err
 	}
-	from := r.from
-	if from == 0 && r.since == "" {
+	since := r.since
+	if since == "" {
 		// A client that loses the connection before the first change resumes from here.
-		from = actor.Head.Rev
-		batch.Events = append(batch.Events, Event{Cursor: actor.Head.Cursor(t.UID)})
+		since = actor.Head.Cursor(t.UID)
+		batch.Events = append(batch.Events, Event{Cursor: since})
 	}
-	if from == 0 {
-		from, err = watch.Resolve(tx, t.ID, t.UID, actor.Head, r.since)
-		if err != nil {
-			return batch, err
-		}
+	// The cursor is checked at each read, since a failover may have lost the change that it names.
+	from, err := watch.Resolve(tx, t.ID, t.UID, actor.Head, since)
+	if err != nil {
+		return batch, err
 	}
 
 	changes := watch.After(tx, t.ID, from, eventsPerRead)
-	if len(changes) > 0 && changes[0].Rev > from+1 {
-		return batch, fault.New(fault.CursorExpired, "The stream has fallen behind the kept history.")
-	}
 	for _, change := range changes {
 		from = change.Rev
+		since = change.Cursor(t.UID)
 		if public, ok := publicChange(change); ok && actor.MaySeeChange(tx, change) {
-			batch.Events = append(batch.Events, Event{change.Cursor(t.UID), public})
+			batch.Events = append(batch.Events, Event{since, public})
 		}
 	}
 	if !tx.Failed() {
-		r.from = from
+		r.since = since
 	}
 	batch.more = from < actor.Head.Rev
 	batch.Last = !batch.more && (t.ClosedAt != 0 || actor.Status == wire.MemberRemoved)
@@ -139,5 +156,5 @@ func (s *Service) StreamTeams(ctx context.Context, caller *Caller, sink Sink) er
 		}
 		return batch, err
 	}
-	return s.stream(ctx, db.TeamList, read, sink)
+	return s.stream(ctx, caller, db.TeamList, read, sink)
 }

@@ -19,6 +19,8 @@ type About struct {
 	team.Permit
 	Description string
 	Destructive bool
+	// Stores marks a tool that can make a team grow without end. The team's quota binds it.
+	Stores bool
 	// Teamless lists the kinds of token that need no team for it.
 	Teamless []wire.TokenKind
 	// ForPrograms marks a route for the programs around an agent. Its result shows no steers and has no text.

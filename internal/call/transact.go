@@ -1,6 +1,8 @@
 package call
 
 import (
+	"cmp"
+
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
@@ -24,6 +26,7 @@ const (
 
 // transact does work in one transaction, for a caller whose token still works.
 func (c *call) transact(effect team.Effect, work work) error {
+	c.service.clock.CatchUp()
 	earlierWarnings := len(c.warnings)
 	for {
 		if c.hearsOfChanges() {
@@ -148,7 +151,7 @@ func (c *call) answer(tx *db.Tx, step *step) (err error) {
 	if err != nil || c.outcome.result != nil {
 		return err
 	}
-	err = c.checkWrite(step)
+	err = cmp.Or(c.checkWrite(step), c.overQuota)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -71,6 +72,7 @@ type DB struct {
 	shared bool // other servers may use it too
 	events Events
 
+	generation  atomic.Int64
 	readTurns   turns
 	longWork    turns
 	bookkeeping bookkeeping
@@ -113,6 +115,10 @@ func (d *DB) Close() error {
 
 // IsShared reports whether other servers may use the database too.
 func (d *DB) IsShared() bool { return d.shared }
+
+// Generation rises each time that the database is in reach again. It may then be a copy that
+// lacks the last writes, so what was remembered from an earlier generation must be read anew.
+func (d *DB) Generation() int64 { return d.generation.Load() }
 
 // Ready returns why the database cannot take a write now, or nil if it can.
 func (d *DB) Ready(ctx context.Context) error {

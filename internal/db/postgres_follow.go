@@ -78,6 +78,7 @@ func (p *postgres) listen(ctx context.Context, outside *outsideWriters) (*pgx.Co
 	// If the last listener died in silence, so did the idle connections, and each would cost a call its patience.
 	p.pool.SetMaxIdleConns(0)
 	p.pool.SetMaxIdleConns(p.poolSize)
+	p.db.generation.Add(1)
 	p.db.events.Connected()
 	p.db.events.Missed()
 	for _, team := range teams {

@@ -17,6 +17,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/quota"
 	"github.com/teamboard/teamboard/team"
 )
 
@@ -39,6 +40,7 @@ type folder struct {
 	identity string // tells this server's folder from the others'
 	store    *db.DB
 	presence *team.Presence
+	quota    *quota.Keeper
 	watcher  *fsnotify.Watcher
 
 	queue    queue
@@ -55,8 +57,8 @@ type folder struct {
 
 // Watch takes the files that are in root already, and then each that is saved there.
 // stop returns once no file is being taken or will be.
-func Watch(root string, store *db.DB, presence *team.Presence) (stop func(), err error) {
-	f, err := open(root, store, presence)
+func Watch(root string, store *db.DB, presence *team.Presence, keeper *quota.Keeper) (stop func(), err error) {
+	f, err := open(root, store, presence, keeper)
 	if err != nil {
 		return nil, fmt.Errorf("cannot watch the drop folder %s: %w", root, err)
 	}
@@ -73,7 +75,7 @@ func Watch(root string, store *db.DB, presence *team.Presence) (stop func(), err
 	}, nil
 }
 
-func open(root string, store *db.DB, presence *team.Presence) (*folder, error) {
+func open(root string, store *db.DB, presence *team.Presence, keeper *quota.Keeper) (*folder, error) {
 	if err := os.MkdirAll(root, 0o700); err != nil {
 		return nil, err
 	}
@@ -95,6 +97,7 @@ func open(root string, store *db.DB, presence *team.Presence) (*folder, error) {
 		identity: team.Hash(host + ":" + root),
 		store:    store,
 		presence: presence,
+		quota:    keeper,
 		watcher:  watcher,
 		queue:    newQueue(),
 		written:  map[teamKey]ownWrite{},

@@ -32,10 +32,11 @@ const (
 // file is a save that has been read.
 type file struct {
 	*save
-	name     string // from the top of the drop folder, with slashes
-	modified int64  // in nanoseconds
-	value    string
-	unfit    error // why it has no value
+	name      string // from the top of the drop folder, with slashes
+	modified  int64  // in nanoseconds
+	value     string
+	unfit     error // why it has no value
+	overQuota error
 }
 
 var errStillSaving = errors.New("the file is still being saved")

@@ -99,6 +99,9 @@ func (f *folder) take(ctx context.Context, files []*file) error {
 		return nil
 	}
 
+	for _, file := range files {
+		file.overQuota = f.quota.Admit(ctx, t.ID, len(file.name)+len(file.value))
+	}
 	var refused []refusal
 	err = f.store.Write(ctx, t.ID, func(tx *db.Tx) error {
 		for _, file := range files {
@@ -164,7 +167,7 @@ func (f *folder) putAs(tx *db.Tx, a *team.Actor, key string, file *file) error {
 	if a.Offline {
 		a.ComeBack(tx)
 	}
-	if err := cmp.Or(file.unfit, a.CheckFree(), blackboard.CheckKey(key)); err != nil {
+	if err := cmp.Or(file.unfit, a.CheckFree(), blackboard.CheckKey(key), file.overQuota); err != nil {
 		return err
 	}
 

@@ -11,22 +11,30 @@ import (
 type chore struct {
 	keep time.Duration
 	// oldest is a query for the time of the oldest one in the team t, which may be [db.NoTeam].
-	oldest string
+	oldest     string
+	oldestArgs []any
 	// prune deletes those from the cutoff or before.
-	prune func(team int64, cutoff db.Time) bite
+	prune func(team int64, cutoff db.Time) deleter
 }
 
 func (p *Pruner) chores() []chore {
 	return []chore{
-		{p.keep, `SELECT at FROM log WHERE team_id = t.id ORDER BY rev LIMIT 1 OFFSET 1`, p.pruneLog},
+		{
+			keep:       p.keep,
+			oldest:     `SELECT at FROM log WHERE team_id = t.id AND at < $1 ORDER BY rev LIMIT 1 OFFSET 1`,
+			oldestArgs: []any{db.Now().Add(fromTheFuture)},
+			prune:      p.pruneLog,
+		},
 		aged(ReplayWindow, rows{"replays", "at", "TRUE"}),
 		aged(p.keep, rows{"waits", "ended_at", "ended_at > 0"}),
 		aged(p.keep, rows{"activity", "at", "TRUE"}),
 		aged(p.keep, rows{"notifications", "ended_at", "ended_at > 0"}),
 		aged(p.keep, rows{"leases", "expires_at", "TRUE"}),
+		aged(p.keep, rows{"tokens", "revoked_at", "revoked_at > 0"}),
 		// A reservation's clock stands still during a pause.
 		aged(p.keep, rows{"reservations", "expires_at",
-			"NOT EXISTS (SELECT 1 FROM teams WHERE id = reservations.team_id AND paused_at > 0 AND paused_at < reservations.expires_at)"}),
+			`NOT EXISTS (SELECT 1 FROM teams
+				WHERE id = reservations.team_id AND paused_at > 0 AND paused_at < reservations.expires_at)`}),
 	}
 }
 
@@ -36,6 +44,6 @@ func aged(keep time.Duration, r rows) chore {
 	return chore{
 		keep:   keep,
 		oldest: fmt.Sprintf(`SELECT min(%s) FROM %s WHERE team_id = t.id AND %s`, r.order, r.table, r.condition),
-		prune:  func(team int64, cutoff db.Time) bite { return expired.erase(nil, team, cutoff) },
+		prune:  func(team int64, cutoff db.Time) deleter { return expired.deleter(nil, team, cutoff) },
 	}
 }

@@ -22,9 +22,12 @@ func pruneMessages(tx *db.Tx, teamID int64, expired []*watch.Change, cutoff db.T
 	}
 	slices.Sort(named)
 	for _, message := range slices.Compact(named) {
+		if tx.Int(selectNeeded, teamID, message, cutoff, team.StandingOrders-1) > 0 {
+			continue
+		}
 		// Finished receipts count towards none of a member's counters.
-		if tx.Int(selectNeeded, teamID, message, cutoff, team.StandingOrders-1) == 0 &&
-			tx.Affected(`DELETE FROM receipts WHERE team_id = $1 AND message = $2`, teamID, message) > 0 {
+		deleted := tx.Affected(`DELETE FROM receipts WHERE team_id = $1 AND message = $2`, teamID, message)
+		if deleted > 0 {
 			tx.Exec(deleteMessage, teamID, message)
 		}
 	}
@@ -37,11 +40,13 @@ const (
 			AND (SELECT mode FROM messages WHERE team_id = o.team_id AND number = o.message) = 'steer'`
 
 	// selectDisplaced finds the order that a consumed one has pushed out of its member's briefing.
-	selectDisplaced = `SELECT coalesce((SELECT o.message ` + ordersLike + ` AND o.message <= r.message ORDER BY o.message DESC LIMIT 1 OFFSET $3), 0)
+	selectDisplaced = `SELECT coalesce((SELECT o.message ` + ordersLike + `
+			AND o.message <= r.message ORDER BY o.message DESC LIMIT 1 OFFSET $3), 0)
 		FROM receipts r WHERE r.member_id = $1 AND r.message = $2 AND r.urgency > 1`
 
 	// selectNeeded counts the recipients who are still owed the message, moved it on lately, or have it in their briefing.
-	selectNeeded = `SELECT count(*) FROM receipts r /* INDEXED BY receipts_by_message */ WHERE r.team_id = $1 AND r.message = $2 AND (
+	selectNeeded = `SELECT count(*) FROM receipts r /* INDEXED BY receipts_by_message */
+		WHERE r.team_id = $1 AND r.message = $2 AND (
 		r.state = 'queued' OR r.state = 'delivered' AND r.urgency > 0 OR r.delivered_at > $3 OR r.consumed_at > $3
 		OR r.state = 'consumed' AND r.urgency > 1
 			AND (SELECT mode FROM messages WHERE team_id = $1 AND number = $2) = 'steer'
@@ -50,5 +55,6 @@ const (
 
 	// deleteMessage also takes the messages just before it that reached nobody, since no change names those.
 	deleteMessage = `DELETE FROM messages WHERE team_id = $1 AND number <= $2
-		AND number > coalesce((SELECT message FROM receipts WHERE team_id = $1 AND message < $2 ORDER BY message DESC LIMIT 1), 0)`
+		AND number > coalesce(
+			(SELECT message FROM receipts WHERE team_id = $1 AND message < $2 ORDER BY message DESC LIMIT 1), 0)`
 )

@@ -13,9 +13,9 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-// stragglers is how long after a purge its rows are erased once more: a call
+// lateWrites is how long after a purge its rows are erased once more: a call
 // that was under way stores its sign of life, or its search index, a moment late.
-const stragglers = 5 * time.Second
+const lateWrites = 5 * time.Second
 
 // references names the table that a column leads to, in the tables that have no team_id.
 var references = map[string]string{"entry_id": "entries", "token_id": "tokens", "docid": "search_docs"}
@@ -23,13 +23,15 @@ var references = map[string]string{"entry_id": "entries", "token_id": "tokens", 
 // Purge makes a closed team vanish at once, and notes that its rows are to be erased.
 func Purge(tx *db.Tx, t *team.Team) error {
 	if t.ClosedAt == 0 {
-		return fault.Invalid("The team %s is open, and only a closed one can be purged. Close it with team_delete; team_list names the closed ones.", prose.Name(t.Name))
+		return fault.Invalid("The team %s is open, and only a closed one can be purged. "+
+			"Close it with team_delete; team_list names the closed ones.", prose.Name(t.Name))
 	}
 	tx.Exec(`DELETE FROM teams WHERE id = $1`, t.ID)
 	tx.Exec(`INSERT INTO purges (team, at) VALUES ($1, $2)`, t.ID, tx.Now)
 	// Positions count up from the highest one there is, so the team's must outlive it.
 	tx.Exec(`INSERT INTO outside (team_id, position) SELECT $2, position FROM outside WHERE team_id = $1
-		ON CONFLICT (team_id) DO UPDATE SET position = excluded.position WHERE excluded.position > outside.position`, t.ID, db.NoTeam)
+		ON CONFLICT (team_id) DO UPDATE SET position = excluded.position
+		WHERE excluded.position > outside.position`, t.ID, db.NoTeam)
 	tx.ListChanged(t.ID)
 	return nil
 }
@@ -41,46 +43,45 @@ func (p *Pruner) FinishPurges(ctx context.Context) error {
 	return err
 }
 
-// erasePurged returns when to call it again.
-func (p *Pruner) erasePurged(ctx context.Context) (again db.Time, err error) {
+// erasePurged reports whether it must be called again, once late writes have been stored.
+func (p *Pruner) erasePurged(ctx context.Context) (unfinished bool, err error) {
 	var purged map[int64]db.Time
-	err = p.store.Read(context.TODO(), func(tx *db.Tx) error {
+	err = p.store.Read(ctx, func(tx *db.Tx) error {
 		purged = db.Map[int64, db.Time](tx, `SELECT team, at FROM purges`)
 		return nil
 	})
 	if err != nil || len(purged) == 0 {
-		return 0, err
+		return false, err
 	}
 	schema, err := db.CurrentSchema()
 	if err != nil {
-		return 0, err
+		return false, err
 	}
 	p.store.Flush()
 	for teamID, at := range purged {
-		left, settled := erasures(schema, teamID), at.Add(stragglers)
-		isLast := settled <= db.Now()
-		if !isLast {
-			again = db.Sooner(again, settled)
-		}
+		isLastTime := at.Add(lateWrites) <= db.Now()
+		unfinished = unfinished || !isLastTime
+		left := erasures(schema, teamID)
 		// The team's lock went with its row.
 		err := p.inSteps(ctx, db.NoTeam, func(tx *db.Tx) bool {
-			if !left[0](tx) {
+			more := left[0](tx)
+			if !more {
 				left = left[1:]
 			}
-			if len(left) == 0 && isLast {
+			if len(left) == 0 && isLastTime {
 				tx.Exec(`DELETE FROM purges WHERE team = $1`, teamID)
 			}
 			return len(left) > 0
 		})
 		if err != nil {
-			return 0, err
+			return false, err
 		}
 	}
-	return again, nil
+	return unfinished, nil
 }
 
 // erasures covers every table that has a team_id, and those that reach their team through one.
-func erasures(schema db.Schema, teamID int64) (all []bite) {
+func erasures(schema db.Schema, teamID int64) (all []deleter) {
 	// One key may have any number of versions, so they go with their changes, a few at a time.
 	dependents := map[string][]dependent{"log": {deleteVersions}}
 	var owned []db.Table
@@ -92,7 +93,8 @@ func erasures(schema db.Schema, teamID int64) (all []bite) {
 		for _, column := range table.Columns {
 			if owner := references[column]; owner != "" {
 				dependents[owner] = append(dependents[owner], func(owners string) string {
-					return fmt.Sprintf(`DELETE FROM %s WHERE %s IN (SELECT id FROM %s WHERE %s)`, table.Name, column, owner, owners)
+					return fmt.Sprintf(`DELETE FROM %s WHERE %s IN (SELECT id FROM %s WHERE %s)`,
+						table.Name, column, owner, owners)
 				})
 			}
 		}
@@ -102,7 +104,8 @@ func erasures(schema db.Schema, teamID int64) (all []bite) {
 	order := map[string]int{"tokens": -1, "log": 1, "entries": 2}
 	slices.SortStableFunc(owned, func(a, b db.Table) int { return cmp.Compare(order[a.Name], order[b.Name]) })
 	for _, table := range owned {
-		all = append(all, rows{table.Name, cmp.Or(table.TeamOrder, "team_id"), "TRUE"}.erase(dependents[table.Name], teamID))
+		itsRows := rows{table.Name, cmp.Or(table.TeamOrder, "team_id"), "TRUE"}
+		all = append(all, itsRows.deleter(dependents[table.Name], teamID))
 	}
 	return all
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 	"sync"
@@ -42,7 +43,8 @@ func (p *parts) follow() error {
 			sweeping.Lock()
 			defer sweeping.Unlock()
 			p.Hub.Sweep()
-			orphans, err := p.Presence.EndOrphans(nodes)
+			p.Clock.SetAlone(len(nodes) == 1)
+			orphans, err := p.Presence.EndOrphans(context.Background(), nodes)
 			if err != nil {
 				slog.Warn("could not end the waits of a server that has stopped", "error", err)
 			}

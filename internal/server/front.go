@@ -22,13 +22,14 @@ const unsentAtOnce = 64 << 20
 
 // front takes requests from listeners, from clients in this process, and from other programs' HTTP servers.
 type front struct {
-	router    http.Handler
-	http      *http.Server
-	sender    *flow.Sender
-	sleepers  *doze.Room
-	pipes     *pipes
-	inProcess *http.Client
-	accepting sync.WaitGroup
+	router      http.Handler
+	http        *http.Server
+	sender      *flow.Sender
+	connections connections
+	sleepers    *doze.Room
+	pipes       *pipes
+	inProcess   *http.Client
+	accepting   sync.WaitGroup
 
 	mu       sync.Mutex
 	draining bool
@@ -57,7 +58,7 @@ func (f *front) InProcess() *http.Client { return f.inProcess }
 
 // Serve answers on a listener until the server is closed.
 func (f *front) Serve(listener net.Listener) error {
-	err := f.http.Serve(boundedListener{listener, f.sender})
+	err := f.http.Serve(boundedListener{listener, f.sender, &f.connections})
 	if errors.Is(err, http.ErrServerClosed) {
 		return nil
 	}

@@ -19,20 +19,29 @@ const answerToPlainHTTP = "HTTP/1.0 400 Bad Request\r\nContent-Type: application
 // boundedListener accepts connections that no client can use to pin memory.
 type boundedListener struct {
 	net.Listener
-	sender *flow.Sender
+	sender      *flow.Sender
+	connections *connections
 }
 
 func (l boundedListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
+	for {
+		conn, err := l.Listener.Accept()
+		if err != nil {
+			return nil, err
+		}
+		inner, isTLS := conn.(*tls.Conn)
+		counted := l.connections.admit(conn)
+		if counted == nil {
+			turnAway(conn, isTLS)
+			continue
+		}
+		// The sender goes outside TLS, where it sees a whole answer and not a record at a time.
+		bounded := l.sender.Wrap(counted)
+		if isTLS {
+			return secureConn{bounded, inner}, nil
+		}
+		return bounded, nil
 	}
-	// The sender goes outside TLS, where it sees a whole answer and not a record at a time.
-	bounded := l.sender.Wrap(conn)
-	if inner, isTLS := conn.(*tls.Conn); isTLS {
-		return secureConn{bounded, inner}, nil
-	}
-	return bounded, nil
 }
 
 // secureConn is a wrapped TLS connection.

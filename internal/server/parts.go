@@ -14,6 +14,7 @@ import (
 	"github.com/teamboard/teamboard/internal/drop"
 	"github.com/teamboard/teamboard/internal/history"
 	"github.com/teamboard/teamboard/internal/notify"
+	"github.com/teamboard/teamboard/internal/quota"
 	"github.com/teamboard/teamboard/internal/secret"
 	"github.com/teamboard/teamboard/internal/tools"
 	"github.com/teamboard/teamboard/team"
@@ -64,13 +65,14 @@ func startParts(ctx context.Context, cfg Config) (*parts, error) {
 		Hub:           watch.NewHub(store),
 		Presence:      presence,
 		Clock:         clock.New(store, presence),
+		Quota:         quota.New(store, cfg.TeamQuota),
 		Notifier:      notify.New(store, targets, masker),
 		Tools:         tools.List(store, p.Pruner, p.recorder),
 		ForPrograms:   tools.ForPrograms(p.recorder),
 		OperatorToken: token,
 		RateLimit:     cfg.RateLimit,
 	}
-	if err := p.start(cfg); err != nil {
+	if err := p.start(ctx, cfg); err != nil {
 		_ = p.stopInTime() // the first error is the one to report
 		return nil, err
 	}
@@ -83,14 +85,16 @@ func startParts(ctx context.Context, cfg Config) (*parts, error) {
 	return p, nil
 }
 
-func (p *parts) start(cfg Config) error {
+func (p *parts) start(ctx context.Context, cfg Config) error {
 	// Following comes first, so that no write goes unheard.
 	if err := p.follow(); err != nil {
 		return err
 	}
-	p.Pruner.Start()
+	if err := p.Pruner.Start(ctx); err != nil {
+		return err
+	}
 	p.Notifier.Start()
-	stopDrop, err := drop.Watch(filepath.Join(cfg.Data, dropFolder), p.Store, p.Presence)
+	stopDrop, err := drop.Watch(filepath.Join(cfg.Data, dropFolder), p.Store, p.Presence, p.Quota)
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ type Config struct {
 	OperatorToken string
 	History       time.Duration
 	RateLimit     float64
+	TeamQuota     int64
 	Notice        string
 	Notify        []string
 	NotifySecret  string
@@ -76,7 +77,7 @@ func Open(ctx context.Context, cfg Config) (*Server, error) {
 func (s *Server) OperatorToken() string { return s.parts.OperatorToken }
 
 // Resumed says that the process has been stopped for a while.
-func (s *Server) Resumed() { s.parts.Presence.Awake() }
+func (s *Server) Resumed() { s.parts.Clock.Resumed() }
 
 // Close stops the server. A second call returns the first one's result.
 func (s *Server) Close() error {

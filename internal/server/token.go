@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -14,6 +15,8 @@ import (
 	"github.com/teamboard/teamboard/internal/endpoint"
 	"github.com/teamboard/teamboard/team"
 )
+
+const shortestToken = 16
 
 // operatorToken returns the configured token, or else the data folder's, which the first start makes.
 func operatorToken(cfg Config) (string, error) {
@@ -41,6 +44,10 @@ func cleanToken(given, problem string) (string, error) {
 	}
 	if token == "" {
 		return "", fmt.Errorf("%s: it is blank", problem)
+	}
+	if utf8.RuneCountInString(token) < shortestToken {
+		return "", fmt.Errorf("%s: it is so short that it can be guessed. It needs %d characters or more; "+
+			"`openssl rand -hex 24` makes one", problem, shortestToken)
 	}
 	return token, nil
 }

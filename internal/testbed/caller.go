@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -105,7 +106,7 @@ func (c Caller) Request(method, path, body string, headers ...string) Response {
 	return c.GoRequest(method, path, body, headers...).Response()
 }
 
-// Try calls a tool and never fails the test, so any goroutine may use it.
+// Try calls a tool, or a route if the name begins with a slash. It never fails the test, so any goroutine may use it.
 func (c Caller) Try(ctx context.Context, tool string, args Args, headers ...string) (Response, error) {
 	all := Args{}
 	if c.Team != "" {
@@ -119,7 +120,11 @@ func (c Caller) Try(ctx context.Context, tool string, args Args, headers ...stri
 	if err != nil {
 		return Response{}, err
 	}
-	return c.send(ctx, http.MethodPost, "/v1/tools/"+tool, string(body), headers...)
+	path := tool
+	if !strings.HasPrefix(tool, "/") {
+		path = "/v1/tools/" + tool
+	}
+	return c.send(ctx, http.MethodPost, path, string(body), headers...)
 }
 
 // Call calls a tool that must succeed.

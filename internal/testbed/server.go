@@ -55,7 +55,7 @@ func StartWith(t testing.TB, config Config) *Server {
 	}
 	s := newServer(t, config)
 	t.Cleanup(s.kill)
-	s.logOnFailure(t)
+	s.watchLog(t)
 	return s
 }
 
@@ -76,7 +76,7 @@ func Shared(t testing.TB, engine Engine) *Server {
 		AtExit(s.kill)
 		shared.servers[engine] = s
 	}
-	s.logOnFailure(t)
+	s.watchLog(t)
 	return s
 }
 
@@ -188,11 +188,17 @@ func (s *Server) Process() *os.Process { return s.process.cmd.Process }
 // Log is all that the server has printed, over all its restarts.
 func (s *Server) Log() string { return s.log.String() }
 
-func (s *Server) logOnFailure(t testing.TB) {
+// watchLog fails the test if the server reports a race meanwhile, and shows the log if the test fails.
+func (s *Server) watchLog(t testing.TB) {
 	from := len(s.Log())
 	t.Cleanup(func() {
 		const most = 8 << 10
-		if log := s.Log()[from:]; t.Failed() && log != "" {
+		log := s.Log()[from:]
+		// A server that was built with -race reports a race and goes on.
+		if _, report, raced := strings.Cut(log, "WARNING: DATA RACE"); raced {
+			t.Errorf("the server has a data race:%s", report[:min(len(report), most)])
+		}
+		if t.Failed() && log != "" {
 			t.Logf("log of the server at %s:\n%s", s.URL, log[max(0, len(log)-most):])
 		}
 	})

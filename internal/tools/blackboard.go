@@ -22,6 +22,7 @@ import (
 
 var writeBlackboard = call.DefinePlanned(call.About{
 	Permit:      team.Permit{Name: "write_blackboard", Who: team.Participants, Effect: team.Writes},
+	Stores:      true,
 	Description: "Set a key on the team's shared blackboard. Teammates who watch it wake at once.",
 }, planWrite, text.KeyWritten)
 

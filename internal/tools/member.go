@@ -10,6 +10,7 @@ import (
 
 var teamAddMember = call.Define(call.About{
 	Permit:      team.Permit{Name: "team_add_member", Who: team.Leads, Effect: team.Writes},
+	Stores:      true,
 	Description: "Add members to the running team. Returns their tokens.",
 }, addMember, text.MemberAdded)
 

@@ -16,6 +16,7 @@ import (
 
 var sendMessage = call.DefinePlanned(call.About{
 	Permit:      team.Permit{Name: "send_message", Who: team.Participants, Effect: team.Speaks},
+	Stores:      true,
 	Description: "Send a message to a teammate or the user. Steer only for what cannot wait.",
 }, planSend, text.MessageSent)
 

@@ -20,6 +20,7 @@ const defaultReservation = 30 * time.Minute
 
 var reservePaths = call.DefinePlanned(call.About{
 	Permit: team.Permit{Name: "reserve_paths", Who: team.Participants, Effect: team.Writes},
+	Stores: true,
 	Description: "Reserve files or folders beside your task's own paths, all or none, so that no teammate edits them. " +
 		"With watch, sleep until they are free.",
 }, planReservation, text.PathsReserved)
@@ -39,6 +40,9 @@ func planReservation(c call.Context, args wire.ReservePathsArgs) (plan call.Plan
 	}
 	if slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, "*") }) {
 		c.Warn("A path is taken literally: * matches only itself. Reserve the folder instead.")
+	}
+	if task.FitNote(args.Note, len(paths)) != args.Note {
+		c.Warn("The note was cut short, since each of so many paths has a copy.")
 	}
 
 	plan.Wait = ifWatching(c, args.Waiting, pathsWait(c.Actor(), paths))
@@ -74,17 +78,15 @@ var releasePaths = call.Define(call.About{
 
 func release(c call.Context, tx *db.Tx, args wire.ReleasePathsArgs) (*wire.PathsReleased, error) {
 	if args.Paths == nil {
-		return &wire.PathsReleased{Paths: task.Release(tx, c.Actor(), nil)}, nil
+		return &wire.PathsReleased{Paths: task.ReleaseAll(tx, c.Actor())}, nil
 	}
 	paths, err := task.CleanPaths(args.Paths)
 	if err != nil {
 		return nil, err
 	}
-	freed := task.Release(tx, c.Actor(), paths)
-	for _, path := range paths {
-		if !slices.ContainsFunc(freed, func(held string) bool { return task.Covers(path, held) }) {
-			c.Warn("You had not reserved %s; a folder is released whole.", prose.Name(path))
-		}
+	freed, unheld := task.Release(tx, c.Actor(), paths)
+	for _, path := range unheld {
+		c.Warn("You had not reserved %s; a folder is released whole.", prose.Name(path))
 	}
 	return &wire.PathsReleased{Paths: freed}, nil
 }

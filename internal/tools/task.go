@@ -17,6 +17,7 @@ import (
 
 var taskCreate = call.Define(call.About{
 	Permit:      team.Permit{Name: "task_create", Who: team.Participants, Effect: team.Writes},
+	Stores:      true,
 	Description: "Create a task. A member creates subtasks only, with parent_id.",
 }, createTask, text.TaskCreated)
 
@@ -30,6 +31,7 @@ func createTask(c call.Context, tx *db.Tx, args wire.TaskCreateArgs) (*wire.Task
 
 var taskCreateBatch = call.Define(call.About{
 	Permit:      team.Permit{Name: "task_create_batch", Who: team.Leads, Effect: team.Writes},
+	Stores:      true,
 	Description: "Create a whole plan of tasks with their dependencies, all or none.",
 }, createTasks, text.TasksCreated)
 

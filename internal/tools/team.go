@@ -65,7 +65,7 @@ func updateTeam(c call.Context, tx *db.Tx, args wire.TeamUpdateArgs) (*wire.Team
 			return nil, err
 		}
 	}
-	warnings, err := team.Update(tx, me, args.Prompt, args.SettingsChange)
+	warnings, err := team.Update(tx, me, args)
 	if err != nil {
 		return nil, err
 	}

@@ -50,6 +50,7 @@ func planThread(c call.Context, args wire.MessageGetArgs) (plan call.Plan[*wire.
 
 var ask = call.DefinePlanned(call.About{
 	Permit:      team.Permit{Name: "ask", Who: team.Participants, Effect: team.Speaks},
+	Stores:      true,
 	Description: "Ask a teammate or the user a question, and sleep until the answer comes.",
 }, planQuestion, text.Answer)
 

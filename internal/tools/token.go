@@ -16,6 +16,7 @@ var operatorOnly = []wire.TokenKind{wire.KindOperator}
 
 var tokenCreate = call.DefinePlanned(call.About{
 	Permit:      team.Permit{Name: "token_create", Who: team.Leads, Effect: team.Writes, EvenIfClosed: true},
+	Stores:      true,
 	Description: "Make a token for a member, a harness or a viewer.",
 	Teamless:    operatorOnly,
 }, planToken, text.TokenCreated)

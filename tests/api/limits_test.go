@@ -46,6 +46,10 @@ func TestFullInboxStillTakesSteersFromUserAndLead(t *testing.T) {
 		for range 16 {
 			c.ada.followup("bob", body)
 		}
+		says(t, c.ada.Fail("inbox_full", "send_message", args{"to": "bob", "body": "x"}), "bob")
+		for range 16 {
+			c.lead.followup("bob", body)
+		}
 		says(t, c.lead.Fail("inbox_full", "send_message", args{"to": "bob", "body": "x"}), "bob")
 		c.user.steer("bob", body)
 		c.lead.steer("bob", body)

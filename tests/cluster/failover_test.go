@@ -24,6 +24,10 @@ func TestFailoverToACopyThatIsBehind(t *testing.T) {
 	lost := cursor(p.User)
 	sleeping := sleep(p.ada)
 	another := sleep(p.bob) // With one waiter alone, the hub would wake it on a guess.
+	watching := watch(p.Lead)
+	stream := p.User.GoRequest(http.MethodGet, "/v1/teams/"+p.Name+"/events?since="+lost, "")
+	lostToken := p.a.Caller(t, p.User.Call("token_create", args{"member": "ada"}).Str("token"))
+	lostToken.Call("team_status", nil)
 
 	failOver()
 	// A waiter looks once as its node reconnects. The steer must come after that.
@@ -32,6 +36,13 @@ func TestFailoverToACopyThatIsBehind(t *testing.T) {
 	steer(p.Lead, "ada")
 	hasReason(t, "steer", sleeping.Result())
 	p.User.Fail("cursor_invalid", "list_blackboard", args{"since": lost})
+
+	// These had got further than the log now goes, and would miss the next changes.
+	require.Equal(t, "cursor_invalid", watching.Response().Code())
+	stream.Response()
+	// The lost token's id is given out again.
+	p.User.Call("token_create", args{"member": "bob"})
+	lostToken.Fail("unauthenticated", "team_status", nil)
 }
 
 func TestHungNodeIsTakenOver(t *testing.T) {

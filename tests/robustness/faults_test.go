@@ -5,85 +5,16 @@ package robustness
 import (
 	"database/sql"
 	"fmt"
-	"math/rand/v2"
-	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
-	_ "github.com/jackc/pgx/v5/stdlib"
-	_ "github.com/mattn/go-sqlite3"
 	"github.com/stretchr/testify/require"
 
 	"github.com/teamboard/teamboard/internal/testbed"
 )
-
-// rig is what the faults happen to: one server on SQLite, or two on a PostgreSQL of their own.
-type rig struct {
-	nodes       []*node
-	postgres    *testbed.Cluster
-	foreign     *sql.DB
-	random      *rand.Rand
-	failedCalls atomic.Int64
-}
-
-type node struct {
-	*testbed.Server
-	front             *testbed.Server // the same, through clients
-	clients, database *testbed.Proxy
-}
-
-func newRig(t *testing.T, engine testbed.Engine, seed uint64) *rig {
-	testbed.Need(t, "prlimit")
-	r := &rig{random: rand.New(rand.NewPCG(seed, 0))}
-	var err error
-	if engine == testbed.Postgres {
-		r.postgres = testbed.NewCluster(t)
-		database := r.postgres.NewDatabase(t)
-		token := ""
-		for range 2 {
-			proxy := testbed.NewProxy(t, database)
-			n := r.add(t, testbed.Config{DB: proxy.URL, OperatorToken: token})
-			n.database, token = proxy, n.OperatorToken
-		}
-		r.foreign, err = sql.Open("pgx", database)
-		require.NoError(t, err)
-	} else {
-		n := r.add(t, testbed.Config{})
-		r.foreign, err = sql.Open("sqlite3", filepath.Join(n.DataDir, "teamboard.db")+"?_busy_timeout=5000")
-		require.NoError(t, err)
-		// Like a shell it connects for each write, so while the server is down it recovers and removes the WAL.
-		r.foreign.SetMaxIdleConns(0)
-	}
-	t.Cleanup(func() { r.foreign.Close() })
-	return r
-}
-
-func (r *rig) add(t *testing.T, config testbed.Config) *node {
-	n := &node{Server: testbed.StartWith(t, config)}
-	n.clients = testbed.NewProxy(t, n.URL)
-	n.front = &testbed.Server{URL: n.clients.URL, HTTP: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}}}
-	r.nodes = append(r.nodes, n)
-	return n
-}
-
-// linger lets a fault last.
-func (r *rig) linger() { time.Sleep(time.Duration(20+r.random.IntN(100)) * time.Millisecond) }
-
-// bite strikes until a call fails.
-func (r *rig) bite(t *testing.T, strike func()) {
-	before := r.failedCalls.Load()
-	testbed.Until(t, "the fault makes a call fail", func() bool {
-		strike()
-		r.linger()
-		return r.failedCalls.Load() > before
-	})
-}
 
 // fault breaks something and mends it.
 type fault struct {
@@ -93,45 +24,53 @@ type fault struct {
 
 func faultsOf(engine testbed.Engine) []fault {
 	faults := []fault{
-		{"kill -9", func(t *testing.T, r *rig, n *node) {
-			n.Kill(t)
-			r.linger()
-			n.Restart(t)
-		}},
-		{"SIGTERM", func(t *testing.T, _ *rig, n *node) {
-			require.Zero(t, n.Stop(t))
-			n.Restart(t)
-		}},
-		{"a pause", func(t *testing.T, r *rig, n *node) {
-			require.NoError(t, n.Process().Signal(syscall.SIGSTOP))
-			if r.linger(); r.random.IntN(25) == 0 {
-				time.Sleep(6 * time.Second) // Others give up on its locks, or take them away.
-			}
-			require.NoError(t, n.Process().Signal(syscall.SIGCONT))
-		}},
+		{"kill -9", kill},
+		{"SIGTERM", terminate},
+		{"a hung server", hang},
 		{"dropped clients", func(_ *testing.T, _ *rig, n *node) { n.clients.Cut() }},
 		{"lost answers", func(_ *testing.T, r *rig, n *node) { r.loseAnswers(n.clients) }},
+		{"a foreign lock", holdTheLock},
+		{"used-up descriptors", useUpDescriptors},
 	}
 	if engine == testbed.SQLite {
-		return append(faults, fault{"a full disk", fillSQLiteDisk})
+		return append(faults,
+			fault{"a full disk", fillSQLiteDisk},
+			fault{"files that are gone", func(t *testing.T, r *rig, n *node) { takeFilesAway(t, r, n, false) }},
+			fault{"replaced files", func(t *testing.T, r *rig, n *node) { takeFilesAway(t, r, n, true) }})
 	}
-	return append(faults, []fault{
-		{"a dropped database", func(_ *testing.T, _ *rig, n *node) { n.database.Cut() }},
-		{"lost answers of the database", func(_ *testing.T, r *rig, n *node) { r.loseAnswers(n.database) }},
-		{"a PostgreSQL restart", func(t *testing.T, r *rig, _ *node) {
-			r.postgres.Stop(t)
-			r.postgres.Start(t)
-		}},
-		{"a PostgreSQL crash", func(t *testing.T, r *rig, _ *node) {
-			r.postgres.Crash(t)
-			r.postgres.Start(t)
-		}},
-		{"a full disk", func(t *testing.T, r *rig, _ *node) {
-			r.bite(t, func() { r.postgres.FillDisk(t) })
-			r.postgres.Crash(t)
-			r.postgres.Start(t)
-		}},
-	}...)
+	return append(faults,
+		fault{"a dropped database", func(_ *testing.T, _ *rig, n *node) { n.database.Cut() }},
+		fault{"lost answers of the database", func(_ *testing.T, r *rig, n *node) { r.loseAnswers(n.database) }},
+		fault{"a PostgreSQL restart", restartPostgres},
+		fault{"a PostgreSQL crash", crashPostgres},
+		fault{"a full disk", fillPostgresDisk})
+}
+
+func kill(t *testing.T, r *rig, n *node) {
+	n.Kill(t)
+	r.linger()
+	n.Restart(t)
+}
+
+func terminate(t *testing.T, _ *rig, n *node) {
+	require.Zero(t, n.Stop(t))
+	n.Restart(t)
+}
+
+func hang(t *testing.T, r *rig, n *node) {
+	require.NoError(t, n.Process().Signal(syscall.SIGSTOP))
+	r.linger()
+	if r.postgres != nil && r.drawsOut("hang") {
+		testbed.Until(t, "PostgreSQL takes the node's locks away", func() bool {
+			const countListeners = `SELECT count(*) FROM pg_stat_activity WHERE application_name LIKE '%listener'`
+			var listeners int
+			return r.foreign.QueryRow(countListeners).Scan(&listeners) == nil && listeners < len(r.nodes)
+		})
+	}
+	if r.postgres == nil && r.drawsOut("hang") {
+		time.Sleep(2 * time.Second) // It takes this for a sleep, and makes up for it.
+	}
+	require.NoError(t, n.Process().Signal(syscall.SIGCONT))
 }
 
 func (r *rig) loseAnswers(proxy *testbed.Proxy) {
@@ -140,14 +79,78 @@ func (r *rig) loseAnswers(proxy *testbed.Proxy) {
 	proxy.Cut()
 }
 
+// holdTheLock has another program keep a transaction open.
+func holdTheLock(t *testing.T, r *rig, _ *node) {
+	var tx *sql.Tx
+	testbed.Until(t, "the other program has the lock", func() bool {
+		var err error
+		tx, err = r.foreign.Begin() // On SQLite this takes the lock.
+		if err != nil || r.postgres == nil {
+			return err == nil
+		}
+		_, err = tx.Exec(`SELECT FROM teams FOR NO KEY UPDATE`)
+		if err != nil {
+			_ = tx.Rollback()
+		}
+		return err == nil
+	})
+	r.linger()
+	if r.drawsOut("lock") {
+		r.untilACallFails(t, nil)
+	}
+	require.NoError(t, tx.Rollback())
+}
+
+// useUpDescriptors also cuts the connections, so that the server needs new ones.
+func useUpDescriptors(t *testing.T, r *rig, n *node) {
+	restore := n.UseUpDescriptors(t)
+	r.linger()
+	if n.database != nil {
+		n.database.Cut()
+		r.linger()
+	}
+	n.clients.Cut()
+	r.linger()
+	restore()
+}
+
 // fillSQLiteDisk limits the size of the server's files to less than the WAL has, so that a commit may be cut off midway.
 func fillSQLiteDisk(t *testing.T, r *rig, n *node) {
-	limit := func(size any) {
-		out, err := exec.Command("prlimit", "--pid", strconv.Itoa(n.Process().Pid), fmt.Sprint("--fsize=", size, ":")).CombinedOutput()
-		require.NoError(t, err, "%s", out)
-	}
 	wal, err := os.Stat(filepath.Join(n.DataDir, "teamboard.db-wal"))
 	require.NoError(t, err)
-	r.bite(t, func() { limit(r.random.Int64N(wal.Size()/2 + 1)) })
-	limit("unlimited")
+	r.untilACallFails(t, func() { n.Limit(t, fmt.Sprintf("--fsize=%d:", r.random.Int64N(wal.Size()/2+1))) })
+	n.Limit(t, "--fsize=unlimited:")
+}
+
+// takeFilesAway moves the data folder away, and may put one with other files in its place.
+func takeFilesAway(t *testing.T, r *rig, n *node, replace bool) {
+	// A program that opened the files in the middle of this would mix the two folders, which no server can prevent.
+	r.foreignTurn.Lock()
+	defer r.foreignTurn.Unlock()
+	away := n.DataDir + ".away"
+	require.NoError(t, os.Rename(n.DataDir, away))
+	if replace {
+		require.NoError(t, os.Mkdir(n.DataDir, 0o700))
+		for _, name := range []string{"teamboard.db", "teamboard.db-wal", "teamboard.db-shm"} {
+			require.NoError(t, os.WriteFile(filepath.Join(n.DataDir, name), nil, 0o600))
+		}
+	}
+	r.untilACallFails(t, nil)
+	require.NoError(t, os.RemoveAll(n.DataDir))
+	require.NoError(t, os.Rename(away, n.DataDir))
+}
+
+func restartPostgres(t *testing.T, r *rig, _ *node) {
+	r.postgres.Stop(t)
+	r.postgres.Start(t)
+}
+
+func crashPostgres(t *testing.T, r *rig, _ *node) {
+	r.postgres.Crash(t)
+	r.postgres.Start(t)
+}
+
+func fillPostgresDisk(t *testing.T, r *rig, n *node) {
+	r.untilACallFails(t, func() { r.postgres.FillDisk(t) })
+	crashPostgres(t, r, n)
 }

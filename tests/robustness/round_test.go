@@ -36,7 +36,8 @@ type round struct {
 
 // play works a new team through the faults, and returns what happened.
 func play(t *testing.T, rig *rig, faults []fault) *history {
-	team := rig.nodes[0].NewTeamWith(t, args{"offline_after": 3600}, "writer1", "writer2", "writer3", "watcher", "steered", "peer", "claimer1", "claimer2")
+	team := rig.nodes[0].NewTeamWith(t, args{"offline_after": 3600},
+		"writer1", "writer2", "writer3", "watcher", "steered", "peer", "claimer1", "claimer2")
 	r := &round{t: t, rig: rig, team: team, began: time.Now()}
 	r.ctx, r.abort = context.WithCancel(t.Context())
 	defer r.running.Wait()
@@ -55,6 +56,13 @@ func play(t *testing.T, rig *rig, faults []fault) *history {
 	r.start("lead", team.Lead, createTask)
 	r.start("claimer1", team.Member("claimer1"), workOnTask)
 	r.start("claimer2", team.Member("claimer2"), workOnTask)
+	newTeam := func() *testbed.Team { return rig.nodes[0].NewTeamWith(t, args{"offline_after": 3600}, "ada") }
+	reviewed := newTeam()
+	r.start("reviewer", reviewed.Lead, reviewTask(reviewed))
+	metered := newTeam()
+	r.start("reporter", metered.Member("ada"), reportUsage(metered))
+	asking := newTeam()
+	r.start("asker", asking.Member("ada"), askTheUser(asking))
 
 	r.awaitProgress("the start")
 	for _, f := range faults {

@@ -39,12 +39,14 @@ func writeKey(c *client) bool {
 	} else {
 		op.call = c.now()
 		answer, op.outcome = c.try("write_blackboard", given)
-		if op.done = c.now(); op.outcome == unknown {
+		op.done = c.now()
+		if op.outcome == unknown {
 			op.done = never
 		}
 	}
 	code := c.expect("write_blackboard", answer, "version_conflict", "team_closed")
-	switch op.version = answer.Int("version"); code {
+	op.version = answer.Int("version")
+	switch code {
 	case "version_conflict":
 		op.outcome, op.version = conflicted, answer.Int("error.current_version")
 	case "team_closed":
@@ -58,11 +60,15 @@ func writeKey(c *client) bool {
 func writeBySQL(c *client) bool {
 	for !c.closing.Load() {
 		op := keyOp{span: span{c.now(), never}, key: c.anyKey(), write: true, value: c.unique(), outcome: unknown}
-		_, err := c.rig.foreign.ExecContext(c.ctx, `INSERT INTO board (team, key, value) VALUES ($1, $2, $3)`, c.caller.Team, op.key, op.value)
+		c.rig.foreignTurn.Lock()
+		_, err := c.rig.foreign.ExecContext(c.ctx, `INSERT INTO board (team, key, value) VALUES ($1, $2, $3)`,
+			c.caller.Team, op.key, op.value)
+		c.rig.foreignTurn.Unlock()
 		if err == nil {
 			op.outcome, op.done = succeeded, c.now()
 		}
-		if c.record(func(h *history) { h.keyOps = append(h.keyOps, op) }); err == nil {
+		c.record(func(h *history) { h.keyOps = append(h.keyOps, op) })
+		if err == nil {
 			c.progress.Add(1)
 			return true
 		}
@@ -136,7 +142,8 @@ func takeSteers(c *client) bool {
 		for _, s := range answer.List("steers") {
 			view.shown[s.Str("id")] = s.Str("body")
 		}
-		if c.record(func(h *history) { h.inbox = append(h.inbox, view) }); answer.Str("reason") == "closed" {
+		c.record(func(h *history) { h.inbox = append(h.inbox, view) })
+		if answer.Str("reason") == "closed" {
 			return false
 		}
 	}
@@ -167,7 +174,8 @@ func workOnTask(c *client) bool {
 	}
 	note := func(op taskOp) { c.record(func(h *history) { h.taskOps = append(h.taskOps, op) }) }
 	answer, code, during := c.write("task_claim", given, "task_taken", "invalid_argument")
-	switch op.span = during; {
+	op.span = during
+	switch {
 	case code == "team_closed" || answer.Str("reason") == "closed":
 		return false
 	case code == "task_taken":
@@ -177,14 +185,16 @@ func workOnTask(c *client) bool {
 	default:
 		op.task = answer.Str("task.id")
 	}
-	if note(op); code != "" {
+	note(op)
+	if code != "" {
 		return true
 	}
 	op.verb, given = complete, args{"task_id": op.task, "status": "completed"}
 	if c.random.IntN(4) == 0 {
 		op.verb, given = giveBack, args{"task_id": op.task, "status": "pending", "owner": "nobody"}
 	}
-	if _, code, op.span = c.write("task_update", given); code == "" {
+	_, code, op.span = c.write("task_update", given)
+	if code == "" {
 		note(op)
 	}
 	return code == ""

@@ -16,6 +16,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/teamboard/teamboard/internal/endpoint"
 )
 
 const (
@@ -41,6 +43,7 @@ func HTTP(client Client, address *url.URL, header http.Header) error {
 	client.In = withoutBOM(client.In)
 	r := newRelay(client)
 	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.Proxy = endpoint.Proxy
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
 	s := &httpServer{
 		address:   address.String(),

@@ -10,7 +10,10 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/endpoint"
 )
+
+var streamClient = endpoint.NewHTTPClient(0)
 
 // gap is the type of the change that stands for all that a broken stream may have missed.
 const gap = "gap"
@@ -42,7 +45,7 @@ func (c caller) stream(ctx context.Context, path string, handle func(changeType 
 		return err
 	}
 	req.Header.Set("Authorization", "Bearer "+c.client.Token)
-	resp, err := http.DefaultTransport.RoundTrip(req) // which follows no redirect
+	resp, err := streamClient.Do(req)
 	if err != nil {
 		return err
 	}

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/endpoint"
 	"github.com/teamboard/teamboard/internal/terminal"
 	"github.com/teamboard/teamboard/safewait"
 )
@@ -33,6 +35,9 @@ func exitForReason(reason safewait.Reason) error {
 	}
 	return nil
 }
+
+// restartPatience lets a command outlast a restart of the server.
+const restartPatience = 3 * time.Second
 
 type toolArgs = map[string]any
 
@@ -76,6 +81,7 @@ func personCommand(cmd *cobra.Command, run func(p *person, args []string) error)
 		if err != nil {
 			return err
 		}
+		c.HTTP = endpoint.NewHTTPClient(restartPatience)
 		p := &person{Client: c, ctx: cmd.Context(), cmd: cmd, teamWasTyped: teamWasTyped}
 		p.json, _ = cmd.Flags().GetBool("json")
 		p.OnRetry = func(cause error) { p.note("retrying: %s", cause.Error()) }

@@ -77,6 +77,7 @@ TEAMBOARD_NOTIFY takes several with spaces between. TEAMBOARD_NOTIFY_SECRET sign
 	flags.StringVar(&cfg.DB, "db", "", "a postgres:// URL, instead of SQLite in the data folder")
 	flags.StringVar(&cfg.DBDirect, "db-direct", "", "a postgres:// URL that leads past the pooler, if --db leads to one")
 	addHistoryFlag(flags, &cfg.History)
+	addQuotaFlag(flags, &cfg.TeamQuota)
 	flags.StringVar(&cfg.TLSCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM file")
 	flags.StringVar(&cfg.TLSKey, "tls-key", "", "the PEM file with that certificate's private key")
 	flags.Float64Var(&cfg.RateLimit, "rate-limit", 0, "writes a second that each member may make (default: no limit)")

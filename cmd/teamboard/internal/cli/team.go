@@ -165,7 +165,7 @@ func teamUpdateCommand() *cobra.Command {
 		p.useTeam(words)
 		args := p.flagArgs(teamSettings...)
 		if args["prompt"] == "" { // the server would take it as left out
-			return errors.New("a prompt can be replaced but not emptied: give the new text")
+			args["clear_prompt"] = true
 		}
 		if len(args) == 0 {
 			return errors.New("nothing to change: give --prompt or a setting (`teamboard team update --help` lists them)")
