@@ -1,7 +1,6 @@
 package blackboard
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -26,13 +25,15 @@ type Reads struct {
 
 	mu       sync.Mutex
 	unstored map[reader]map[string]Read // by key; the store may have stored some by now
+	// current is the revision at which a member was last found to know of every change to its stored reads.
+	current map[reader]int64
 }
 
 type reader struct{ team, member int64 }
 
 // NewReads returns the reads of a server's members.
 func NewReads(store *db.DB) *Reads {
-	return &Reads{store: store, unstored: map[reader]map[string]Read{}}
+	return &Reads{store: store, unstored: map[reader]map[string]Read{}, current: map[reader]int64{}}
 }
 
 // Read is what one member knows of one key.
@@ -112,6 +113,10 @@ func (r *Reads) waiting(who reader) []Read {
 	for key, read := range r.unstored[who] {
 		if db.Unstored[Read](r.store, read.Slot()) != read {
 			delete(r.unstored[who], key)
+			// It is among the stored reads now, and may not have been checked since it was made.
+			if r.current[who] > read.rev {
+				r.current[who] = read.rev
+			}
 			continue
 		}
 		reads = append(reads, read)
@@ -120,39 +125,6 @@ func (r *Reads) waiting(who reader) []Read {
 		delete(r.unstored, who)
 	}
 	return reads
-}
-
-// Changed returns up to limit of the keys that others have changed since the actor read them or was last told, by key.
-func Changed(tx *db.Tx, a *team.Actor, unstored []Read, limit int) []wire.ChangedKey {
-	changed := map[string]wire.ChangedKey{}
-	if a.HasReads {
-		scan := func(row db.Row) (c wire.ChangedKey) {
-			row.Scan(&c.Key, &c.ReadVersion, &c.Version)
-			return c
-		}
-		// Another's change is news. After the member's own write there is none, because that call's result had it.
-		const query = `SELECT r.key, r.version, CASE WHEN e.deleted THEN 0 ELSE e.version END
-			FROM reads r CROSS JOIN entries e
-			WHERE r.member_id = $2 AND e.team_id = $1 AND e.key = r.key
-				AND CASE WHEN e.deleted THEN 0 ELSE e.version END <> r.told AND e.actor <> $2`
-		for c := range db.Each(tx, scan, query, a.Team.ID, a.ID) {
-			changed[c.Key] = c
-		}
-	}
-	for _, read := range unstored {
-		delete(changed, read.key)
-		if read.rev == a.Head.Rev {
-			continue
-		}
-		var version, writer int64
-		tx.Row(`SELECT CASE WHEN deleted THEN 0 ELSE version END, actor FROM entries WHERE team_id = $1 AND key = $2`,
-			a.Team.ID, read.key).Scan(&version, &writer)
-		if version != read.told && writer != a.ID {
-			changed[read.key] = wire.ChangedKey{Key: read.key, ReadVersion: read.version, Version: version}
-		}
-	}
-	byKey := slices.SortedFunc(maps.Values(changed), func(a, b wire.ChangedKey) int { return cmp.Compare(a.Key, b.Key) })
-	return byKey[:min(len(byKey), limit)]
 }
 
 // Readers returns which version of a key each of up to limit current members has read, in the order that they joined.

@@ -35,7 +35,7 @@ func (c *call) readChangedKeys(tx *db.Tx) {
 	if !c.hearsOfChanges() {
 		return
 	}
-	changed := blackboard.Changed(tx, c.actor, c.unstoredReads, mostChangedKeys)
+	changed := c.service.reads.Changed(tx, c.actor, c.unstoredReads, mostChangedKeys)
 	c.outcome.changed = text.ChangedKeys{Keys: changed}
 	if c.wantsText() {
 		values := func(change wire.ChangedKey) (before, after string, found bool) {
