@@ -192,6 +192,7 @@ func TestBadProgramNamesTheCauseAndLosesNothing(t *testing.T) {
 			note := awaitStatus(t, team, "ada", "failed")
 			t.Log(note)
 			require.Contains(t, strings.ToLower(note), bad.note)
+			require.Contains(t, strings.ToLower(strings.Join(activity(team, "ada", "error"), "\n")), bad.note)
 			ada.awaitEnd()
 
 			send(team.Lead, "bob", "followup", "Still there?")

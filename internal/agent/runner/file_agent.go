@@ -95,7 +95,8 @@ func (f profileFile) startingPoint(name string) (Profile, error) {
 		return live, nil
 	}
 	if f.Command == nil {
-		return Profile{}, fmt.Errorf("%s speaks the protocol %q, not %q: use that, or give a command", base, live.Protocol, protocol)
+		const format = "%s speaks the protocol %q, not %q: use that, or give a command"
+		return Profile{}, fmt.Errorf(format, base, live.Protocol, protocol)
 	}
 	// A known program needs its own settings, whatever its profile is called.
 	if known := builtIns[filepath.Base(f.Command[0])]; known.Protocol == protocol {

@@ -59,6 +59,7 @@ func (r *run) converse(ctx context.Context, work Work) ending {
 		if ctx.Err() != nil {
 			return ending{stopped: true, between: true}
 		}
+		c.reporter.add(session.Failed, cause)
 		return ending{err: notStarted(errors.New(cause))}
 	}
 
@@ -77,6 +78,7 @@ func (c *conversation) afterLoss(err error) ending {
 	}
 	if _, final := errors.AsType[*failure](err); final {
 		c.closeProgram(nil)
+		c.reporter.add(session.Failed, err.Error())
 		return ending{err: err}
 	}
 	process := c.program.process

@@ -39,13 +39,14 @@ func textGuide(role wire.Role) string {
 	return "When your work is finished, call set_status with status done. " + rest
 }
 
+// liveGuide overrules the briefing's advice to wait in a tool, where each timeout costs a request to the model.
 func liveGuide(role wire.Role) string {
+	const rest = "Wherever the briefing says to sleep or wait for work, end your turn instead: that costs nothing. "
 	if role == wire.RoleLead {
-		return "While the team works, end your turn instead of waiting in a tool: that costs nothing, and you are prompted " +
-			"when a message comes, a member settles or the team stalls. To reach the user, use ask or send_message."
+		return rest + "You are prompted when a message comes, a member settles, or nobody is working. " +
+			"To reach the user, use ask or send_message."
 	}
-	return "When nothing is ready for you, end your turn instead of waiting in a tool: that costs nothing, " +
-		"and you are prompted when a message or a task comes. Set your status to done only if you expect no more work."
+	return rest + "You are prompted when a message or a task comes. Set your status to done only if you expect no more work."
 }
 
 func silenceText(after time.Duration) string {

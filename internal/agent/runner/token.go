@@ -37,7 +37,7 @@ func (m *member) makeToken(ctx context.Context) (*wire.TokenCreated, error) {
 			return made, err
 		}
 		if first {
-			m.log.Warn("waiting: the runner acts as the lead, who is held or paused. With the operator's token it would not wait")
+			m.log.Warn("waiting for the lead, who is held or paused. With the operator's token the runner would go on")
 		}
 		if !sleep(ctx, firstBackoff) {
 			return nil, context.Cause(ctx)
