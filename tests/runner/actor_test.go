@@ -216,7 +216,7 @@ func edit(path string) args {
 	return args{"kind": "edit", "title": "Edit", "locations": []args{{"path": path}}}
 }
 
-func teamTool(name string) args { return args{"kind": "other", "title": "teamboard_" + name} }
+func teamTool(name string) args { return args{"kind": "other", "title": "mcp__teamboard__" + name} }
 
 func (a *actor) newCallID() string {
 	a.calls++

@@ -72,8 +72,9 @@ func TestSteerThatEndsTheAgentsOwnWaitIsNotGivenAgain(t *testing.T) {
 
 	send(team.User, "ada", "steer", "Use tabs.")
 	require.Equal(t, "Use tabs.", wait.Result().Str("steers.0.body"))
+	ada.hearsNothing(aMoment)
 	ada.endTool(tool, "")
-	ada.hearsNothing(2 * aMoment)
+	ada.hearsNothing(aMoment)
 
 	t.Log("but it does stop a command that runs beside the wait")
 	ada.Call("ack_messages", args{"ids": wait.Result().Str("steers.0.id")})

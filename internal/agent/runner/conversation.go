@@ -18,10 +18,6 @@ const (
 	stopPatience = 10 * time.Second
 	// thinkingPatience takes its place while no tool runs. Some programs must let the model's request finish first.
 	thinkingPatience = 25 * time.Second
-
-	// receiptLag is how long a steer or a notice may still look undelivered after one of the team's tools
-	// has shown it. The server answers first and writes the receipt after.
-	receiptLag = 400 * time.Millisecond
 )
 
 // conversation is a live agent's turns in one process. One goroutine does all of it, but for gate and permit.
@@ -31,9 +27,8 @@ type conversation struct {
 	reporter  *reporter
 	questions questions
 
-	inTurn       bool
-	saved        bool
-	ownToolEnded time.Time // when the last of the team's tools returned
+	inTurn bool
+	saved  bool
 	// owed is what the runner has to say with the next text.
 	owed []string
 
@@ -139,13 +134,6 @@ func (c *conversation) takeTurn(ctx context.Context, selfStarted bool) error {
 // readMail returns the messages that have yet to be in a text.
 func (c *conversation) readMail(ctx context.Context) (mail, error) {
 	unheard := slices.Concat(slices.Collect(maps.Values(c.unheard))...)
-	found, err := readMail(ctx, c.agent, unheard)
-	unsettled := time.Until(c.ownToolEnded.Add(receiptLag))
-	hasUrgent := slices.ContainsFunc(found.messages, func(m client.Message) bool { return m.Mode != string(wire.ModeFollowup) })
-	if err != nil || unsettled <= 0 || !hasUrgent {
-		return found, err
-	}
-	sleep(ctx, unsettled)
 	return readMail(ctx, c.agent, unheard)
 }
 
@@ -178,10 +166,6 @@ func (c *conversation) record(ctx context.Context, event session.Event) error {
 	switch event.Kind {
 	case session.Said, session.ToolStarted, session.Failed:
 		c.reporter.add(event.Kind, event.Text)
-	case session.ToolEnded:
-		if event.Tool.Own {
-			c.ownToolEnded = time.Now()
-		}
 	case session.Used:
 		c.reporter.use(event.Usage)
 	case session.Heard:
