@@ -51,7 +51,7 @@ bench-agents: build
 lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
 	shellcheck $(SCRIPTS)
-	npm ci --ignore-scripts --no-audit --no-fund --loglevel error && npm run --silent lint
+	cd web && npm ci --ignore-scripts --no-audit --no-fund --loglevel error && npm run --silent lint
 
 # Not in CI: compiling everything twice more takes minutes.
 vet-other-systems:
