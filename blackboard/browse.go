@@ -14,12 +14,20 @@ func HasAtMost(tx *db.Tx, teamID int64, keys int64) bool {
 
 // KeysFrom yields in order up to limit keys that have a prefix, beginning at from.
 func KeysFrom(tx *db.Tx, teamID int64, prefix, from string, limit int) iter.Seq[string] {
-	scan := func(row db.Row) string {
-		var key string
-		row.Scan(&key)
-		return key
-	}
-	return db.Each(tx, scan, `SELECT key FROM entries
+	return db.Each(tx, scanKey, `SELECT key FROM entries
 		WHERE team_id = $1 AND key >= $2 AND key < $3 AND NOT deleted ORDER BY key LIMIT $4`,
 		teamID, from, db.PrefixEnd(prefix), limit)
+}
+
+// KeysBefore yields backwards up to limit keys that have a prefix and sort before another.
+func KeysBefore(tx *db.Tx, teamID int64, prefix, before string, limit int) iter.Seq[string] {
+	return db.Each(tx, scanKey, `SELECT key FROM entries
+		WHERE team_id = $1 AND key >= $2 AND key < $3 AND NOT deleted ORDER BY key DESC LIMIT $4`,
+		teamID, prefix, before, limit)
+}
+
+func scanKey(row db.Row) string {
+	var key string
+	row.Scan(&key)
+	return key
 }

@@ -24,3 +24,11 @@ func Versions(tx *db.Tx, teamID int64, key string, before int64, limit int) []wi
 			ORDER BY version DESC LIMIT $4) earlier
 		ORDER BY 1 DESC LIMIT $4`, teamID, key, cmp.Or(before, math.MaxInt64), limit)
 }
+
+// Deletion returns who deleted a key and when, with its last version. It reports false unless the key is deleted.
+func Deletion(tx *db.Tx, teamID int64, key string) (wire.Stamp, bool) {
+	s := wire.Stamp{Key: key}
+	deleted := tx.Row(`SELECT version, written_by, written_at FROM entries WHERE team_id = $1 AND key = $2 AND deleted`,
+		teamID, key).Scan(&s.Version, &s.WrittenBy, &s.WrittenAt)
+	return s, deleted
+}

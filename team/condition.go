@@ -1,6 +1,10 @@
 package team
 
-import "github.com/teamboard/teamboard/api/wire"
+import (
+	"slices"
+
+	"github.com/teamboard/teamboard/api/wire"
+)
 
 // Condition is the one word that says most about a member: its status, unless it is gone or only waits.
 type Condition string
@@ -16,15 +20,44 @@ const (
 	ConditionRemoved  = Condition(wire.MemberRemoved)
 	ConditionWaiting  = Condition(wire.PresenceWaiting)
 	ConditionOffline  = Condition(wire.PresenceOffline)
+	ConditionPaused   = Condition(wire.TeamPaused)
+	// ConditionStopped is that of a member whose team was closed before it had finished.
+	ConditionStopped Condition = "stopped"
 )
 
-// ConditionOf returns a member's condition.
-func ConditionOf(m *Member, at Whereabouts) Condition {
-	switch {
-	case m.Settled() != "":
+// precedence orders the conditions that can hold at once. Each hides those before it.
+var precedence = []Condition{
+	ConditionStarting, ConditionIdle, ConditionBusy, ConditionDone, ConditionWaiting,
+	ConditionBlocked, ConditionPaused, ConditionOffline, ConditionFailed, ConditionRemoved,
+}
+
+// Rank is higher for a condition that hides another.
+func (c Condition) Rank() int { return slices.Index(precedence, c) }
+
+// storedCondition goes by a member's row alone.
+func storedCondition(m *Member) Condition {
+	if m.Settled() != "" {
 		return Condition(m.Settled())
-	case at.Wait != nil && m.Status != wire.MemberBlocked:
-		return ConditionWaiting
 	}
 	return Condition(m.Status)
+}
+
+// Standing is a member and where it is.
+type Standing struct {
+	*Member
+	At        Whereabouts
+	Condition Condition
+}
+
+// Standing returns a member's standing.
+func (a *Attendance) Standing(m *Member) *Standing {
+	s := &Standing{Member: m, At: a.Of(m), Condition: storedCondition(m)}
+	switch {
+	case m.Settled() != "":
+	case a.team.ClosedAt != 0:
+		s.Condition = ConditionStopped
+	case s.At.Wait != nil && m.Status != wire.MemberBlocked:
+		s.Condition = ConditionWaiting
+	}
+	return s
 }

@@ -2,10 +2,13 @@ package team
 
 import (
 	"cmp"
+	"fmt"
 	"math"
+	"strings"
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/prose"
 )
 
 // The lists in this file have only ids. GetMessage decides which of those messages someone may read.
@@ -92,4 +95,39 @@ func CountReceipts(tx *db.Tx, team int64, id wire.MessageID) ReceiptCounts {
 		FROM receipts WHERE team_id = $1 AND message = $2`, team, id).
 		Scan(&c.All, &c.Delivered, &c.Consumed, &c.Replaced, &c.Undeliverable, &c.DeliveredAt, &c.ConsumedAt)
 	return c
+}
+
+// AwaitingAnswer completes "ada waits for …" for a member that waits for the reply to a message.
+func AwaitingAnswer(from string, id wire.MessageID) string {
+	return fmt.Sprintf("an answer from %s to %s", prose.Name(from), id)
+}
+
+// AwaitedFromUser returns the question to the user that a member is parked on, even one that the user
+// has acked. It is nil if there is none that the actor may see.
+func AwaitedFromUser(tx *db.Tx, a *Actor, asker *Standing) *Message {
+	if asker.At.Wait == nil {
+		return nil
+	}
+	// What a wait is for is stored only in words, which end with the id.
+	awaited := asker.At.Wait.Awaited
+	var id wire.MessageID
+	err := id.UnmarshalText([]byte(awaited[strings.LastIndex(awaited, " ")+1:]))
+	if err != nil || awaited != AwaitingAnswer(wire.NameUser, id) {
+		return nil
+	}
+	m, err := GetMessage(tx, a, id)
+	if err != nil || m.senderID != asker.ID || !m.AwaitsAnswer() || Reply(tx, a, m) != nil {
+		return nil
+	}
+	return m
+}
+
+// AnswersSince lists the replies to questions that were sent since a moment, those to the latest questions first.
+func AnswersSince(tx *db.Tx, team int64, since db.Time, limit int) []wire.MessageID {
+	return db.Column[wire.MessageID](tx, `SELECT m.number
+		FROM messages m /* INDEXED BY messages_replying */ CROSS JOIN messages q
+		WHERE m.team_id = $1 AND m.reply_to > 0 AND m.sent_at >= $2
+			AND q.team_id = $1 AND q.number = m.reply_to AND q.mode = 'question' AND q.sender_id <> m.sender_id
+			AND NOT EXISTS (SELECT 1 FROM receipts WHERE team_id = $1 AND message = m.number AND state = 'replaced')
+		ORDER BY m.reply_to DESC, m.number DESC LIMIT $3`, team, since, limit)
 }

@@ -1,6 +1,8 @@
 package team
 
 import (
+	"math"
+	"slices"
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
@@ -18,6 +20,8 @@ var (
 	SessionGrant = Grant{kind: "session", Life: 30 * 24 * time.Hour}
 	// LinkGrant is the code in a link that starts one session.
 	LinkGrant = Grant{kind: "link", Life: 15 * time.Minute}
+	// InvitationGrant is the same in a link for someone else, who may take longer to open it.
+	InvitationGrant = Grant{kind: LinkGrant.kind, Life: 24 * time.Hour}
 )
 
 // mostGrants is how many of one kind a token has. One more ends the oldest.
@@ -50,4 +54,10 @@ func (g Grant) Redeem(tx *db.Tx, hash string) (Token, bool) {
 // WithdrawGrant ends the grant with this hash, and reports whether there was one.
 func WithdrawGrant(tx *db.Tx, hash string) bool {
 	return tx.Affected(`DELETE FROM sessions WHERE hash = $1`, hash) > 0
+}
+
+// Viewers returns the working viewer tokens that are for this team alone.
+func Viewers(tx *db.Tx, team int64) []wire.TokenInfo {
+	isOther := func(t wire.TokenInfo) bool { return t.Kind != wire.KindViewer }
+	return slices.DeleteFunc(Tokens(tx, team, false, 0, math.MaxInt32), isOther)
 }

@@ -2,6 +2,8 @@ package team
 
 import (
 	"cmp"
+	"slices"
+	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
@@ -10,35 +12,37 @@ import (
 // Period is a stretch of a member's past. It has not ended if To is 0.
 type Period struct {
 	Condition Condition
-	Awaited   string // for a wait
+	Reason    string // what it waited for, or why it was blocked or failed
 	From, To  db.Time
 }
 
-// CreatedAt returns when a team was made.
-func CreatedAt(tx *db.Tx, team int64) db.Time {
-	return db.Time(tx.Int(`SELECT created_at FROM teams WHERE id = $1`, team))
+// RemovedSince returns the members that were still in the team at a moment, and have been removed.
+func RemovedSince(tx *db.Tx, team int64, since db.Time) []*Member {
+	return db.All(tx, scanMember, selectMembers+`WHERE team_id = $1 AND status = 'removed' AND changed_at >= $2
+		ORDER BY id`, team, since)
 }
 
-// StatusPeriods returns what a member has been since a moment, newest first, from at most limit of its changes.
-func StatusPeriods(tx *db.Tx, team int64, m *Member, since db.Time, limit int) []Period {
+// StatusPeriods returns what a member has been since a moment, newest first.
+// It reads at most limit changes, and reports whether that was too few.
+func StatusPeriods(tx *db.Tx, team int64, m *Member, since db.Time, limit int) (periods []Period, cut bool) {
 	scan := func(row db.Row) Period {
 		var p Period
 		var then Member
 		var offline int
-		row.Scan(&p.From, &then.Status, &offline)
+		row.Scan(&p.From, &then.Status, &offline, &p.Reason)
 		then.Offline = offline != 0
-		p.Condition = ConditionOf(&then, Whereabouts{})
+		p.Condition = storedCondition(&then)
 		return p
 	}
-	changes := db.Each(tx, scan, `SELECT at, detail, number FROM log /* INDEXED BY log_of_members */
+	changes := db.Each(tx, scan, `SELECT at, detail, number, note FROM log /* INDEXED BY log_of_members */
 		WHERE team_id = $1 AND member_id = $2 AND substr(type, 1, 3) = 'mem' ORDER BY rev DESC LIMIT $3`,
 		team, m.ID, limit)
 
-	var periods []Period
 	var until db.Time
+	read := 0
 	for p := range changes {
 		last := len(periods) - 1
-		if last >= 0 && periods[last].Condition == p.Condition {
+		if last >= 0 && periods[last].Condition == p.Condition && periods[last].Reason == p.Reason {
 			periods[last].From = p.From
 		} else {
 			p.To = until
@@ -46,20 +50,101 @@ func StatusPeriods(tx *db.Tx, team int64, m *Member, since db.Time, limit int) [
 		}
 		until = p.From
 		if until <= since {
-			break
+			return periods, false
 		}
+		read++
 	}
 	if periods == nil {
 		// Its last change is older than the kept history.
-		return []Period{{Condition: ConditionOf(m, Whereabouts{})}}
+		changedAt := db.Time(tx.Int(`SELECT changed_at FROM members WHERE id = $1`, m.ID))
+		return []Period{{Condition: storedCondition(m), From: changedAt}}, false
 	}
-	return periods
+	return periods, read == limit
 }
 
-// WaitPeriods returns by member the stored waits that ended after a moment, the latest limit of them.
+// isPauseOrder is the SQL condition that the message m began or ended a pause.
+const isPauseOrder = ` m.message_type IN ('pause', 'resume') AND m.addressee = '*' AND m.source IN ('user', 'system') `
+
+// IsPauseOrder reports whether the message began or ended a pause.
+func (m *Message) IsPauseOrder() bool {
+	fromAuthority := m.Source == wire.SourceUser || m.Source == wire.SourceSystem
+	return (m.Type == typePause || m.Type == typeResume) && m.To == wire.NameEveryone && fromAuthority
+}
+
+// PausePeriods returns the team's pauses since a moment, newest first.
+func PausePeriods(tx *db.Tx, t *Team, since db.Time) []Period {
+	type order struct {
+		at      db.Time
+		resumes bool
+	}
+	scan := func(row db.Row) order {
+		var o order
+		row.Scan(&o.at, &o.resumes)
+		return o
+	}
+	orders := db.Each(tx, scan, `SELECT m.sent_at, m.message_type = 'resume'
+		FROM messages m /* INDEXED BY messages_of_pauses */
+		WHERE m.team_id = $1 AND`+isPauseOrder+`ORDER BY m.number DESC`, t.ID)
+
+	var pauses []Period
+	if t.PausedAt != 0 {
+		pauses = append(pauses, Period{Condition: ConditionPaused, From: t.PausedAt})
+	}
+	var resumedAt db.Time
+	for o := range orders {
+		if o.resumes {
+			resumedAt = o.at
+		} else if resumedAt != 0 {
+			pauses = append(pauses, Period{Condition: ConditionPaused, From: o.at, To: resumedAt})
+			resumedAt = 0
+		}
+		if o.at <= since {
+			break
+		}
+	}
+	return pauses
+}
+
+// TimeSpent sums up, by condition, how much of the time between two moments some periods cover.
+// Where they overlap, the condition of the highest rank counts.
+func TimeSpent(periods []Period, from, to db.Time) map[Condition]time.Duration {
+	type edge struct {
+		at        db.Time
+		condition Condition
+		change    int
+	}
+	var edges []edge
+	for _, p := range periods {
+		start := max(p.From, from)
+		end := min(cmp.Or(p.To, to), to)
+		if start < end {
+			edges = append(edges, edge{start, p.Condition, 1}, edge{end, p.Condition, -1})
+		}
+	}
+	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.at, b.at) })
+
+	spent := map[Condition]time.Duration{}
+	holding := map[Condition]int{}
+	for _, e := range edges {
+		for _, condition := range slices.Backward(precedence) {
+			if holding[condition] > 0 {
+				spent[condition] += e.at.Sub(from)
+				break
+			}
+		}
+		holding[e.condition] += e.change
+		from = e.at
+	}
+	return spent
+}
+
+// WaitPeriods returns by member the stored waits that ended after a moment, the latest limit of them,
+// and whether there were more.
 // Waits are stored late, so one that is stored as parked may have just ended. It is given the end until,
 // and Attendance knows whether it goes on.
-func WaitPeriods(tx *db.Tx, team int64, since, until db.Time, limit int) map[int64][]Period {
+func WaitPeriods(tx *db.Tx, team int64, since, until db.Time, limit int) (
+	byMember map[int64][]Period, cut bool,
+) {
 	const selectWaits = `SELECT member_id, began_at, ended_at, substr(awaited, 1, 200) FROM waits
 		WHERE team_id = $1 AND kind <> 'tool' AND `
 	type wait struct {
@@ -68,18 +153,20 @@ func WaitPeriods(tx *db.Tx, team int64, since, until db.Time, limit int) map[int
 	}
 	scan := func(row db.Row) wait {
 		w := wait{Period: Period{Condition: ConditionWaiting}}
-		row.Scan(&w.member, &w.From, &w.To, &w.Awaited)
+		row.Scan(&w.member, &w.From, &w.To, &w.Reason)
 		w.To = cmp.Or(w.To, until)
 		return w
 	}
 	waits := db.Each(tx, scan, selectWaits+`ended_at = 0 UNION ALL
 		SELECT * FROM (`+selectWaits+`ended_at > $2 ORDER BY ended_at DESC LIMIT $3) ended`, team, since, limit)
 
-	byMember := map[int64][]Period{}
+	byMember = map[int64][]Period{}
+	read := 0
 	for w := range waits {
+		read++
 		byMember[w.member] = append(byMember[w.member], w.Period)
 	}
-	return byMember
+	return byMember, read >= limit
 }
 
 // SentSteer is a steer from a person or an agent, as one recipient got it.
@@ -103,7 +190,8 @@ func SteersSince(tx *db.Tx, a *Actor, since db.Time, limit int) (steers []SentSt
 		row.Scan(&r.ID, &r.From, &r.Recipient, &r.At, &r.sender, &r.isSteer)
 		return r
 	}
-	receipts := db.Each(tx, scan, `SELECT m.number, m.sender, r.member_id, m.sent_at, m.sender_id, m.mode = 'steer'
+	receipts := db.Each(tx, scan, `SELECT m.number, m.sender, r.member_id, m.sent_at, m.sender_id,
+			m.mode = 'steer' AND NOT (`+isPauseOrder+`)
 		FROM receipts r /* INDEXED BY receipts_by_message */ CROSS JOIN messages m
 		WHERE r.team_id = $1 AND m.team_id = $1 AND m.number = r.message ORDER BY r.message DESC LIMIT $2`,
 		a.Team.ID, limit)

@@ -66,3 +66,21 @@ func KeysSince(tx *db.Tx, team int64, since db.Time, limit int) (changes []*Chan
 
 // IsMajor reports whether a change to a task gave it another status or owner.
 func (c *Change) IsMajor() bool { return c.weight == major }
+
+// KeptFrom returns the time of the oldest change in the log, or 0 if nothing has been pruned.
+func KeptFrom(tx *db.Tx, team int64) db.Time {
+	var rev int64
+	var at db.Time
+	tx.Row(`SELECT rev, at FROM log WHERE team_id = $1 ORDER BY rev LIMIT 1`, team).Scan(&rev, &at)
+	if rev == 1 {
+		return 0
+	}
+	return at
+}
+
+// NoteAt returns the start of the note with which a member became blocked or failed at a revision.
+func NoteAt(tx *db.Tx, team, rev int64) string {
+	var note string
+	tx.Row(`SELECT note FROM log WHERE team_id = $1 AND rev = $2`, team, rev).Scan(&note)
+	return note
+}

@@ -21,23 +21,28 @@ var feedTopics = map[string]string{
 
 type feed struct {
 	Events []event
-	Before int64 // where the next page starts, or 0
+	Pager  pager
+	// KeptFrom is when the log begins, if this is its last page and older changes have been pruned.
+	KeptFrom db.Time
 }
 
-// event is a change as a sentence: Who Did What, then Detail.
+// event is a change as a sentence: Who Did What After, then Detail.
 type event struct {
 	Rev                  int64
 	At                   db.Time
 	Icon                 string
 	Who, Did, What, Link string
-	Detail               string
+	After, Detail        string
 }
 
 func (v *visit) readFeed(tx *db.Tx, q watch.Lookback) feed {
 	end := v.actor.Head.Rev + 1
 	q.Before = min(cmp.Or(q.Before, end), end)
 	changes, next := watch.Recent(tx, v.Team.ID, q)
-	f := feed{Before: next}
+	f := feed{Pager: v.pagerByAge("changes", next)}
+	if next == 0 {
+		f.KeptFrom = watch.KeptFrom(tx, v.Team.ID)
+	}
 	for _, c := range changes {
 		if v.actor.MaySeeChange(tx, c) {
 			f.Events = append(f.Events, v.describe(tx, c))
@@ -47,7 +52,7 @@ func (v *visit) readFeed(tx *db.Tx, q watch.Lookback) feed {
 }
 
 func (v *visit) describe(tx *db.Tx, c *watch.Change) event {
-	e := event{Rev: c.Rev, At: c.At, Icon: c.Topic(), Who: person(c.By)}
+	e := event{Rev: c.Rev, At: c.At, Icon: c.Topic(), Who: v.Person(c.By)}
 	_, verb, _ := strings.Cut(c.Type, ".")
 	switch c.Topic() {
 	case watch.Key:
@@ -55,12 +60,15 @@ func (v *visit) describe(tx *db.Tx, c *watch.Change) event {
 	case watch.Task:
 		v.describeTask(tx, &e, c, verb)
 	case watch.Member:
-		v.describeMember(&e, c, verb)
+		v.describeMember(tx, &e, c, verb)
 	case watch.Message:
 		v.describeMessage(tx, &e, c, verb)
 	default:
-		e.Icon = "closed"
-		e.Did = "closed the team"
+		e.Icon = verb
+		e.Did = verb + " the team"
+		if c.Type == "team.finished" {
+			e.Did = "called the work finished"
+		}
 	}
 	return e
 }
@@ -71,12 +79,13 @@ func (v *visit) describeKey(e *event, c *watch.Change, verb string) {
 		e.Did = verb
 	}
 	e.What = c.Name
-	e.Link = v.KeyLink(c.Name)
+	e.Link = v.KeyLink(c.Name, "version", c.Number)
 	e.Detail = firstLine(c.Detail)
 }
 
 var taskVerbs = map[wire.TaskStatus]string{
 	wire.TaskInProgress: "started",
+	wire.TaskInReview:   "submitted",
 	wire.TaskCompleted:  "completed",
 	wire.TaskFailed:     "failed",
 	wire.TaskCancelled:  "cancelled",
@@ -84,16 +93,27 @@ var taskVerbs = map[wire.TaskStatus]string{
 
 func (v *visit) describeTask(tx *db.Tx, e *event, c *watch.Change, verb string) {
 	id := wire.TaskID(c.Number)
-	e.Did = verb
-	if verb != "created" && c.IsMajor() {
-		e.Did = cmp.Or(taskVerbs[wire.TaskStatus(c.Detail)], verb)
-	}
+	status := wire.TaskStatus(c.Detail)
 	e.What = id.String()
 	e.Link = v.Link("tasks", id)
 	e.Detail = task.GetBrief(tx, v.Team.ID, id).Subject
+	switch {
+	case verb == "created" || !c.IsMajor():
+		e.Did = verb
+	case status == wire.TaskPending && c.MemberID == 0:
+		e.Did = "put"
+		e.After = "back for anyone to claim"
+	case status == wire.TaskPending || status == wire.TaskInProgress && c.MemberID != c.Actor:
+		e.Did = "gave"
+		if owner := team.GetMember(tx, c.MemberID); owner != nil {
+			e.After = "to " + v.Person(owner.Name)
+		}
+	default:
+		e.Did = cmp.Or(taskVerbs[status], verb)
+	}
 }
 
-func (v *visit) describeMember(e *event, c *watch.Change, verb string) {
+func (v *visit) describeMember(tx *db.Tx, e *event, c *watch.Change, verb string) {
 	if verb == "added" || verb == "removed" {
 		e.Did = verb
 		e.What = c.Name
@@ -101,6 +121,7 @@ func (v *visit) describeMember(e *event, c *watch.Change, verb string) {
 		return
 	}
 	e.Who = c.Name
+	e.Detail = watch.NoteAt(tx, v.Team.ID, c.Rev)
 	switch {
 	case verb == "status" && wire.MemberStatus(c.Detail) == wire.MemberFailed:
 		e.Did = "has failed"
@@ -126,27 +147,21 @@ func (v *visit) describeMessage(tx *db.Tx, e *event, c *watch.Change, verb strin
 		e.Did = "no longer has"
 		e.Detail = verb
 	default:
-		e.Did = "sent " + c.Detail
-		if c.By == wire.NameSystem {
-			e.Did = "sent notice"
-		}
-		e.Detail = "to " + person(c.Name)
-		m, err := team.GetMessage(tx, v.actor, id)
-		if err == nil { // it may have been pruned
-			e.Detail = "to " + person(m.To)
-		}
+		v.describeSending(tx, e, c)
 	}
 }
 
-// person is a sender or recipient as the user would say it.
-func person(name string) string {
-	switch name {
-	case wire.NameUser:
-		return "you"
-	case wire.NameEveryone:
-		return "everyone"
-	case wire.NameSystem:
-		return "teamboard"
+func (v *visit) describeSending(tx *db.Tx, e *event, c *watch.Change) {
+	e.Did = "sent " + c.Detail
+	e.After = "to " + v.Person(c.Name)
+	m, err := team.GetMessage(tx, v.actor, wire.MessageID(c.Number))
+	if err != nil {
+		return // it has been pruned
 	}
-	return name
+	if m.IsPauseOrder() {
+		*e = event{Rev: e.Rev, At: e.At, Icon: "paused", Who: e.Who, Did: m.Type + "d the team"}
+		return
+	}
+	e.Did = "sent " + kindOf(m)
+	e.After = "to " + v.Person(m.To)
 }

@@ -12,11 +12,13 @@ import (
 )
 
 const (
-	mostNodes = 150
-	mostEdges = 600
+	mostNodes = 300
+	mostEdges = 1000
+	// mostNodesWithPast is the size beyond which dependencies that no longer hold are left out.
+	mostNodesWithPast = 100
 
 	// In pixels.
-	nodeWidth, nodeHeight = 196, 62
+	nodeWidth, nodeHeight = 208, 96
 	columnGap, rowGap     = 46, 20
 )
 
@@ -27,7 +29,7 @@ type graph struct {
 	Edges         []edge
 	Width, Height int
 	Focus         wire.TaskID
-	Cut           bool // there is more than was drawn
+	LeftOut       int // dependencies
 }
 
 type node struct {
@@ -44,11 +46,10 @@ type edge struct {
 	Open bool // the blocker still holds the task up
 }
 
-// readGraph draws the dependencies of one task, or with no focus of all, those of open tasks first.
+// readGraph draws the dependencies of one task, or with no focus of all. Those that still hold come first.
 func (v *visit) readGraph(tx *db.Tx, focus wire.TaskID) *graph {
-	g := &graph{visit: v, Focus: focus}
-	dependencies, cut := firstOf(task.Dependencies(tx, v.Team.ID, focus, mostEdges+1), mostEdges)
-	g.Cut = cut
+	dependencies, total := task.Dependencies(tx, v.Team.ID, focus, mostEdges)
+	g := &graph{visit: v, Focus: focus, LeftOut: total}
 	nodes := map[wire.TaskID]*node{}
 	find := func(id wire.TaskID) *node {
 		if nodes[id] == nil {
@@ -57,12 +58,16 @@ func (v *visit) readGraph(tx *db.Tx, focus wire.TaskID) *graph {
 		return nodes[id]
 	}
 	for _, d := range dependencies {
-		if len(nodes) >= mostNodes && (nodes[d.Task] == nil || nodes[d.Blocker] == nil) {
-			g.Cut = true
+		room := mostNodes
+		if !d.Holds {
+			room = mostNodesWithPast
+		}
+		if len(nodes) >= room && (nodes[d.Task] == nil || nodes[d.Blocker] == nil) {
 			continue
 		}
 		n := find(d.Task)
 		n.blockers = append(n.blockers, find(d.Blocker))
+		g.LeftOut--
 	}
 	g.Nodes = slices.SortedFunc(maps.Values(nodes), func(a, b *node) int { return cmp.Compare(a.ID, b.ID) })
 	g.layOut()
@@ -72,21 +77,25 @@ func (v *visit) readGraph(tx *db.Tx, focus wire.TaskID) *graph {
 func (g *graph) layOut() {
 	columns := map[int][]*node{}
 	for _, n := range g.Nodes {
-		columns[n.findColumn()] = append(columns[n.findColumn()], n)
+		column := n.findColumn()
+		columns[column] = append(columns[column], n)
 	}
 	for column := range len(columns) {
-		slices.SortStableFunc(columns[column], func(a, b *node) int { return cmp.Compare(a.wantedRow(), b.wantedRow()) })
+		nodes := columns[column]
+		slices.SortStableFunc(nodes, func(a, b *node) int { return cmp.Compare(a.wantedRow(), b.wantedRow()) })
 		free := 0
-		for _, n := range columns[column] {
+		for _, n := range nodes {
 			n.row = max(free, int(n.wantedRow()))
 			free = n.row + 1
-			n.X, n.Y = column*(nodeWidth+columnGap), rowGap/2+n.row*(nodeHeight+rowGap)
-			g.Width, g.Height = max(g.Width, n.X+nodeWidth), max(g.Height, n.Y+nodeHeight+rowGap)
+			n.X = column * (nodeWidth + columnGap)
+			n.Y = rowGap/2 + n.row*(nodeHeight+rowGap)
+			g.Width = max(g.Width, n.X+nodeWidth)
+			g.Height = max(g.Height, n.Y+nodeHeight+rowGap)
 		}
 	}
 	for _, n := range g.Nodes {
 		for _, blocker := range n.blockers {
-			g.Edges = append(g.Edges, edge{route(blocker, n), blocker.Blocks()})
+			g.Edges = append(g.Edges, edge{Path: route(blocker, n), Open: blocker.Blocks()})
 		}
 	}
 }

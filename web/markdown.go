@@ -19,9 +19,9 @@ import (
 const (
 	// A table's short rows are filled up, so a small text can ask for very many cells.
 	mostCells = 200_000
-	// Parsing a line takes time that can grow with the square of its length.
-	longestMarkdownLine = 8 << 10
-	mostHTML            = 1 << 20
+	// Each sign of markup can make the parser scan the rest of its line.
+	mostScanned = 1 << 28
+	mostHTML    = 1 << 20
 )
 
 // markdown has no parser for HTML, which so stays text.
@@ -40,16 +40,29 @@ func without(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedVa
 	return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return p.Value == unwanted })
 }
 
-func formatMarkdown(value string) (template.HTML, bool) {
-	lines, columns := 0, 0
-	for line := range strings.Lines(value) {
-		if lines, columns = lines+1, max(columns, strings.Count(line, "|")); lines*columns > mostCells || len(line) > longestMarkdownLine {
-			return "", false
-		}
+func formatMarkdown(value string) (html template.HTML, refusal string) {
+	const tooMuch = "it has too much markup to format"
+	if isTooCostly(value) {
+		return "", tooMuch
 	}
 	var out boundedBuffer
 	err := markdown.Convert([]byte(value), &out)
-	return template.HTML(out.text), err == nil
+	if err != nil {
+		return "", tooMuch
+	}
+	return template.HTML(out.text), ""
+}
+
+func isTooCostly(value string) bool {
+	var lines, columns, scanned int
+	for line := range strings.Lines(value) {
+		lines++
+		columns = max(columns, strings.Count(line, "|"))
+		for _, sign := range []string{"[", "<", ">", "*", "_", "~", "`", "- ", "+ ", ". ", ") "} {
+			scanned += strings.Count(line, sign) * len(line)
+		}
+	}
+	return lines*columns > mostCells || scanned > mostScanned
 }
 
 // boundedBuffer fails once it is full: a link can be defined once and used very often.
@@ -83,7 +96,7 @@ func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (
 		target, label = string(n.URL(source)), string(n.Label(source))
 	}
 	address, err := url.Parse(target)
-	live := err == nil && (address.Scheme == "mailto" || address.Host != "" && (address.Scheme == "http" || address.Scheme == "https"))
+	live := err == nil && isWebOrMail(address)
 	var out string
 	switch {
 	case entering && live:
@@ -95,4 +108,9 @@ func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (
 	}
 	_, err = w.WriteString(out)
 	return ast.WalkContinue, err
+}
+
+func isWebOrMail(address *url.URL) bool {
+	isWeb := address.Scheme == "http" || address.Scheme == "https"
+	return isWeb && address.Host != "" || address.Scheme == "mailto"
 }

@@ -9,8 +9,6 @@ import (
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
-	"github.com/teamboard/teamboard/internal/prose"
-	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
 )
 
@@ -32,109 +30,167 @@ type message struct {
 	// Anchor is its element's id. One message may be in several lists of a page.
 	Anchor string
 	Whole  bool
+	// isFinal marks the answer to a permission, which takes effect at once.
+	isFinal bool
 }
 
 // messages returns those of the messages that this person may see. Reading them delivers nothing.
-func (v *visit) messages(tx *db.Tx, list string, ids []wire.MessageID) (found []*message) {
+func (v *visit) messages(tx *db.Tx, list string, ids ...wire.MessageID) []*message {
+	var found []*message
 	for _, id := range ids {
-		if m, err := team.GetMessage(tx, v.actor, id); err == nil {
-			found = append(found, &message{visit: v, Message: m, Receipt: readReceipt(tx, v.Team.ID, m), Anchor: fmt.Sprint(list, "-", id)})
+		m, err := team.GetMessage(tx, v.actor, id)
+		if err != nil {
+			continue
 		}
+		receipt := readReceipt(tx, v.Team.ID, m)
+		one := &message{visit: v, Message: m, Receipt: receipt, Anchor: fmt.Sprint(list, "-", id)}
+		if m.ReplyTo != 0 && receipt.open > 0 {
+			question, err := team.GetMessage(tx, v.actor, m.ReplyTo)
+			one.isFinal = err == nil && question.Type == wire.TypePermission
+		}
+		found = append(found, one)
 	}
 	return found
 }
 
-// Kind is the mode, or "hold" or "notice".
-func (m *message) Kind() string {
+// kindOf is a message's mode, unless another word says more.
+func kindOf(m *team.Message) string {
 	switch {
 	case m.Hold:
 		return "hold"
 	case m.IsNotice():
 		return "notice"
+	case m.Mode == wire.ModeQuestion && m.Type == wire.TypePermission:
+		return m.Type
 	}
 	return string(m.Mode)
 }
 
-// Text is as much of the body as there is room for.
+// Kind is the word on its badge.
+func (m *message) Kind() string { return kindOf(m.Message) }
+
+// IsCut reports whether only the start of the body is shown. What waits for an answer is always shown whole.
+func (m *message) IsCut() bool {
+	return !m.Whole && !m.IsOpenQuestion() && clip(excerptLength, m.Body) != m.Body
+}
+
+// Text is as much of the body as is shown.
 func (m *message) Text() string {
-	if m.Whole {
-		return m.Body
+	if m.IsCut() {
+		return clip(excerptLength, m.Body)
 	}
-	return prose.Shorten(m.Body, excerptLength)
+	return m.Body
 }
 
 // ForUser reports whether it waits for the user to answer or dismiss it.
 func (m *message) ForUser() bool { return slices.Contains(m.Team.inbox, m.ID) }
 
-// CanReplace reports whether this person sent it, and some recipient has yet to consume it.
+// IsOpenQuestion reports whether it waits for the user's answer.
+func (m *message) IsOpenQuestion() bool { return m.AwaitsAnswer() && m.ForUser() }
+
+// permissionLabels words the options of a permission for their buttons.
+var permissionLabels = map[string]string{
+	wire.OptionAllow:  "Allow once",
+	wire.OptionAlways: "Always allow",
+	wire.OptionDeny:   "Deny",
+}
+
+// LabelOf returns the text of an option's button.
+func (m *message) LabelOf(option string) string {
+	if m.Type == wire.TypePermission {
+		return permissionLabels[option]
+	}
+	return reveal(option)
+}
+
+// CanReplace reports whether this person wrote it, and some recipient has yet to consume it.
 func (m *message) CanReplace() bool {
-	return m.Controls() && m.Source == wire.SourceUser && m.Receipt.open > 0
+	return m.Controls() && m.Source == wire.SourceUser && m.Receipt.open > 0 && !m.IsPauseOrder() && !m.isFinal
 }
 
 // CanReply reports whether its sender can be answered.
 func (m *message) CanReply() bool {
-	return m.Controls() && slices.ContainsFunc(m.Team.Members, func(sender *task.Standing) bool { return sender.Name == m.From }) && !m.IsNotice()
+	isSender := func(member *team.Standing) bool { return member.Name == m.From }
+	return m.Controls() && !m.IsNotice() && slices.ContainsFunc(m.Team.Members, isSender)
 }
 
 type messageList struct {
 	Messages []*message
-	Before   int64 // where the next page starts, or 0
+	Pager    pager
 	Composer composer
 }
 
-var messagesPage = &page{template: "messages", tab: "messages", load: func(v *visit, tx *db.Tx) (any, error) {
+var messagesPage = &page{template: "messages", tab: "messages", load: loadMessages}
+
+func loadMessages(v *visit, tx *db.Tx) (any, error) {
 	v.Title = "Messages"
-	before := v.number("before")
-	var ids []wire.MessageID
-	switch v.Param("show") {
-	case "inbox":
-		ids = slices.DeleteFunc(slices.Clone(v.Team.inbox), func(id wire.MessageID) bool { return before > 0 && int64(id) >= before })
-		slices.SortFunc(ids, func(a, b wire.MessageID) int { return cmp.Compare(b, a) })
-	case "unconsumed":
-		ids = team.UnconsumedSteers(tx, v.Team.ID, before, messagesPerPage+1)
-	default:
-		var of int64
-		if !v.actor.SeesAllMessages() {
-			of = v.actor.ID
-		}
-		if name := v.Param("member"); name != "" {
-			m, err := team.FindMember(tx, v.Team.ID, name)
-			if err != nil {
-				return nil, err
-			}
-			of = m.ID
-		}
-		ids = team.MessagesOf(tx, v.Team.ID, of, before, messagesPerPage+1)
+	ids, err := v.chooseMessages(tx, v.number("before"), messagesPerPage+1)
+	if err != nil {
+		return nil, err
 	}
 	ids, more := firstOf(ids, messagesPerPage)
-	list := messageList{Messages: v.messages(tx, "list", ids), Composer: composer{v, ""}}
+	var next int64
 	if more {
-		list.Before = int64(ids[len(ids)-1])
+		next = int64(ids[len(ids)-1])
 	}
-	return list, nil
-}}
-
-type thread struct {
-	Message    *message
-	Earlier    []*message
-	Replies    []*message
-	Recipients []recipient
+	return messageList{
+		Messages: v.messages(tx, "list", ids...),
+		Pager:    v.pagerByAge("messages", next),
+		Composer: composer{visit: v},
+	}, nil
 }
 
-var messagePage = &page{template: "message", tab: "messages", load: func(v *visit, tx *db.Tx) (any, error) {
+// chooseMessages lists the messages that the URL asks for, newest first.
+func (v *visit) chooseMessages(tx *db.Tx, before int64, limit int) ([]wire.MessageID, error) {
+	switch v.Param("show") {
+	case "inbox":
+		isNewer := func(id wire.MessageID) bool { return before > 0 && int64(id) >= before }
+		ids := slices.DeleteFunc(slices.Sorted(slices.Values(v.Team.inbox)), isNewer)
+		slices.Reverse(ids)
+		return ids, nil
+	case "unconsumed":
+		return team.UnconsumedSteers(tx, v.Team.ID, before, limit), nil
+	}
+	var of int64
+	if !v.actor.SeesAllMessages() {
+		of = v.actor.ID
+	}
+	if name := v.Param("member"); name != "" {
+		m, err := team.FindMember(tx, v.Team.ID, name)
+		if err != nil {
+			return nil, err
+		}
+		of = m.ID
+	}
+	return team.MessagesOf(tx, v.Team.ID, of, before, limit), nil
+}
+
+type thread struct {
+	Message     *message
+	Earlier     []*message
+	Replies     []*message
+	MoreReplies bool
+	Recipients  []recipient
+}
+
+var messagePage = &page{template: "message", tab: "messages", load: loadThread}
+
+func loadThread(v *visit, tx *db.Tx) (any, error) {
 	var id wire.MessageID
 	_ = id.UnmarshalText([]byte(api.PathValue(v.request, "id"))) // there is no message 0
-	found := v.messages(tx, "message", []wire.MessageID{id})
+	found := v.messages(tx, "message", id)
 	if found == nil {
 		return nil, fault.New(fault.NotFound, "There is no such message, or it is older than the kept history.")
 	}
 	v.Title = "Message " + id.String()
 	m := found[0]
 	m.Whole = true
+	replies, more := firstOf(team.RepliesTo(tx, v.Team.ID, id, messagesPerPage+1), messagesPerPage)
 	return thread{
-		Message:    m,
-		Earlier:    v.messages(tx, "earlier", []wire.MessageID{cmp.Or(m.ReplyTo, m.Replaces)}),
-		Replies:    v.messages(tx, "reply", team.RepliesTo(tx, v.Team.ID, id, messagesPerPage)),
-		Recipients: readRecipients(tx, v.Team.ID, m.Message),
+		Message:     m,
+		Earlier:     v.messages(tx, "earlier", cmp.Or(m.ReplyTo, m.Replaces)),
+		Replies:     v.messages(tx, "reply", replies...),
+		MoreReplies: more,
+		Recipients:  readRecipients(tx, v.Team.ID, m.Message),
 	}, nil
-}}
+}

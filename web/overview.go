@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/activity"
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/usage"
 	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
 	"github.com/teamboard/teamboard/watch"
@@ -12,60 +14,77 @@ import (
 
 const (
 	membersPerPage = 200
-	// mostUrgent is how many of one kind of thing that needs attention are shown.
-	mostUrgent = 3
 	// A larger team has its lanes only on the timeline's own page.
 	mostOverviewLanes = 12
+	overviewEvents    = 8
 	// shortName is how many bytes of a name fit the usual column.
 	shortName = 11
 )
 
 type overview struct {
-	Inbox, Unconsumed, Sent []*message
-	Troubled                []*task.Standing
-	// How many more there are of those.
-	MoreInbox, MoreTroubled int
-	MoreUnconsumed          bool
+	Needs          needs
+	Unconsumed     []*message
+	MoreUnconsumed bool
+	Sent           []*message
 
 	Members  []member
-	Next     int // how many members the next page skips, or 0
+	Pager    pager
 	Composer composer
-	Timeline *timeline
+	Lanes    *lanes
 	Feed     feed
 }
 
-var overviewPage = &page{template: "overview", tab: "overview", load: func(v *visit, tx *db.Tx) (any, error) {
-	t := v.Team
-	o := overview{Composer: composer{v, ""}, Feed: v.readFeed(tx, watch.Lookback{Topic: watch.Highlights, Limit: 8})}
-	inbox, _ := firstOf(t.inbox, mostUrgent)
-	o.Inbox, o.MoreInbox = v.messages(tx, "inbox", inbox), len(t.inbox)-len(inbox)
-	o.Troubled, _ = firstOf(t.Troubled, mostUrgent)
-	o.MoreTroubled = len(t.Troubled) - len(o.Troubled)
-	if t.ClosedAt == 0 {
-		var steers []wire.MessageID
-		steers, o.MoreUnconsumed = firstOf(team.UnconsumedSteers(tx, t.ID, 0, mostUrgent+1), mostUrgent)
-		o.Unconsumed = v.messages(tx, "open", steers)
-	}
-	o.Sent = v.messages(tx, "sent", team.SentBy(tx, t.userID, mostUrgent))
+// member is a row of the list of members.
+type member struct {
+	*team.Standing
+	Task         *task.Brief
+	Latest       wire.Activity // while it is busy
+	Usage        wire.Usage
+	NotListening string
+}
 
-	skip := int(min(v.number("skip"), int64(len(t.Members))))
-	shown, more := firstOf(t.Members[skip:], membersPerPage)
-	if more {
-		o.Next = skip + membersPerPage
+var overviewPage = &page{template: "overview", tab: "overview", load: loadOverview}
+
+func loadOverview(v *visit, tx *db.Tx) (any, error) {
+	t := v.Team
+	o := overview{
+		Needs:    v.readNeeds(tx, "inbox", wire.AlertStall, wire.AlertFinished),
+		Sent:     v.messages(tx, "sent", team.SentBy(tx, team.UserID(tx, t.ID), mostUrgent)...),
+		Composer: composer{visit: v},
+		Feed:     v.readFeed(tx, watch.Lookback{Topic: watch.Highlights, Limit: overviewEvents}),
 	}
-	current := task.CurrentBriefs(tx, t.ID)
-	for _, m := range shown {
-		o.Members = append(o.Members, member{Standing: m, Task: current[m.ID]})
+	if t.ClosedAt == 0 {
+		steers, more := firstOf(team.UnconsumedSteers(tx, t.ID, 0, mostUrgent+1), mostUrgent)
+		o.Unconsumed = v.messages(tx, "open", steers...)
+		o.MoreUnconsumed = more
 	}
+	shown, pager := pageOf(v, t.Members, membersPerPage)
+	o.Members = v.readMembers(tx, shown)
+	o.Pager = pager
 	if len(t.Members) <= mostOverviewLanes {
-		o.Timeline = v.readTimeline(tx, t.Members)
+		o.Lanes = v.newLanes(tx)
+		o.Lanes.fill(tx, t.Members)
 	}
 	return o, nil
-}}
+}
 
-// Calm reports whether nothing needs attention.
-func (o overview) Calm() bool {
-	return len(o.Inbox)+len(o.Troubled)+len(o.Unconsumed) == 0
+func (v *visit) readMembers(tx *db.Tx, standings []*team.Standing) []member {
+	current := task.CurrentBriefs(tx, v.Team.ID)
+	used := usage.OfMembers(tx, v.Team.ID)
+	var latest map[int64]wire.Activity
+	if v.SeesActivity() {
+		latest = activity.LatestOfEach(tx, v.Team.ID)
+	}
+	var members []member
+	for _, m := range standings {
+		row := member{Standing: m, Task: current[m.ID], Usage: used[m.ID]}
+		_, row.NotListening = v.Team.present.Listening(m.Member)
+		if m.At.Working {
+			row.Latest = latest[m.ID]
+		}
+		members = append(members, row)
+	}
+	return members
 }
 
 // LongNames reports whether the members need a wider column to be told apart.

@@ -18,6 +18,8 @@ import (
 type page struct {
 	template string
 	tab      string
+	// isPart says that the content is sent bare, to be put into another page.
+	isPart bool
 	// prepare does what cannot be done in a snapshot.
 	prepare func(*visit) error
 	// load returns what the template shows.
@@ -31,38 +33,51 @@ var problemPage = &page{template: "problem"}
 
 // missingPage answers a mistyped address, which would otherwise get the API's JSON.
 var missingPage = &page{load: func(*visit, *db.Tx) (any, error) {
-	return nil, fault.New(fault.NotFound, "This team has no such page.")
+	return nil, fault.New(fault.NotFound, "There is no such page.")
 }}
 
-// execute renders "document", or "app", which is the part of it that a stream keeps up to date.
-func (p *page) execute(part string, v *visit) ([]byte, error) {
+// execute renders "document", "content", or "app", which is what a stream keeps up to date.
+func (p *page) execute(name string, v *visit) ([]byte, error) {
 	p.parse.Do(func() {
-		p.parsed = template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/parts/*.html", "templates/"+p.template+".html"))
+		empty := template.New("").Funcs(functions)
+		p.parsed = template.Must(empty.ParseFS(files, "templates/parts/*.html", "templates/"+p.template+".html"))
 	})
 	var out bytes.Buffer
-	err := p.parsed.ExecuteTemplate(&out, part, v)
+	err := p.parsed.ExecuteTemplate(&out, name, v)
 	return out.Bytes(), err
 }
 
 // fill reads all that a page shows from one snapshot.
 func (p *page) fill(v *visit) error {
-	if v.Tab = p.tab; p.prepare != nil {
-		if err := p.prepare(v); err != nil {
+	v.Tab = p.tab
+	if p.prepare != nil {
+		err := p.prepare(v)
+		if err != nil {
 			return err
 		}
 	}
-	return v.store.Read(v.request.Context(), func(tx *db.Tx) (err error) {
+	ctx := v.request.Context()
+	if v.actor != nil {
+		ctx = db.ForTeam(ctx, v.actor.Team.ID)
+	}
+	return v.store.Read(ctx, func(tx *db.Tx) error {
 		if v.actor != nil {
-			if err := v.actor.Refresh(tx); err != nil {
+			err := v.actor.Refresh(tx)
+			if err != nil {
 				return err
 			}
 			v.actor.ReloadTeam(tx)
-			v.Team = v.summarize(tx, v.actor)
+			v.summarize(tx)
 		}
-		v.Data, err = p.load(v, tx)
+		data, err := p.load(v, tx)
+		v.Data = data
 		v.Live = err == nil
 		return err
 	})
+}
+
+func accepts(r *http.Request, contentType string) bool {
+	return strings.Contains(r.Header.Get("Accept"), contentType)
 }
 
 func (d *Dashboard) servePage(p *page) http.HandlerFunc {
@@ -72,7 +87,7 @@ func (d *Dashboard) servePage(p *page) http.HandlerFunc {
 		if err == nil {
 			err = v.enter()
 		}
-		if strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
+		if accepts(r, "text/event-stream") {
 			if err == nil {
 				err = d.serveLive(w, p, v)
 			}
@@ -85,7 +100,7 @@ func (d *Dashboard) servePage(p *page) http.HandlerFunc {
 			err = p.fill(v)
 		}
 		switch {
-		case fault.Is(err, fault.Unauthenticated) && strings.Contains(r.Header.Get("Accept"), "text/html"):
+		case fault.Is(err, fault.Unauthenticated) && accepts(r, "text/html"):
 			http.Redirect(w, r, "/signin?next="+url.QueryEscape(r.URL.RequestURI()), http.StatusSeeOther)
 		case fault.Is(err, fault.Unauthenticated):
 			d.askToSignIn(w, r, http.StatusUnauthorized, signInForm{Next: r.URL.RequestURI()})
@@ -99,12 +114,17 @@ func (d *Dashboard) servePage(p *page) http.HandlerFunc {
 
 func (d *Dashboard) sendProblem(w http.ResponseWriter, v *visit, err error) {
 	status, e := api.Explain(err)
-	v.Title, v.Data = http.StatusText(status), e.Message
+	v.Title = http.StatusText(status)
+	v.Data = e.Message
 	sendDocument(w, status, problemPage, v)
 }
 
 func sendDocument(w http.ResponseWriter, status int, p *page, v *visit) {
-	document, err := p.execute("document", v)
+	name := "document"
+	if p.isPart {
+		name = "content"
+	}
+	document, err := p.execute(name, v)
 	if err != nil {
 		slog.Error("could not render a page", "page", p.template, "error", err)
 		http.Error(w, "The page could not be shown. The server's log has the cause.", http.StatusInternalServerError)

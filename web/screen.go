@@ -28,7 +28,8 @@ type screen struct {
 func (d *Dashboard) joinScreen(key screenKey) (s *screen, leave func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if s = d.screens[key]; s == nil {
+	s = d.screens[key]
+	if s == nil {
 		s = &screen{}
 		d.screens[key] = s
 	}
@@ -36,7 +37,8 @@ func (d *Dashboard) joinScreen(key screenKey) (s *screen, leave func()) {
 	return s, func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if s.streams--; s.streams == 0 {
+		s.streams--
+		if s.streams == 0 {
 			delete(d.screens, key)
 		}
 	}
@@ -59,13 +61,16 @@ func (s *screen) current(p *page, v visit) ([]byte, error) {
 	frame, err := render(p, &v)
 	v.pace.charge(time.Now(), time.Since(began))
 	if err == nil {
-		s.began, s.frame = began, frame
+		s.began = began
+		s.frame = frame
 	}
 	return frame, err
 }
 
 func render(p *page, v *visit) ([]byte, error) {
-	if err := p.fill(v); err != nil {
+	v.streaming = true
+	err := p.fill(v)
+	if err != nil {
 		return nil, err
 	}
 	html, err := p.execute("app", v)

@@ -7,95 +7,98 @@ import (
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/usage"
 	"github.com/teamboard/teamboard/task"
+	"github.com/teamboard/teamboard/team"
 )
 
-const (
-	cardsPerColumn = 20
-	cardsPerPage   = 120
-)
-
-type taskCard struct {
+// taskForm is the fields of a task that is edited, or with no id of a new one.
+type taskForm struct {
 	*visit
 	*task.Task
 }
 
-func (v *visit) cards(tasks []*task.Task) (cards []taskCard) {
-	for _, t := range tasks {
-		cards = append(cards, taskCard{v, t})
-	}
-	return cards
-}
-
-type column struct {
-	Status wire.TaskStatus
-	Count  int
-	Cards  []taskCard
-	More   bool
-	After  int64 // where the next page starts
-}
-
-type board struct {
-	Columns []column
-	Stale   []taskCard
-	Graph   *graph
-}
-
-var tasksPage = &page{template: "tasks", tab: "tasks", load: func(v *visit, tx *db.Tx) (any, error) {
-	v.Title = "Tasks"
-	var b board
-	if v.Param("view") == "graph" {
-		b.Graph = v.readGraph(tx, 0)
-		return b, nil
-	}
-	statuses, limit := wire.TaskPending.Choices(), cardsPerColumn
-	if only := v.Param("status"); slices.Contains(statuses, only) {
-		statuses, limit = []string{only}, cardsPerPage
-	}
-	for _, name := range statuses {
-		status := wire.TaskStatus(name)
-		c := column{Status: status, Count: v.Team.Tasks[status]}
-		if c.Count == 0 && len(statuses) > 1 && (status == wire.TaskFailed || status == wire.TaskCancelled) {
-			continue
-		}
-		tasks := slices.Collect(task.List(tx, v.Team.ID, task.Query{Deep: true, Status: status, After: wire.TaskID(v.number("after")), Limit: limit + 1}))
-		if tasks, c.More = firstOf(tasks, limit); c.More {
-			c.After = int64(tasks[limit-1].ID)
-		}
-		c.Cards = v.cards(tasks)
-		b.Columns = append(b.Columns, c)
-	}
-	b.Stale = v.cardsOf(tx, task.WithStaleInputs(tx, v.Team.ID, cardsPerColumn))
-	return b, nil
-}}
-
-func (v *visit) cardsOf(tx *db.Tx, ids []wire.TaskID) (cards []taskCard) {
-	for _, id := range ids {
-		if t, err := task.Get(tx, v.Team.ID, id); err == nil {
-			cards = append(cards, taskCard{v, t})
-		}
-	}
-	return cards
+// OwnerHasLeft reports whether the task's owner is none of the members to choose from.
+func (f taskForm) OwnerHasLeft() bool {
+	isOwner := func(m *team.Standing) bool { return m.Name == f.Owner }
+	return f.Owner != "" && !slices.ContainsFunc(f.Team.Members, isOwner)
 }
 
 type taskDetails struct {
 	*task.Task
-	Subtasks     []taskCard
-	MoreSubtasks bool
-	Graph        *graph
+	Form           taskForm
+	Keys           []input
+	Blockers       []*task.Brief
+	Dependents     []*task.Brief
+	MoreDependents bool
+	Subtasks       []taskCard
+	MoreSubtasks   bool
+	Graph          *graph
+	Changes        *changes
 }
 
-// IsStale reports whether an input has changed under the task.
-func (t taskDetails) IsStale(key string) bool { return slices.Contains(t.Stale, key) }
+// input is a key that a task rests on.
+type input struct {
+	Key string
+	// Changes leads to all that has changed in it under the task, if anything has.
+	Changes string
+}
 
-var taskPage = &page{template: "task", tab: "tasks", load: func(v *visit, tx *db.Tx) (any, error) {
+var taskPage = &page{template: "task", tab: "tasks", load: loadTask}
+
+func loadTask(v *visit, tx *db.Tx) (any, error) {
+	t, err := v.namedTask(tx)
+	if err != nil {
+		return nil, err
+	}
+	t.Usage = usage.OfTask(tx, v.Team.ID, t.ID)
+	v.Title = "Task " + t.ID.String()
+	d := taskDetails{
+		Task:     t,
+		Form:     taskForm{visit: v, Task: t},
+		Keys:     v.readInputs(tx, t),
+		Blockers: task.Blockers(tx, v.Team.ID, t.ID),
+		Graph:    v.readGraph(tx, t.ID),
+		Changes:  v.readChanges(tx, t, timeToColourPage),
+	}
+	d.Dependents, d.MoreDependents = firstOf(task.Dependents(tx, v.Team.ID, t.ID, cardsPerPage+1), cardsPerPage)
+	subtasks := slices.Collect(task.List(tx, v.Team.ID, task.Query{Parent: t.ID, Limit: cardsPerPage + 1}))
+	subtasks, d.MoreSubtasks = firstOf(subtasks, cardsPerPage)
+	d.Subtasks = v.cards(tx, subtasks)
+	return d, nil
+}
+
+// namedTask returns the task that the URL names.
+func (v *visit) namedTask(tx *db.Tx) (*task.Task, error) {
 	var id wire.TaskID
 	_ = id.UnmarshalText([]byte(api.PathValue(v.request, "id"))) // there is no task 0
 	t, err := task.Get(tx, v.Team.ID, id)
 	if err != nil {
 		return nil, fault.New(fault.NotFound, "This team has no such task.")
 	}
-	v.Title = "Task " + id.String()
-	subtasks, more := firstOf(slices.Collect(task.List(tx, v.Team.ID, task.Query{Parent: id, Limit: cardsPerPage + 1})), cardsPerPage)
-	return taskDetails{t, v.cards(subtasks), more, v.readGraph(tx, id)}, nil
-}}
+	return t, nil
+}
+
+func (v *visit) readInputs(tx *db.Tx, t *task.Task) []input {
+	var inputs []input
+	for _, key := range t.Inputs {
+		in := input{Key: key}
+		if slices.Contains(t.Stale, key) {
+			in.Changes = v.KeyLink(key, "view", asChanges)
+			if used, known := task.UsedVersion(tx, v.Team.ID, t.ID, key); known {
+				in.Changes = v.KeyLink(key, "view", asChanges, "from", used)
+			}
+		}
+		inputs = append(inputs, in)
+	}
+	return inputs
+}
+
+// briefs is a list of tasks, one to a line.
+type briefs struct {
+	*visit
+	Tasks []*task.Brief
+}
+
+// Briefs gives a template those tasks with their links.
+func (v *visit) Briefs(tasks []*task.Brief) briefs { return briefs{visit: v, Tasks: tasks} }

@@ -1,6 +1,8 @@
 package web
 
 import (
+	"cmp"
+	"iter"
 	"strings"
 
 	"github.com/teamboard/teamboard/blackboard"
@@ -42,35 +44,66 @@ func (v *visit) readTree(tx *db.Tx, place string) *branch {
 }
 
 func (t tree) open(folder *branch, depth int) {
-	children := t.list(folder.Path, folder.Path, depth)
+	children := t.listFrom(folder.Path, folder.Path, depth)
 	if len(children) > entriesPerFolder && strings.HasPrefix(t.place, folder.Path) {
-		if wanted := childOf(folder.Path, t.place, depth); wanted.Path >= children[entriesPerFolder].Path {
-			children, folder.Prev = t.list(folder.Path, wanted.Path, depth), t.With("at", children[0].Path)
+		wanted := childOf(folder.Path, t.place, depth)
+		if wanted.Path >= children[entriesPerFolder].Path {
+			children = t.listFrom(folder.Path, wanted.Path, depth)
+			folder.Prev = t.With("at", t.pageBefore(folder.Path, wanted.Path, depth))
 		}
 	}
-	var more bool
-	if folder.Children, more = firstOf(children, entriesPerFolder); more {
+	if len(children) > entriesPerFolder {
 		folder.Next = t.With("at", children[entriesPerFolder].Path)
 	}
+	folder.Children, _ = firstOf(children, entriesPerFolder)
 	for _, b := range folder.Children {
 		if !b.Folder {
-			b.Link, b.Current = t.With("key", b.Path, "version", "", "view", "", "edit", "", "before", ""), b.Path == t.Param("key")
-		} else if b.Link = t.With("at", b.Path); t.small || strings.HasPrefix(t.place, b.Path) {
+			b.Link = t.OtherKey(b.Path)
+			b.Current = b.Path == t.Param("key")
+			continue
+		}
+		b.Link = t.With("at", b.Path)
+		if t.small || strings.HasPrefix(t.place, b.Path) {
 			t.open(b, depth+1)
 		}
 	}
 }
 
-// list returns one more than a page of a folder's children, from a key on. It leaps over what is in subfolders.
-func (t tree) list(prefix, from string, depth int) (children []*branch) {
-	for leapt := true; leapt && len(children) <= entriesPerFolder; {
-		leapt = false
-		for key := range blackboard.KeysFrom(t.tx, t.Team.ID, prefix, from, entriesPerFolder+1-len(children)) {
+// listFrom returns one more than a page of a folder's children, from a key on.
+func (t tree) listFrom(prefix, from string, depth int) []*branch {
+	return list(prefix, depth, entriesPerFolder+1, func(subfolder string, limit int) iter.Seq[string] {
+		if subfolder != "" {
+			from = db.PrefixEnd(subfolder)
+		}
+		return blackboard.KeysFrom(t.tx, t.Team.ID, prefix, from, limit)
+	})
+}
+
+// pageBefore returns the child of a folder that starts the page which ends just before a key.
+func (t tree) pageBefore(prefix, key string, depth int) string {
+	backwards := list(prefix, depth, entriesPerFolder, func(subfolder string, limit int) iter.Seq[string] {
+		return blackboard.KeysBefore(t.tx, t.Team.ID, prefix, cmp.Or(subfolder, key), limit)
+	})
+	return backwards[len(backwards)-1].Path
+}
+
+// list collects up to limit children of a folder. To leap over what is in a subfolder, it asks for the keys past it.
+func list(prefix string, depth, limit int, keysPast func(subfolder string, limit int) iter.Seq[string]) []*branch {
+	var children []*branch
+	subfolder := ""
+	for len(children) < limit {
+		keys := keysPast(subfolder, limit-len(children))
+		subfolder = ""
+		for key := range keys {
 			child := childOf(prefix, key, depth)
-			if children = append(children, child); child.Folder {
-				from, leapt = db.PrefixEnd(child.Path), true
+			children = append(children, child)
+			if child.Folder {
+				subfolder = child.Path
 				break
 			}
+		}
+		if subfolder == "" {
+			break
 		}
 	}
 	return children

@@ -6,12 +6,15 @@ import (
 	"html/template"
 	"regexp"
 	"strings"
+
+	"github.com/teamboard/teamboard/internal/highlight"
 )
 
 // Ways to show a value.
 const (
 	asMarkdown = "markdown"
 	asJSON     = "json"
+	asCode     = "code"
 	asText     = "text"
 )
 
@@ -24,74 +27,84 @@ const (
 type shown struct {
 	Format string
 	HTML   template.HTML
-	// Refused is the format that was asked for and could not be given.
-	Refused string
+	// Refusal says why the value is shown as text, if it should have been formatted.
+	Refusal string
 }
 
 var markdownSign = regexp.MustCompile("(?m)^(#{1,6} |```|[-*] |\\|.*\\||> )|\\*\\*\\S.*\\*\\*|\\]\\(")
 
-// show formats a value as asked, or else as it looks.
+// guessFormat goes by the key's name where that says something, and else by how the value looks.
+func guessFormat(key, content string) string {
+	trimmed := strings.TrimSpace(content)
+	isStructure := strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[")
+	switch {
+	case isStructure && json.Valid([]byte(trimmed)):
+		return asJSON
+	case strings.HasSuffix(key, ".md"):
+		return asMarkdown
+	case highlight.OfFile(key).IsCode():
+		return asCode
+	case strings.HasSuffix(key, ".txt") || strings.HasSuffix(key, ".log"):
+		return asText
+	case markdownSign.MatchString(content[:min(len(content), 8<<10)]):
+		return asMarkdown
+	}
+	return asText
+}
+
+// show formats a value as asked, or else as it seems meant.
 func show(key, value, format string) shown {
-	asked := format
 	content := strings.TrimPrefix(value, "\ufeff")
-	switch trimmed := strings.TrimSpace(content); {
-	case format == asMarkdown || format == asJSON || format == asText:
-	case (strings.HasPrefix(trimmed, "{") || strings.HasPrefix(trimmed, "[")) && json.Valid([]byte(trimmed)):
-		format, asked = asJSON, ""
-	case strings.HasSuffix(key, ".md") || markdownSign.MatchString(content[:min(len(content), 8<<10)]):
-		format, asked = asMarkdown, ""
+	if format != asMarkdown && format != asJSON && format != asCode && format != asText {
+		format = guessFormat(key, content)
+	}
+	s := shown{Format: format}
+	switch {
+	case format == asText:
+	case len(content) > mostFormatted:
+		s.Refusal = "it is too large to format"
+	case format == asMarkdown:
+		s.HTML, s.Refusal = formatMarkdown(content)
+	case format == asJSON:
+		s.HTML, s.Refusal = formatJSON(content)
 	default:
-		format, asked = asText, ""
+		s.HTML = formatCode(highlight.OfFile(key), content)
 	}
-	if formatter := formatters[format]; formatter != nil && len(content) <= mostFormatted {
-		if html, ok := formatter(content); ok {
-			return shown{Format: format, HTML: html}
-		}
-	}
-	// HTML drops a line end that comes straight after <pre>.
-	s := shown{Format: asText, HTML: template.HTML("<pre>\n" + escape(value) + "</pre>")}
-	if asked != asText {
-		s.Refused = asked
+	if format == asText || s.Refusal != "" {
+		s.Format = asText
+		// HTML drops a line end that comes straight after <pre>.
+		s.HTML = template.HTML("<pre>\n" + escape(value) + "</pre>")
 	}
 	return s
 }
 
-var formatters = map[string]func(string) (template.HTML, bool){asMarkdown: formatMarkdown, asJSON: formatJSON}
-
-var jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*":?|[^\s"\[\]{},]+|[\s\[\]{},]+`)
-
-func formatJSON(value string) (template.HTML, bool) {
+func formatJSON(value string) (html template.HTML, refusal string) {
 	// Indenting takes space that grows with the square of the depth.
-	depth := 0
-	for _, token := range jsonToken.FindAllString(value, -1) {
-		if token[0] == '"' {
-			continue
-		}
-		for _, c := range token {
-			switch c {
-			case ']', '}':
-				depth--
-			case '[', '{':
-				if depth++; depth > deepestJSON {
-					return "", false
-				}
-			}
-		}
+	if isDeeperThan(value, deepestJSON) {
+		return "", "it is nested too deeply to format"
 	}
 	var indented bytes.Buffer
-	if json.Indent(&indented, []byte(strings.TrimSpace(value)), "", "  ") != nil {
-		return "", false
+	err := json.Indent(&indented, []byte(strings.TrimSpace(value)), "", "  ")
+	if err != nil {
+		return "", "it is not JSON"
 	}
-	return template.HTML("<pre>" + jsonToken.ReplaceAllStringFunc(indented.String(), func(token string) string {
-		class := "literal"
-		switch {
-		case strings.HasSuffix(token, `":`):
-			class = "name"
-		case token[0] == '"':
-			class = "string"
-		case strings.ContainsAny(token[:1], " \n[]{},"):
-			return token
+	return formatCode(highlight.Named("json"), indented.String()), ""
+}
+
+func isDeeperThan(value string, deepest int) bool {
+	tokens := json.NewDecoder(strings.NewReader(value))
+	tokens.UseNumber()
+	for depth := 0; depth <= deepest; {
+		token, err := tokens.Token()
+		if err != nil {
+			return false
 		}
-		return `<span class="json-` + class + `">` + escape(token) + `</span>`
-	}) + "</pre>"), true
+		switch token {
+		case json.Delim('['), json.Delim('{'):
+			depth++
+		case json.Delim(']'), json.Delim('}'):
+			depth--
+		}
+	}
+	return true
 }

@@ -15,10 +15,20 @@ func TestAValueIsShownAsItLooks(t *testing.T) {
 	} {
 		s := show("key", value, "")
 		require.Equal(t, format, s.Format, value)
-		require.Empty(t, s.Refused, value)
+		require.Empty(t, s.Refusal, value)
 	}
 	require.Equal(t, asMarkdown, show("notes.md", "plain", "").Format)
-	require.Equal(t, asJSON, show("key", "plain", asJSON).Refused)
+	require.Equal(t, "it is not JSON", show("key", "plain", asJSON).Refusal)
+}
+
+func TestCodeIsKnownByItsKeyAndALongParagraphIsStillMarkdown(t *testing.T) {
+	for key, value := range map[string]string{"src/app.py": "# Start\nimport os\n", "ci.yaml": "# CI\n- run: make\n"} {
+		s := show(key, value, "")
+		require.Equal(t, asCode, s.Format, key)
+		require.Contains(t, s.HTML, `<i class="comment">#`, key)
+	}
+	paragraph := strings.Repeat("A sentence with a **strong** word in it. ", 600)
+	require.Contains(t, show("notes.md", paragraph, "").HTML, "<strong>")
 }
 
 func TestMarkdownLinksOnlyToTheWebAndLoadsNothing(t *testing.T) {
@@ -52,11 +62,4 @@ func TestNoValueGrowsOutOfProportionWhenShown(t *testing.T) {
 			require.Less(t, len(show("key", value, format).HTML), 2<<20, name)
 		}
 	}
-}
-
-func TestADiffShowsAnAppendAsOneLineAndIsBounded(t *testing.T) {
-	d := compare(1, "one", "one\ntwo")
-	require.Equal(t, []hunk{{1, []diffLine{{"same", " ", "one"}, {"added", "+", "two"}}}}, d.Hunks)
-	d = compare(1, strings.Repeat("a\n", 3000), strings.Repeat("b\n", 3000))
-	require.Equal(t, []any{3000, 3000, true, mostDiffLines}, []any{d.Added, d.Removed, d.Cut, len(d.Hunks[0].Lines)})
 }

@@ -11,7 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/teamboard/teamboard/api"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/call"
+	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/team"
@@ -25,10 +27,13 @@ type visit struct {
 	query   url.Values
 	caller  *call.Caller // nil until signed in
 	actor   *team.Actor  // nil outside a team
+	// streaming says that the page is rendered as an update of one that is open.
+	streaming bool
 
 	Title string
 	Tab   string
 	Live  bool
+	Needs int // how many things wait for the user, in the team or outside one in all
 	Team  *summary
 	Data  any
 }
@@ -38,20 +43,37 @@ func (d *Dashboard) newVisit(r *http.Request, caller *call.Caller) *visit {
 }
 
 // enter finds the team that the URL names, if it names one.
-func (v *visit) enter() (err error) {
-	for _, text := range slices.Concat(append(slices.Collect(maps.Values(v.query)), []string{v.request.URL.Path})...) {
-		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-			return fault.Invalid("This address is garbled: it is not valid text.")
-		}
+func (v *visit) enter() error {
+	if isGarbled(v.request.URL.Path) || slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(v.query))...), isGarbled) {
+		return fault.Invalid("This address is garbled: it is not valid text.")
 	}
-	if name := api.PathValue(v.request, "team"); name != "" {
-		if v.actor, err = v.service.Actor(v.request.Context(), v.caller, name, v.caller.DefaultAs()); fault.Is(err, fault.NotFound) {
-			return fault.New(fault.NotFound, "There is no team %s that you can see.", prose.Name(name))
-		}
+	name := api.PathValue(v.request, "team")
+	if name == "" {
+		return nil
 	}
+	actor, err := v.service.Actor(v.request.Context(), v.caller, name, v.caller.DefaultAs())
+	if fault.Is(err, fault.NotFound) {
+		return fault.New(fault.NotFound, "There is no team %s that you can see.", prose.Name(name))
+	}
+	v.actor = actor
 	return err
 }
 
+func isGarbled(text string) bool { return !utf8.ValidString(text) || strings.ContainsRune(text, 0) }
+
+// within returns the same person's look at one team, for a page that shows several.
+func (v *visit) within(tx *db.Tx, t *team.Team) (*visit, error) {
+	actor, err := team.Resolve(tx, v.caller.Token, t.Handle(), v.caller.DefaultAs())
+	if err != nil {
+		return nil, err
+	}
+	inner := *v
+	inner.actor = actor
+	inner.summarize(tx)
+	return &inner, nil
+}
+
+// number returns a parameter of the URL, or 0 if it is no positive number.
 func (v *visit) number(name string) int64 {
 	n, _ := strconv.ParseInt(v.query.Get(name), 10, 64)
 	return max(n, 0)
@@ -60,17 +82,34 @@ func (v *visit) number(name string) int64 {
 // Notice is the line above every page, or "".
 func (v *visit) Notice() string { return v.notice }
 
-// Who is the kind of token that is signed in, or "".
-func (v *visit) Who() string {
-	if v.caller == nil {
-		return ""
-	}
-	return string(v.caller.Kind)
-}
+// SignedIn is false on the way in.
+func (v *visit) SignedIn() bool { return v.caller != nil }
+
+// IsUser reports whether this person is the teams' user, and not one who only reads.
+func (v *visit) IsUser() bool { return v.caller != nil && v.caller.Controls() }
 
 // Controls reports whether this person may change this team.
-func (v *visit) Controls() bool {
-	return v.caller != nil && v.caller.Controls() && v.Team != nil && v.Team.ClosedAt == 0
+func (v *visit) Controls() bool { return v.IsUser() && v.Team != nil && v.Team.ClosedAt == 0 }
+
+// User is what the page calls the user.
+func (v *visit) User() string {
+	if v.IsUser() {
+		return "you"
+	}
+	return "the user"
+}
+
+// Person is a sender or recipient as this person would say it.
+func (v *visit) Person(name string) string {
+	switch name {
+	case wire.NameUser:
+		return v.User()
+	case wire.NameEveryone:
+		return "everyone"
+	case wire.NameSystem:
+		return "teamboard"
+	}
+	return name
 }
 
 // Param returns a parameter of the URL.
@@ -78,14 +117,22 @@ func (v *visit) Param(name string) string { return v.query.Get(name) }
 
 // With returns this URL with other parameters, given as name, value, name, value. "" removes one.
 func (v *visit) With(pairs ...any) string {
-	query := maps.Clone(v.query)
+	return withQuery(v.request.URL.EscapedPath(), maps.Clone(v.query), pairs)
+}
+
+func withQuery(path string, query url.Values, pairs []any) string {
 	for pair := range slices.Chunk(pairs, 2) {
 		name, value := fmt.Sprint(pair[0]), fmt.Sprint(pair[1])
-		if query.Set(name, value); value == "" {
+		if value == "" {
 			query.Del(name)
+		} else {
+			query.Set(name, value)
 		}
 	}
-	return strings.TrimSuffix(v.request.URL.EscapedPath()+"?"+query.Encode(), "?")
+	if len(query) == 0 {
+		return path
+	}
+	return path + "?" + query.Encode()
 }
 
 // Link returns the path of a page of this team.
@@ -97,7 +144,8 @@ func (v *visit) Link(segments ...any) string {
 	return path
 }
 
-// KeyLink returns the path of a key's page.
-func (v *visit) KeyLink(key string) string {
-	return v.Team.Path + "/blackboard?key=" + strings.ReplaceAll(url.QueryEscape(key), "%2F", "/")
+// KeyLink returns the path of a key's page, with more parameters given as for With.
+func (v *visit) KeyLink(key string, pairs ...any) string {
+	link := withQuery(v.Link("blackboard"), url.Values{"key": {key}}, pairs)
+	return strings.ReplaceAll(link, "%2F", "/")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/teamboard/teamboard/internal/clock"
 	"github.com/teamboard/teamboard/internal/doze"
 	"github.com/teamboard/teamboard/internal/drop"
+	"github.com/teamboard/teamboard/internal/endpoint"
 	"github.com/teamboard/teamboard/internal/history"
 	"github.com/teamboard/teamboard/internal/notify"
 	"github.com/teamboard/teamboard/internal/quota"
@@ -81,8 +82,19 @@ func startParts(ctx context.Context, cfg Config) (*parts, error) {
 	api.Routes(p.router, p.service, p.Sleepers)
 	pages, endPages := context.WithCancel(context.Background())
 	p.endPages = endPages
-	web.New(pages, p.service, p.Config, cfg.Notice).Routes(p.router)
+	dashboard := web.New(pages, p.service, p.Config, cfg.Notice)
+	dashboard.DataFolder = unusualFolder(cfg)
+	dashboard.Routes(p.router)
 	return p, nil
+}
+
+// unusualFolder returns the data folder if a command would not find the operator's token without being told of it.
+func unusualFolder(cfg Config) string {
+	folder, err := filepath.Abs(cfg.Data)
+	if err != nil || folder == endpoint.DefaultData() || cfg.OperatorToken != "" {
+		return ""
+	}
+	return folder
 }
 
 func (p *parts) start(ctx context.Context, cfg Config) error {

@@ -149,7 +149,7 @@ func threadWait(c call.Context, id wire.MessageID) *call.Wait {
 			question = thread.AwaitsAnswer()
 			awaited = fmt.Sprintf("%s to take in %s", prose.Name(thread.To), id)
 			if question {
-				awaited = fmt.Sprintf("an answer from %s to %s", prose.Name(thread.To), id)
+				awaited = team.AwaitingAnswer(thread.To, id)
 			}
 		}
 		return call.Progress{Met: isOver(thread), Awaited: awaited}, nil

@@ -74,7 +74,8 @@ func (h tokenHolder) hiddenAt(place string) int {
 		return othersAffairs | showsToken
 	case byMember | byHarness:
 		// The dashboard shows a harness the lead's view.
-		if !strings.HasPrefix(place, "GET /teams/") {
+		isPage := strings.HasPrefix(place, "GET /teams/") || place == "GET /" || place == "GET /needs"
+		if !isPage {
 			return othersAffairs
 		}
 	}
@@ -148,16 +149,20 @@ var routeAccess = map[string]int{
 	"GET /v1/events":                     byTokens,
 	"POST /mcp":                          byTokens,
 	"GET /metrics":                       byOperator | byViewer,
-	"GET /":                              byTokens | showsPrompt,
-	"GET /teams/{team}":                  byReaders | showsPrompt | showsValue | showsTask | showsQuestion,
+	"GET /":                              byTokens | showsPrompt | showsQuestion,
+	"GET /needs":                         byTokens | showsQuestion,
+	"GET /teams/{team}":                  byReaders | showsPrompt | showsValue | showsTask | showsQuestion | showsActivity,
 	"GET /teams/{team}/members/ada":      byReaders | showsAdasInstructions | showsAdasMail,
-	"GET /teams/{team}/members/bob":      byReaders | showsBobsInstructions | showsBobsMail,
+	"GET /teams/{team}/members/bob":      byReaders | showsBobsInstructions | showsBobsMail | showsActivity,
 	"GET /teams/{team}/messages":         byReaders | showsMail,
 	"GET /teams/{team}/messages/m1":      byReaders | showsAdasMail,
 	"GET /teams/{team}/timeline":         byReaders | showsValue | showsTask,
 	"GET /teams/{team}/blackboard":       byReaders | showsValue,
 	"GET /teams/{team}/tasks":            byReaders | showsTask,
 	"GET /teams/{team}/tasks/t1":         byReaders | showsTask,
+	"GET /teams/{team}/tasks/t1/diff":    byReaders,
+	"GET /teams/{team}/recap":            byReaders,
+	"GET /teams/{team}/settings":         byOperator | showsPrompt,
 	"POST /v1/signin-links":              byTokens,
 }
 

@@ -1,18 +1,16 @@
-// Package dashboard_test drives the dashboard of the real binary in Chromium.
+// Package dashboard_test drives the dashboard of the real binary in Chromium, and its main flows in Firefox too.
 package dashboard_test
 
 import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
 	"github.com/teamboard/teamboard/internal/testbed"
@@ -22,81 +20,37 @@ type args = testbed.Args
 
 func TestMain(m *testing.M) { testbed.Main(m) }
 
-// chromium is one browser for all tests. Each has a profile of its own in it.
-var chromium struct {
-	once sync.Once
-	ctx  context.Context
-	err  error
-}
-
-// Rendering is heavy, so few tabs are open at a time.
-var turns = make(chan struct{}, 3)
-
-func browser(t *testing.T) context.Context {
-	path := testbed.Need(t, "chromium")
-	chromium.once.Do(func() {
-		options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-			chromedp.ExecPath(path), chromedp.NoFirstRun, chromedp.StartTimeout(4 * testbed.Patience), chromedp.WindowSize(1280, 800),
-			chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-			chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
-			chromedp.Flag("disable-sync", true), chromedp.Flag("disable-quic", true),
-		})
-		allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
-		testbed.AtExit(release)
-		chromium.ctx, _ = chromedp.NewContext(allocator)
-		chromium.err = chromedp.Do(chromium.ctx)
-	})
-	require.NoError(t, chromium.err)
-	return chromium.ctx
+// driver is what differs between the browsers.
+type driver interface {
+	navigate(ctx context.Context, url string) error
+	evaluate(ctx context.Context, code string) (any, error)
+	clickAt(ctx context.Context, x, y float64) error
 }
 
 // tab is a person's browser. The test fails if its console shows an error that was not expected.
 type tab struct {
-	t   *testing.T
-	ctx context.Context
-	url string
+	t      *testing.T
+	ctx    context.Context
+	url    string
+	driver driver
 
 	mu       sync.Mutex
 	errors   []string
 	expected []string
 }
 
-func newTab(t *testing.T, url string) *tab {
-	parent := browser(t)
-	turns <- struct{}{}
-	ctx, closeTab := chromedp.NewContext(parent, chromedp.WithNewBrowserContext())
-	b := &tab{t: t, ctx: ctx, url: url}
-	console := chromedp.Console(ctx)
-	var reading sync.WaitGroup
-	reading.Go(func() {
-		for message, err := range console {
-			if err != nil {
-				return
-			}
-			b.mu.Lock()
-			if message.Type == "error" || message.IsException() {
-				b.errors = append(b.errors, message.String())
-			}
-			b.mu.Unlock()
-		}
-	})
-	t.Cleanup(func() {
-		closeTab()
-		reading.Wait()
-		<-turns
-		require.Empty(t, slices.DeleteFunc(b.errors, func(line string) bool {
-			return slices.ContainsFunc(b.expected, func(part string) bool { return strings.Contains(line, part) })
-		}), "errors in the console")
-	})
+// signedIn opens a page in Chromium as a caller.
+func signedIn(t *testing.T, c testbed.Caller, path string) *tab {
+	b := newTab(t, c.Server.URL)
+	b.signIn(c, path)
 	return b
 }
 
-// signedIn opens a page as a caller, by a one-time link.
-func signedIn(t *testing.T, c testbed.Caller, path string) *tab {
-	b := newTab(t, c.Server.URL)
-	b.do(chromedp.Navigate(b.url + newLink(t, c)))
-	b.open(path)
-	return b
+// signIn uses a one-time link.
+func (b *tab) signIn(c testbed.Caller, path string) {
+	b.t.Helper()
+	b.visit(newLink(b.t, c) + "&next=" + url.QueryEscape(path))
+	b.connection("live")
 }
 
 func newLink(t *testing.T, c testbed.Caller) string {
@@ -105,21 +59,37 @@ func newLink(t *testing.T, c testbed.Caller) string {
 	return path
 }
 
-func home(team *testbed.Team) string { return "/teams/" + team.Name }
+func home(team *testbed.Team) string { return "/teams/" + url.PathEscape(team.Name) }
 
 func (b *tab) expectErrors(parts ...string) { b.expected = append(b.expected, parts...) }
 
-func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+func (b *tab) noteError(line string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.errors = append(b.errors, line)
+}
+
+func (b *tab) checkErrors() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	isExpected := func(line string) bool {
+		return slices.ContainsFunc(b.expected, func(part string) bool { return strings.Contains(line, part) })
+	}
+	require.Empty(b.t, slices.DeleteFunc(b.errors, isExpected), "errors in the console")
+}
+
+func (b *tab) visit(path string) {
 	b.t.Helper()
+	b.lacks("[aria-busy]") // leaving sooner would ask whether to drop what was typed
 	ctx, cancel := context.WithTimeout(b.ctx, testbed.Patience)
 	defer cancel()
-	require.NoError(b.t, chromedp.Do(ctx, steps...))
+	require.NoError(b.t, b.driver.navigate(ctx, b.url+path))
 }
 
 // open returns once the page is live.
 func (b *tab) open(path string) {
 	b.t.Helper()
-	b.do(chromedp.Navigate(b.url + path))
+	b.visit(path)
 	b.connection("live")
 }
 
@@ -128,19 +98,20 @@ func (b *tab) connection(state string) {
 	b.until(`document.body.dataset.connection === %s`, state)
 }
 
-// script fills each %s with a value as JavaScript writes it.
+// script fills each %s with a value as JavaScript writes it. In it $ finds an element, and $$ a list of them.
 func script(format string, values ...any) string {
 	for i, value := range values {
 		text, _ := json.Marshal(value)
 		values[i] = text
 	}
-	return fmt.Sprintf(`{ const $ = (s) => document.querySelector(s); `+format+` }`, values...)
+	const helpers = `const $ = (s) => document.querySelector(s), $$ = (s) => [...document.querySelectorAll(s)]; `
+	return fmt.Sprintf(`{ `+helpers+format+` }`, values...)
 }
 
 func (b *tab) try(code string) (any, error) {
 	ctx, cancel := context.WithTimeout(b.ctx, testbed.Patience)
 	defer cancel()
-	return chromedp.Run(ctx, chromedp.Evaluate[any](code))
+	return b.driver.evaluate(ctx, code)
 }
 
 func (b *tab) eval(format string, values ...any) any {
@@ -148,6 +119,13 @@ func (b *tab) eval(format string, values ...any) any {
 	value, err := b.try(script(format, values...))
 	require.NoError(b.t, err)
 	return value
+}
+
+// text returns what an element has in sight.
+func (b *tab) text(selector string) string {
+	b.t.Helper()
+	b.shows(selector)
+	return b.eval(`$(%s).innerText`, selector).(string)
 }
 
 // until outlasts a navigation, which no wait inside the page would.
@@ -169,7 +147,8 @@ func (b *tab) until(format string, values ...any) {
 // shows waits until an element has all of the texts in sight.
 func (b *tab) shows(selector string, texts ...string) {
 	b.t.Helper()
-	b.until(`$(%s)?.checkVisibility() && %s.every((text) => $(%[1]s).innerText.includes(text))`, selector, append([]string{}, texts...))
+	b.until(`$(%s)?.checkVisibility() && %s.every((text) => $(%[1]s).innerText.includes(text))`,
+		selector, append([]string{}, texts...))
 }
 
 func (b *tab) lacks(selector string) {
@@ -177,10 +156,32 @@ func (b *tab) lacks(selector string) {
 	b.until(`!$(%s)`, selector)
 }
 
+// aim waits until an element is in sight and has come to rest, and returns a point on it.
+func (b *tab) aim(selector string) (x, y float64) {
+	b.t.Helper()
+	b.until(`const e = $(%s); e?.scrollIntoView({block: "center", inline: "center"});
+		if (e?.checkVisibility() && !e.dataset.unsettled && !$("[aria-busy]")) {
+			const box = e.getClientRects()[0];
+			window.aimed = (box.x + box.width / 2) + " " + (box.y + box.height / 2);
+			true
+		}`, selector)
+	_, err := fmt.Sscan(b.eval(`window.aimed`).(string), &x, &y)
+	require.NoError(b.t, err)
+	return x, y
+}
+
+// click does as a person would: if the page has moved just then, and so the click did nothing, it clicks again.
 func (b *tab) click(selector string) {
 	b.t.Helper()
-	b.shows(selector)
-	b.do(chromedp.Click(chromedp.CSS(selector)))
+	testbed.Until(b.t, "a click lands on "+selector, func() bool {
+		x, y := b.aim(selector)
+		b.eval(`window.missed = true; addEventListener("click", (click) => {
+			window.missed = click.defaultPrevented || !click.composedPath().some((e) => e.matches?.(%s))
+		}, {once: true}); true`, selector)
+		require.NoError(b.t, b.driver.clickAt(b.ctx, x, y))
+		missed, _ := b.try(`window.missed === true`) // this fails if the click has led away
+		return missed != true
+	})
 }
 
 // follow clicks what leads to another page, and returns once that is live.
@@ -197,11 +198,12 @@ func (b *tab) write(selector, text string) {
 	b.eval(`$(%s).focus(); document.execCommand("insertText", false, %s)`, selector, text)
 }
 
-// press types a letter as a keyboard does, in one event that the page can cancel.
-func (b *tab) press(letter string) {
+// rewrite types over all that a field holds.
+func (b *tab) rewrite(selector, text string) {
 	b.t.Helper()
-	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: letter, Text: letter})
-	require.NoError(b.t, err)
+	b.shows(selector)
+	b.eval(`$(%s).select(); true`, selector)
+	b.write(selector, text)
 }
 
 func (b *tab) choose(selector, value string) {

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/chromedp/cdproto/page"
+	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
@@ -30,7 +30,7 @@ func TestHostileTextStaysTextInEveryField(t *testing.T) {
 	member := team.Add(args{"name": name, "agent": line, "instructions": text, "skills": []string{line}, "prompt": text})
 	b := signedIn(t, team.User, "/")
 	// The policy is a second line of defence. The first must hold without it.
-	_, err := chromedp.Call(b.ctx, page.SetBypassCSP, page.SetBypassCSPParams{Enabled: true})
+	_, err := chromedp.Call(b.ctx, cdppage.SetBypassCSP, cdppage.SetBypassCSPParams{Enabled: true})
 	require.NoError(t, err)
 	b.do(chromedp.EmulateViewport(360, 740))
 
@@ -44,6 +44,18 @@ func TestHostileTextStaysTextInEveryField(t *testing.T) {
 	member.Call("ask", args{"to": "user", "body": text, "timeout": 0.001})
 	member.Call("set_status", args{"status": "blocked", "note": text})
 	steer := team.User.Call("send_message", args{"to": "lead", "mode": "steer", "body": text, "message_type": line}).Str("id")
+	team.User.Call("team_update", reviewedByUser)
+	team.User.Call("token_create", args{"kind": "viewer", "label": name})
+	team.Lead.Call("task_create", args{"subject": line, "owner": name})
+	lines := strings.ReplaceAll(text, "\u202e\u2028", "") + "\n\u202e\n"
+	found := submission{failed: true, output: text, files: []string{line}, diff: newFile(line+".html", lines) + line}
+	submit(t, team, member, "t3", found)
+	found.failed = false
+	submit(t, team, member, "t3", found)
+	team.User.Call("send_message", args{"reply_to": ask(member, text), "body": text})
+	ask(member, text, name, "no")
+	agentCall(t, member, "permission", args{"tool": name, "command": text})
+	agentCall(t, member, "report", args{"activity": []args{{"kind": "said", "text": text}, {"kind": "tool", "text": line}}})
 	team.Lead.Call("set_status", args{"status": "idle"})
 	member.Park("safe_wait", args{"keys": []string{"x" + line}, "note": line, "timeout": 280})
 
@@ -51,6 +63,7 @@ func TestHostileTextStaysTextInEveryField(t *testing.T) {
 	for _, path := range []string{
 		"/", base, base + "/members/" + url.PathEscape(name), base + "/messages", base + "/messages/" + steer, base + "/timeline?member=" + url.QueryEscape(name),
 		base + "/tasks", base + "/tasks/t1", base + "/blackboard?q=onerror", base + key + "&view=markdown", base + key + "&view=text",
+		base + "/tasks/t3", base + "/recap", base + "/settings",
 		base + key + "&version=1", base + key + "&view=changes", base + key + "&edit=1",
 	} {
 		b.open(path)

@@ -52,8 +52,8 @@ func TestAWaitRenewedAfterATimeoutCountsFromTheFirstCall(t *testing.T) {
 		wait := ada.Park("safe_wait", args{"keys": "schema", "timeout": 280})
 		defer ada.AwaitPresence("active")
 		defer wait.HangUp()
-		page := team.User.Request("GET", home(team), "").Body
-		return regexp.MustCompile(`datetime="([^"]+)" data-style="since"`).FindStringSubmatch(page)[1],
+		html := page(t, team.User, home(team))
+		return regexp.MustCompile(`datetime="([^"]+)" data-style="since"`).FindStringSubmatch(html)[1],
 			team.User.Call("team_status", nil).Find("members", "name", "ada").Str("waiting_since")
 	}
 	ada.Call("safe_wait", args{"keys": "schema", "timeout": 0.5})
@@ -79,6 +79,7 @@ func TestThePageRecoversFromARestart(t *testing.T) {
 	team.Server.Restart(t)
 	b.shows("#roster", "written meanwhile")
 	b.connection("live")
+	b.shows("#composer output:not(.problem)", "The server is back")
 	b.click("#composer-send")
 	b.shows("#sent", "typed before")
 	require.Len(t, team.User.Call("read_messages", args{"show": "all"}).List("messages"), 1)

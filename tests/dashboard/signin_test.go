@@ -190,6 +190,7 @@ func TestOnlyTheOperatorsOwnPageCanAct(t *testing.T) {
 var views = []string{
 	"", "/members/ada", "/messages", "/messages?member=ada", "/messages?show=inbox", "/messages?show=unconsumed", "/messages/m1",
 	"/timeline", "/timeline?window=7d&kind=keys&member=ada&before=9", "/tasks", "/tasks?view=graph", "/tasks?status=pending", "/tasks/t1",
+	"/tasks?q=one&owner=nobody", "/recap",
 	"/blackboard", "/blackboard?q=secret", "/blackboard?key=k", "/blackboard?key=k&view=changes", "/blackboard?key=k&edit=1", "/blackboard?edit=0",
 }
 

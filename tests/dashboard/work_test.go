@@ -130,8 +130,8 @@ func TestTheTimelineHasSpansAndMarksAndTheFeedFilters(t *testing.T) {
 	team.Member("bob").Call("write_blackboard", args{"key": "by-bob", "value": "v"})
 	team.User.Call("send_message", args{"to": "ada", "mode": "steer", "body": "go"})
 	b.shows("#feed", "ada is blocked", "by-bob", "sent steer")
-	require.Equal(t, []any{"span-busy", "span-starting", "span-blocked", "write", "steer"},
-		b.eval(`[...document.querySelectorAll(".lane:nth-child(2) :is(rect, circle, use)")].map((shape) => shape.classList[0])`))
+	require.Equal(t, []any{"span-starting", "span-busy", "span-blocked", "write", "steer"},
+		b.eval(`[...document.querySelectorAll(".lane:nth-child(2) svg :is(rect, circle, use)")].map((shape) => shape.classList[0])`))
 
 	b.follow(`#feed a[href*="kind=keys"]`)
 	b.choose("#member-choice", "ada")
@@ -141,7 +141,7 @@ func TestTheTimelineHasSpansAndMarksAndTheFeedFilters(t *testing.T) {
 
 func TestMembersWhoseNamesDifferOnlyAtTheEndCanBeToldApart(t *testing.T) {
 	t.Parallel()
-	team := testbed.Shared(t, testbed.SQLite).NewTeam(t, "backend-worker-01", "backend-worker-02")
+	team := testbed.Shared(t, testbed.SQLite).NewTeam(t, "backend-implementer-01", "backend-implementer-02")
 	b := signedIn(t, team.User, home(team))
 	for _, width := range []int64{1280, 375} {
 		b.do(chromedp.EmulateViewport(width, 740))

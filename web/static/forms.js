@@ -1,78 +1,42 @@
-// A form with data-tool calls that tool, with its fields as the arguments.
+// A form with data-tool calls that tool, with its fields as the arguments. Once that has worked, data-then is
+// where to go, followed by the value of the field data-then-field, and data-done is what to say.
+// data-conflict is what to say instead if the thing is no longer as the form showed it.
 
-/**
- * @typedef {object} Answer
- * @property {{code: string, message: string}} [error]
- * @property {string[]} [warnings]
- * @property {string} [name]
- * @property {string} [token]
- */
+import { watchAim } from "./aim.js"
+import { blankField, clear, fieldsOf, hasDraft, markSaved, readArguments } from "./fields.js"
+import { announce, empty, showError, showSuccess } from "./outcome.js"
+
+const noAnswer = { code: "no_answer", message: "The server did not answer. Send it again: it will not be done twice." }
+const blank = { code: "blank", message: "Nothing was sent: this needs more than spaces." }
 
 /**
  * What each form last sent without getting an answer. Sending the same again under its key does it only once.
- * @type {WeakMap<HTMLFormElement, {fields: string, key: string}>}
+ * @type {WeakMap<HTMLFormElement, {sent: string, key: string}>}
  */
 const unanswered = new WeakMap()
 
-/** @param {HTMLFormElement} form */
-function textFields(form) {
-  return /** @type {(HTMLInputElement | HTMLTextAreaElement)[]} */ ([...form.querySelectorAll("textarea, input:not([type])")])
-}
-
-/**
- * Reports whether a form holds something that the person has typed and not sent.
- * @param {HTMLFormElement} form
- */
-export function hasDraft(form) {
-  return form.checkVisibility() && textFields(form).some((field) => field.value !== "" && field.value !== field.defaultValue)
-}
-
-/**
- * A field named "more" holds several arguments, as JSON.
- * @param {HTMLFormElement} form
- * @param {HTMLElement | null} submitter
- * @returns {Record<string, unknown>}
- */
-function readFields(form, submitter) {
-  const { more = "{}", ...fields } = Object.fromEntries(new FormData(form, submitter))
-  for (const field of textFields(form)) {
-    fields[field.name] = "crlf" in field.dataset ? field.value.replaceAll("\n", "\r\n") : field.value
-  }
-  return { team: document.getElementById("app")?.dataset.team, ...fields, ...JSON.parse(String(more)) }
-}
-
 /**
  * @param {HTMLFormElement} form
- * @param {Record<string, unknown>} fields
- * @returns {Promise<Answer>}
+ * @param {Record<string, unknown>} args
+ * @returns {Promise<import("./outcome.js").Answer>}
  */
-async function call(form, fields) {
-  const attempt = { fields: JSON.stringify(fields), key: crypto.getRandomValues(new Uint32Array(4)).join("-") }
+async function call(form, args) {
+  const attempt = { sent: JSON.stringify(args), key: crypto.getRandomValues(new Uint32Array(4)).join("-") }
   const last = unanswered.get(form)
-  if (last?.fields === attempt.fields) attempt.key = last.key
+  if (last?.sent === attempt.sent) attempt.key = last.key
   unanswered.set(form, attempt)
   try {
-    const body = JSON.stringify({ ...fields, idempotency_key: attempt.key })
-    const response = await fetch(`/actions/${form.dataset.tool}`, { method: "POST", body, signal: AbortSignal.timeout(30_000) })
+    const response = await fetch(`/actions/${form.dataset.tool}`, {
+      method: "POST",
+      body: JSON.stringify({ ...args, idempotency_key: attempt.key }),
+      signal: AbortSignal.timeout(30_000),
+    })
     const answer = await response.json()
     if (response.ok) unanswered.delete(form)
     return answer
   } catch {
-    return { error: { code: "unavailable", message: "The server did not answer. Send it again: it will not be done twice." } }
+    return { error: noAnswer }
   }
-}
-
-/**
- * @param {Answer} answer
- * @returns {(string | Node)[]}
- */
-function describe({ error, warnings = [], name, token }) {
-  if (error?.code === "version_conflict") return ["Nothing was changed: someone else has written this key. Your text is still here."]
-  if (error) return [error.message]
-  if (!token) return [warnings.join(" ")]
-  const code = document.createElement("code")
-  code.textContent = token
-  return [`Added ${name}. Its token is shown only this once:`, code]
 }
 
 /**
@@ -80,31 +44,52 @@ function describe({ error, warnings = [], name, token }) {
  * @param {HTMLElement | null} submitter
  */
 async function submit(form, submitter) {
-  if (form.ariaBusy) return
-  const fields = readFields(form, submitter)
-  const sent = new Map(textFields(form).map((field) => [field, field.value]))
-  form.ariaBusy = "true"
-  const answer = await call(form, fields)
-  form.ariaBusy = null
-  const output = form.querySelector("output")
-  output?.replaceChildren(...describe(answer).filter(Boolean))
-  output?.classList.toggle("problem", Boolean(answer.error))
-  if (answer.error) return
+  if (form.hasAttribute("aria-busy")) return
+  const blankOne = blankField(form)
+  if (blankOne) {
+    showError(form, blank)
+    blankOne.focus()
+    return
+  }
+  const args = readArguments(form, submitter)
+  const sent = new Map(fieldsOf(form).map((field) => [field, field.value]))
+  form.setAttribute("aria-busy", "true")
+  const answer = await call(form, args)
+  form.removeAttribute("aria-busy")
+  if (answer.error) {
+    showError(form, answer.error)
+    return
+  }
 
   const { then, thenField } = form.dataset
+  const keepsValues = then || "changesOnly" in form.dataset
   for (const [field, value] of sent) {
-    if (then) field.defaultValue = field.value
-    else if (field.value === value) field.value = field.defaultValue // what was typed meanwhile stays
+    if (field.value !== value) continue // what was typed meanwhile stays
+    if (keepsValues) markSaved(field)
+    else clear(field)
   }
-  if (then) location.assign(then + (thenField ? encodeURIComponent(String(fields[thenField])) : ""))
-  if (!output?.textContent) {
+  const staysOpen = showSuccess(form, answer)
+  if (then) location.assign(then + (thenField ? encodeURIComponent(String(args[thenField])) : ""))
+  if (!staysOpen) {
     form.closest("details")?.removeAttribute("open")
     form.closest("dialog")?.close()
   }
   document.dispatchEvent(new Event("sent"))
 }
 
+/**
+ * Takes away what no longer holds: a token once its dialog is closed, or "Saved" once there is more to save.
+ * @param {ParentNode | null | undefined} part
+ * @param {string} selector
+ */
+function forget(part, selector) {
+  for (const output of part?.querySelectorAll("output") ?? []) {
+    if (output.matches(selector)) empty(output)
+  }
+}
+
 export function takeOverForms() {
+  watchAim(() => announce("The page changed just as you pressed, so nothing was done. Look again, then press."))
   document.addEventListener("submit", (event) => {
     if (!(event.target instanceof HTMLFormElement && event.target.dataset.tool)) return
     event.preventDefault()
@@ -112,6 +97,18 @@ export function takeOverForms() {
   })
   document.addEventListener("change", ({ target }) => {
     if (target instanceof HTMLSelectElement && target.form?.matches("[data-instant]")) target.form.requestSubmit()
+  })
+  document.addEventListener("input", ({ target }) => {
+    if (target instanceof Element) forget(target.closest("form"), ':not(.handover, .problem), [data-code="blank"]')
+  })
+  // A dialog's close event does not bubble.
+  document.addEventListener("close", ({ target }) => target instanceof Element && forget(target, "*"), true)
+  document.addEventListener("reconnected", () => {
+    for (const output of document.querySelectorAll("output")) {
+      if (output.dataset.code !== noAnswer.code) continue
+      empty(output)
+      output.append("The server is back. If this does not show as done, send it again: it will not be done twice.")
+    }
   })
   addEventListener("beforeunload", (event) => {
     if ([...document.forms].some(hasDraft)) event.preventDefault()

@@ -1,4 +1,5 @@
-// Keeps the page up to date from its own URL. Each event has all of it, so a new connection is all that catching up takes.
+// Keeps the page up to date from its own URL. Each event has all of the page, so catching up takes only a new
+// connection.
 
 import { update } from "./morph.js"
 import { setServerTime } from "./time.js"
@@ -27,7 +28,8 @@ function disconnect() {
 function retry(state) {
   disconnect()
   show(state)
-  timer = setTimeout(connect, Math.min(longestRetry, 250 * 2 ** failures++))
+  timer = setTimeout(connect, Math.min(longestRetry, 250 * 2 ** failures))
+  failures++
 }
 
 function expectNews() {
@@ -63,11 +65,15 @@ function connect() {
     expectNews()
   })
   source.addEventListener("page", (event) => {
+    if (failures > 0) document.dispatchEvent(new Event("reconnected"))
     failures = 0
     update(JSON.parse(event.data))
     show("live")
   })
-  source.addEventListener("error", () => (source?.readyState === EventSource.CLOSED ? void explain(source) : retry("lost")))
+  source.addEventListener("error", () => {
+    if (source?.readyState === EventSource.CLOSED) void explain(source)
+    else retry("lost")
+  })
 }
 
 export function follow() {

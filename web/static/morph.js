@@ -1,7 +1,9 @@
 // Brings the page into line with new HTML, and leaves alone what the person is in the middle of.
 
-import { hasDraft } from "./forms.js"
+import { guardControls } from "./aim.js"
+import { hasDraft, isChanged } from "./fields.js"
 import { Idiomorph } from "./idiomorph/idiomorph.esm.js"
+import { loadParts } from "./parts.js"
 import { showTimes, slideLanes } from "./time.js"
 
 /**
@@ -82,6 +84,60 @@ function wordsOf(node) {
   return node.nodeValue ?? [...node.childNodes].map(wordsOf).join("")
 }
 
+/**
+ * Reports whether an update may change a field. It may only where the field shows stored state and the person
+ * has not changed it. If both have changed it, its label says so.
+ * @param {import("./fields.js").Field} shown
+ * @param {import("./fields.js").Field} fresh
+ */
+function mayUpdateField(shown, fresh) {
+  const showsState = shown.form?.matches("[data-changes-only]")
+  if (shown.type === "hidden" || (showsState && !isChanged(shown))) return true
+  if (shown instanceof HTMLSelectElement) {
+    if (fresh instanceof HTMLSelectElement) keepChoice(shown, fresh)
+  } else if (showsState && "defaultValue" in fresh) {
+    const overtaken = fresh.defaultValue !== shown.defaultValue && fresh.defaultValue !== shown.value
+    shown.closest("label")?.classList.toggle("overtaken", overtaken)
+  }
+  return false
+}
+
+/**
+ * @param {Node} node
+ * @returns {node is import("./fields.js").Field}
+ */
+function isField(node) {
+  return node instanceof Element && node.matches("input[name], textarea, select")
+}
+
+/**
+ * Reports whether the person or a script is in charge of an element's content.
+ * @param {Element} shown
+ * @param {Element} fresh
+ */
+function isLeftAlone(shown, fresh) {
+  const part = shown.getAttribute("data-part")
+  return shown.matches("output, [data-keep]") || (part !== null && part === fresh.getAttribute("data-part"))
+}
+
+/** The attributes that the person or a script sets. */
+const ownAttributes = new Set(["open", "aria-busy", "data-unsettled", "tabindex"])
+
+/**
+ * Runs something that changes the page. If that removes what had the focus, the part around it gets the focus.
+ * @param {() => void} change
+ */
+function keepFocus(change) {
+  const focused = document.activeElement
+  const around = [focused?.closest("section"), focused?.closest("main")]
+  change()
+  if (focused?.isConnected || document.activeElement !== document.body) return
+  const nearest = around.find((part) => part?.isConnected)
+  if (!nearest) return
+  nearest.tabIndex = -1
+  nearest.focus({ preventScroll: true })
+}
+
 /** @param {string} html */
 export function update(html) {
   const shown = document.getElementById("app")
@@ -93,25 +149,24 @@ export function update(html) {
   const selected = selectedPart(shown, fresh)
   delete document.body.dataset.selecting
 
-  Idiomorph.morph(shown, fresh, {
-    callbacks: {
-      /** @type {(node: Node, wanted: Node) => boolean} */
-      beforeNodeMorphed(node, wanted) {
-        if (node.isEqualNode(wanted)) return false
-        if (!(node instanceof Element)) return true
-        if (node instanceof HTMLSelectElement && wanted instanceof HTMLSelectElement) keepChoice(node, wanted)
-        if (node === selected) {
-          owed = html
-          if (wordsOf(node) !== wordsOf(wanted)) document.body.dataset.selecting = ""
-          return false
-        }
-        return !node.matches("input[id], textarea, select, output")
-      },
-      /** @type {(name: string) => boolean} */
-      beforeAttributeUpdated: (name) => name !== "open" && name !== "aria-busy",
+  const callbacks = {
+    /** @type {(node: Node, wanted: Node) => boolean} */
+    beforeNodeMorphed(node, wanted) {
+      if (node.isEqualNode(wanted)) return false
+      if (!(node instanceof Element && wanted instanceof Element)) return true
+      if (isLeftAlone(node, wanted)) return false
+      if (isField(node) && isField(wanted)) return mayUpdateField(node, wanted)
+      if (node !== selected) return true
+      owed = html
+      if (wordsOf(node) !== wordsOf(wanted)) document.body.dataset.selecting = ""
+      return false
     },
-  })
+    /** @type {(name: string) => boolean} */
+    beforeAttributeUpdated: (name) => !ownAttributes.has(name),
+  }
+  keepFocus(() => guardControls(() => Idiomorph.morph(shown, fresh, { callbacks })))
   slideLanes()
+  loadParts()
 }
 
 function settle() {

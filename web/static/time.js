@@ -7,6 +7,10 @@ export function setServerTime(now) {
   serverAhead = now - Date.now()
 }
 
+export function serverNow() {
+  return Date.now() + serverAhead
+}
+
 /** @param {number} seconds */
 function roughly(seconds) {
   if (seconds < 60) return `${Math.floor(seconds)}s`
@@ -26,9 +30,10 @@ const styles = {
 
 /** @param {Element} root */
 export function showTimes(root) {
-  const now = Date.now() + serverAhead
+  const now = serverNow()
   const selection = getSelection()
   for (const time of root.querySelectorAll("time")) {
+    if (!time.dateTime) continue
     const at = new Date(time.dateTime)
     const text = styles[time.dataset.style ?? "clock"](Math.max(0, now - at.getTime()) / 1000, at)
     if (time.textContent === text || (!selection?.isCollapsed && selection?.containsNode(time, true))) continue
@@ -40,7 +45,7 @@ export function showTimes(root) {
 export function slideLanes() {
   for (const lanes of document.querySelectorAll("[data-drawn]")) {
     if (!(lanes instanceof HTMLElement)) continue
-    const passed = Math.max(0, Date.now() + serverAhead - Number(lanes.dataset.drawn))
+    const passed = Math.max(0, serverNow() - Number(lanes.dataset.drawn))
     // Once all that has ended is out of sight, there is nothing more to slide.
     lanes.style.setProperty("--passed", `${Math.min(200, (100 * passed) / Number(lanes.dataset.length))}%`)
   }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/endpoint"
 	"github.com/teamboard/teamboard/internal/server"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
@@ -56,7 +57,7 @@ if they are there, and put FILE in place as teamboard.db.
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&dir, "data", defaultDataDir(), "the server's data folder ($TEAMBOARD_DATA)")
+	cmd.Flags().StringVar(&dir, "data", endpoint.DefaultData(), "the server's data folder ($TEAMBOARD_DATA)")
 	register(groupOperate, cmd)
 }
 

@@ -33,7 +33,7 @@ func addClientFlags(cmd *cobra.Command) {
 	addAgentFlags(cmd)
 	flags := cmd.PersistentFlags()
 	flags.Bool("operator", false, "act as the human, with the local operator token, even without a terminal")
-	flags.String("data", defaultDataDir(), "the server's data folder, which holds that token ($TEAMBOARD_DATA)")
+	flags.String("data", endpoint.DefaultData(), "the server's data folder, which holds that token ($TEAMBOARD_DATA)")
 }
 
 // personClient connects a person's command. With no token it takes the local
@@ -119,16 +119,6 @@ func localOperatorToken(dir string) (string, error) {
 		return "", fmt.Errorf("%w: %s is empty. Delete it and restart `teamboard serve`", errNoToken, path)
 	}
 	return token, nil
-}
-
-// defaultDataDir is "teamboard" in the user's config folder, or, for a user
-// with no home, ".teamboard" here.
-func defaultDataDir() string {
-	dir, err := os.UserConfigDir()
-	if err != nil {
-		return ".teamboard"
-	}
-	return filepath.Join(dir, "teamboard")
 }
 
 // flagsFromEnv sets each named flag that the command line left out from

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/endpoint"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/internal/server"
 	"github.com/teamboard/teamboard/internal/terminal"
@@ -73,6 +74,6 @@ Stop the server first. The password may be in PGPASSWORD or ~/.pgpass instead of
 		},
 	}
 	cmd.Flags().StringVar(&url, "to", "", "the postgres:// URL of an empty database, not through a pooler")
-	cmd.Flags().StringVar(&dir, "data", defaultDataDir(), "the server's data folder ($TEAMBOARD_DATA)")
+	cmd.Flags().StringVar(&dir, "data", endpoint.DefaultData(), "the server's data folder ($TEAMBOARD_DATA)")
 	register(groupOperate, cmd)
 }

@@ -73,7 +73,7 @@ TEAMBOARD_NOTIFY takes several with spaces between. TEAMBOARD_NOTIFY_SECRET sign
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&cfg.Listen, "listen", "127.0.0.1:7700", "the address to listen on")
-	flags.StringVar(&cfg.Data, "data", defaultDataDir(), "the data folder")
+	flags.StringVar(&cfg.Data, "data", endpoint.DefaultData(), "the data folder")
 	flags.StringVar(&cfg.DB, "db", "", "a postgres:// URL, instead of SQLite in the data folder")
 	flags.StringVar(&cfg.DBDirect, "db-direct", "", "a postgres:// URL that leads past the pooler, if --db leads to one")
 	addHistoryFlag(flags, &cfg.History)

@@ -50,7 +50,7 @@ Agents and the check run as you, with no sandbox of teamboard's.`,
 	flags.String("config", "", "the runner's TOML file (default: runner.toml in the data folder, if it is there)")
 	flags.String("url", endpoint.DefaultURL, "where the server is, or is to listen ($TEAMBOARD_URL)")
 	flags.String("token", "", "the operator's token, for a server elsewhere ($TEAMBOARD_TOKEN)")
-	flags.String("data", defaultDataDir(), "the data folder ($TEAMBOARD_DATA)")
+	flags.String("data", endpoint.DefaultData(), "the data folder ($TEAMBOARD_DATA)")
 	// These are what people bring along from `serve` and from the other commands.
 	flags.String("listen", "", "the same as --url")
 	flags.Bool("operator", false, "act as the human, even if TEAMBOARD_TOKEN is set")
