@@ -13,7 +13,7 @@ import (
 	"github.com/teamboard/teamboard/internal/testbed"
 )
 
-func TestTheDemoStallsObeysFinishesAndLeavesNothing(t *testing.T) {
+func TestTheDemoNeedsTheUserObeysFinishesAndLeavesNothing(t *testing.T) {
 	t.Parallel()
 	b := newTab(t, "")
 	temp := t.TempDir()
@@ -35,15 +35,24 @@ func TestTheDemoStallsObeysFinishesAndLeavesNothing(t *testing.T) {
 	}
 
 	steer("*", "faster")
-	b.shows("#attention", "Stalled", "should their password still work")
+	b.shows("#attention", "Permission", "npm install")
+	b.click(`#attention [value="allow"]`)
+	b.shows("#attention", "should their password still work")
+	b.shows(".alert-review")
 	steer("ken", "Stop")
 	b.shows("#roster", "Stopped, as told")
 	steer("ken", "Use the staging database")
 	b.shows("#roster", "Following “Use the staging database”")
-	b.write("#attention textarea", "Keep it")
-	b.click("#attention .primary")
-	b.shows("#attention", "All work is done", "ready to ship")
-	b.shows("#heading", "9 of 9 tasks")
+	b.click(`#attention [value="Keep it"]`)
+	b.follow(".alert-review a")
+	b.shows("#round-1", "Failed", "TestAReplayedSignInIsRefused")
+	b.shows("#patch", "auth/passkey.go", "web/routes.go")
+	b.click("#accept-2 button")
+	b.follow(`#details a[href$="/members/ada"]`)
+	b.shows("#activity", "go test ./auth")
+	b.follow("h1 a")
+	b.shows("#attention", "all work is done", "ready to ship")
+	b.shows("#heading", "9 of 9 tasks", "Budget $25.00")
 
 	b.do(chromedp.Navigate("about:blank"))
 	require.NoError(t, cmd.Process.Signal(os.Interrupt))

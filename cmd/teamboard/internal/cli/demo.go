@@ -26,8 +26,8 @@ func init() {
 
     %s
 
-It will stall on a question for you. Answer it, or steer anyone: they know "stop", "go on",
-"faster" and "slower", and take note of anything else.
+It will need you for a permission, a question and a review. You can also steer anyone: they know
+"stop", "go on", "faster" and "slower", and take note of anything else.
 
 The link works once. For another, or to use any other command on this team:
 

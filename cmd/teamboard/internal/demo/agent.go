@@ -35,6 +35,9 @@ type agent struct {
 	stopped, paused bool
 	question        wire.MessageID // the one that it waits to have answered
 	answer          string
+	permission      wire.MessageID // the last that it has asked for
+
+	turns int // of its model, which it pays for
 }
 
 func newAgent(ctx context.Context, url, name, token string) *agent {
@@ -86,6 +89,20 @@ func (a *agent) setStatus(status wire.MemberStatus, note string) error {
 func (a *agent) write(key, value string) error {
 	_, err := do(a, a.WriteBlackboard, wire.WriteBlackboardArgs{Key: key, Value: value})
 	return err
+}
+
+// report tells of what the agent says or starts, and of what one more turn of a model would have cost.
+func (a *agent) report(kind wire.ActivityKind, text string) error {
+	a.turns++
+	return a.Report(a.ctx, wire.ReportArgs{
+		Activity: []wire.ActivityLine{{Kind: kind, Text: text}},
+		Usage: &wire.SessionUsage{
+			Session:      "demo",
+			InputTokens:  int64(a.turns) * 14_200,
+			OutputTokens: int64(a.turns) * 610,
+			CostUSD:      new(float64(a.turns) * 0.052),
+		},
+	})
 }
 
 // work stands in for a tool of the agent's own, which a steer interrupts.

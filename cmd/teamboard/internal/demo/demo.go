@@ -36,7 +36,9 @@ func Run(ctx context.Context, listen string, ready func(Details)) error {
 
 // play creates the team, and runs its agents until ctx ends or one of them fails.
 func play(ctx context.Context, server *serve.Running, ready func(Details)) error {
-	created, err := server.Client(server.OperatorToken()).TeamCreate(ctx, newTeam())
+	operator := server.Client(server.OperatorToken())
+	operator.Team = teamName
+	created, err := operator.TeamCreate(ctx, newTeam())
 	if err != nil {
 		return err
 	}
@@ -48,6 +50,7 @@ func play(ctx context.Context, server *serve.Running, ready func(Details)) error
 
 	agents, ctx := errgroup.WithContext(ctx)
 	lead := newAgent(ctx, server.URL, wire.NameLead, created.Members[0].Token)
-	agents.Go(func() error { return unlessOver(ctx, lead.lead(agents)) })
+	agents.Go(func() error { return unlessOver(ctx, checkAndMerge(ctx, operator)) })
+	agents.Go(func() error { return unlessOver(ctx, lead.lead(agents, operator)) })
 	return agents.Wait()
 }

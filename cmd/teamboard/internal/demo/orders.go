@@ -79,6 +79,7 @@ func (a *agent) applyOrder(m wire.Message) (known bool) {
 		a.note = "All of my work is in."
 	case a.question != 0 && m.ReplyTo == a.question:
 		a.answer = m.Body
+	case a.permission != 0 && m.ReplyTo == a.permission:
 	case saysStop.MatchString(m.Body):
 		a.stopped = true
 	case saysFaster.MatchString(m.Body):

@@ -14,7 +14,7 @@ import (
 const wrapUp = "wrap-up"
 
 // lead plans the work, starts an agent for each member, even one that the user adds, and waits for the end.
-func (a *agent) lead(agents *errgroup.Group) error {
+func (a *agent) lead(agents *errgroup.Group, operator *client.Client) error {
 	if err := a.plan(); err != nil {
 		return err
 	}
@@ -31,17 +31,14 @@ func (a *agent) lead(agents *errgroup.Group) error {
 		for _, m := range status.Members {
 			present := m.Status != wire.MemberRemoved
 			if present && !started[m.Name] {
-				if err := a.start(agents, m.Name); err != nil {
+				if err := a.start(agents, operator, m.Name); err != nil {
 					return err
 				}
 			}
 			started[m.Name] = present
 		}
-		last, err := do(a, a.TaskGet, wire.TaskGetArgs{TaskID: wire.TaskID(len(jobs))})
-		if err != nil {
-			return err
-		}
-		if !finished && last.Task.Status == wire.TaskCompleted {
+		open := status.Tasks[wire.TaskPending] + status.Tasks[wire.TaskInProgress] + status.Tasks[wire.TaskInReview]
+		if !finished && open == 0 {
 			finished = true
 			if err := a.finish(); err != nil {
 				return err
@@ -63,7 +60,7 @@ func (a *agent) plan() error {
 	return a.setStatus(wire.MemberIdle, "Planned the release")
 }
 
-func (a *agent) start(agents *errgroup.Group, name string) error {
+func (a *agent) start(agents *errgroup.Group, operator *client.Client, name string) error {
 	made, err := do(a, a.TokenCreate, wire.TokenCreateArgs{Member: name})
 	if client.Refused(err, wire.CodeNotFound) {
 		return nil // it has been removed again already
@@ -72,36 +69,46 @@ func (a *agent) start(agents *errgroup.Group, name string) error {
 		return err
 	}
 	member := newAgent(a.ctx, a.URL, name, made.Token)
-	agents.Go(func() error { return unlessOver(a.ctx, member.member()) })
+	agents.Go(func() error { return unlessOver(a.ctx, member.member(operator)) })
 	return nil
 }
 
 func (a *agent) finish() error {
-	for _, message := range []wire.SendMessageArgs{
-		{To: wire.NameEveryone, Mode: wire.ModeSteer, Type: wrapUp, Body: "That is everything. Report done."},
-		{To: wire.NameUser, Body: "Passkey sign-in is ready to ship. The notes are on the blackboard, in release/notes.md."},
-	} {
-		if _, err := do(a, a.SendMessage, message); err != nil {
-			return err
-		}
+	last := wire.SendMessageArgs{
+		To: wire.NameEveryone, Mode: wire.ModeSteer, Type: wrapUp, Body: "That is everything. Report done.",
+	}
+	if _, err := do(a, a.SendMessage, last); err != nil {
+		return err
+	}
+	const summary = "Passkey sign-in is ready to ship. The notes are on the blackboard, in release/notes.md."
+	_, err := do(a, a.TeamFinish, wire.TeamFinishArgs{Summary: summary})
+	if err != nil && !client.Refused(err, wire.CodeTaskBlocked) { // the user has just added a task
+		return err
 	}
 	return a.setStatus(wire.MemberIdle, "The release is ready")
 }
 
-// member takes one task after another.
-func (a *agent) member() error {
+// member does one task after another. The operator hands them out, as a runner would.
+func (a *agent) member(operator *client.Client) error {
 	if err := a.setStatus(wire.MemberIdle, "Read the brief"); err != nil {
 		return err
 	}
+	var look wire.TeamStatusArgs
 	for {
-		claimed, err := do(a, a.TaskClaim, wire.TaskClaimArgs{Waiting: wire.Waiting{Watch: true}})
+		status, err := do(a, a.TeamStatus, look)
 		if err != nil {
 			return err
 		}
-		if claimed.Task == nil {
+		task, err := a.nextTask(operator)
+		if err != nil {
+			return err
+		}
+		look.Since = status.Cursor
+		look.Watch = task == nil
+		if task == nil {
 			continue
 		}
-		err = a.carryOut(claimed.Task.ID, jobFor(claimed.Task))
+		err = a.carryOut(task)
 		if client.Refused(err, wire.CodeTaskTaken, wire.CodeStaleInput, wire.CodeForbidden, wire.CodeInvalidArgument) {
 			err = a.setStatus(wire.MemberIdle, "My task was changed under me")
 		}
@@ -109,6 +116,25 @@ func (a *agent) member() error {
 			return err
 		}
 	}
+}
+
+// nextTask returns a task that has been sent back, or else a new one, or nil.
+func (a *agent) nextTask(operator *client.Client) (*wire.Task, error) {
+	mine, err := do(a, a.TaskList, wire.TaskListArgs{MineOnly: true, Status: wire.TaskInProgress})
+	if err != nil {
+		return nil, err
+	}
+	if len(mine.Tasks) > 0 {
+		return &mine.Tasks[0], nil
+	}
+	assigned, err := operator.Assign(a.ctx, wire.AssignArgs{Member: a.name})
+	if client.Refused(err, wire.CodeTeamPaused, wire.CodeSteerPending, wire.CodeNotFound) {
+		return nil, nil // the agent's own next call says why
+	}
+	if err != nil {
+		return nil, err
+	}
+	return assigned.Task, nil
 }
 
 // jobFor makes one up for a task that the user has added.
@@ -120,7 +146,12 @@ func jobFor(task *wire.Task) job {
 	return job{steps: []step{{note: "Working on " + task.Subject}}, outcome: "Finished " + task.ID.String()}
 }
 
-func (a *agent) carryOut(id wire.TaskID, j job) error {
+func (a *agent) carryOut(task *wire.Task) error {
+	id := task.ID
+	j := jobFor(task)
+	if task.Round > 0 {
+		j.steps = []step{{note: "Mending what came back", command: "make test"}}
+	}
 	for i, s := range j.steps {
 		if err := a.take(s); err != nil {
 			return err
@@ -146,7 +177,13 @@ func (a *agent) take(s step) error {
 	if s.question != "" {
 		return a.ask(s)
 	}
+	if s.needsPermission {
+		return a.askPermission(s)
+	}
 	if err := a.setStatus(wire.MemberBusy, s.note); err != nil {
+		return err
+	}
+	if err := a.narrate(s); err != nil {
 		return err
 	}
 	// The note's length only makes the steps differ a little.
@@ -159,12 +196,47 @@ func (a *agent) take(s step) error {
 	return a.write(s.key, s.value)
 }
 
+func (a *agent) narrate(s step) error {
+	err := a.report(wire.ActivitySaid, s.note+".")
+	switch {
+	case err != nil:
+		return err
+	case s.command != "":
+		return a.report(wire.ActivityTool, "Bash: "+s.command)
+	case s.key != "":
+		return a.report(wire.ActivityTool, "write_blackboard: "+s.key)
+	}
+	return nil
+}
+
+// askPermission blocks until the user has decided. The work goes on either way.
+func (a *agent) askPermission(s step) error {
+	if err := a.setStatus(wire.MemberBlocked, s.note); err != nil {
+		return err
+	}
+	permission, err := a.AskPermission(a.ctx, wire.PermissionArgs{Tool: "Bash", Command: s.command})
+	for err == nil && permission.Decision == wire.PermissionPending {
+		a.permission = permission.ID
+		err = a.attend()
+		if err == nil {
+			permission, err = a.AwaitPermission(a.ctx, a.permission)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if permission.Decision == wire.PermissionDenied {
+		return a.report(wire.ActivityError, "Not allowed, so doing without: "+s.command)
+	}
+	return a.report(wire.ActivityTool, "Bash: "+s.command)
+}
+
 // ask blocks on a question to the user, which a steer answers too.
 func (a *agent) ask(s step) error {
 	if err := a.setStatus(wire.MemberBlocked, s.note); err != nil {
 		return err
 	}
-	asked, err := call(a, a.Ask, wire.AskArgs{To: wire.NameUser, Body: s.question, Timeout: new(0.001)})
+	asked, err := call(a, a.Ask, wire.AskArgs{To: wire.NameUser, Body: s.question, Options: s.options, Wait: new(false)})
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ func newTeam() wire.TeamCreateArgs {
 	return wire.TeamCreateArgs{
 		Name:           teamName,
 		Prompt:         "Ship passkey sign-in for the storefront",
-		SettingsChange: wire.SettingsChange{StallAfter: new(3.0)},
+		SettingsChange: wire.SettingsChange{StallAfter: new(20.0), MergeQueue: new(true), BudgetUSD: new(25.0)},
 		Members: []wire.Profile{
 			{Name: "ada", Instructions: "You own the server side.", Skills: []string{"go", "sql"}},
 			{Name: "grace", Instructions: "You own the pages.", Skills: []string{"typescript", "accessibility"}},
@@ -26,19 +26,26 @@ func newTeam() wire.TeamCreateArgs {
 	}
 }
 
-// job is a task, and how its owner goes about it. The last one ends the work.
+// job is a task, and how its owner goes about it.
 type job struct {
 	subject, owner string
 	after          []int // places in jobs, from 1, which are the tasks' numbers too
 	inputs         []string
 	steps          []step
 	outcome        string
+	review         string
+	// What the runner finds. With firstCheck, that is the output of a first check that fails.
+	files            []string
+	diff, firstCheck string
 }
 
 // step is a stretch of work, or a question, that may end in a write.
 type step struct {
-	note, question string
-	key, value     string
+	note, question  string
+	options         []string
+	command         string // that it is seen to run
+	needsPermission bool
+	key, value      string
 }
 
 func drafts() (tasks []wire.BatchEntry) {
@@ -49,6 +56,7 @@ func drafts() (tasks []wire.BatchEntry) {
 		}
 		tasks = append(tasks, wire.BatchEntry{TaskCreateArgs: wire.TaskCreateArgs{
 			Subject: j.subject, Owner: j.owner, BlockedBy: blockers, Inputs: j.inputs, ProgressTotal: len(j.steps),
+			Review: j.review,
 		}})
 	}
 	return tasks
@@ -56,46 +64,47 @@ func drafts() (tasks []wire.BatchEntry) {
 
 var jobs = []job{
 	{subject: "Design the API", owner: "ada", outcome: "The API is specified", steps: []step{
-		{note: "Reading the session code"},
+		{note: "Reading the session code", command: "rg -n Session auth/"},
 		{note: "Drafting the endpoints", key: "spec/api.md", value: apiDraft},
 	}},
 	{subject: "Write the threat model", owner: "alan", outcome: "Three threats, each with an answer", steps: []step{
 		{note: "Listing what an attacker could try"},
-		{note: "Checking the recovery flow"},
+		{note: "Checking the recovery flow", command: "cat auth/recover.go"},
 		{note: "Writing up the threats", key: "security/threats.md", value: threats},
 	}},
 	{subject: "Set up the browser tests", owner: "ken", inputs: []string{"brief.md"}, outcome: "Tests run with a virtual authenticator", steps: []step{
+		{note: "Needs a package", command: "npm install --save-dev @playwright/test", needsPermission: true},
 		{note: "Adding a virtual authenticator", key: "ci/status", value: "setting up"},
-		{note: "Running the old suite", key: "ci/status", value: "green: 212 passed"},
+		{note: "Running the old suite", command: "make test", key: "ci/status", value: "green: 212 passed"},
 	}},
 	{subject: "Build the endpoints", owner: "ada", after: []int{1}, outcome: "Register and sign in both work", steps: []step{
 		{note: "Adding the credentials table", key: "spec/schema.json", value: schema},
-		{note: "Implementing registration"},
-		{note: "Implementing sign-in"},
+		{note: "Implementing registration", command: "go build ./auth"},
+		{note: "Implementing sign-in", command: "go test ./auth -run SignIn"},
 		{note: "Checking the signature counter"},
-		{note: "Adding a way to remove a passkey"},
 		{note: "Updating the spec to match", key: "spec/api.md", value: apiFinal},
-	}},
+	}, review: wire.NameUser, files: []string{"auth/passkey.go", "web/routes.go"}, diff: endpointsDiff, firstCheck: failedCheck},
 	{subject: "Sketch the sign-in page", owner: "grace", after: []int{1}, inputs: []string{"spec/api.md"}, outcome: "The flow is on the board", steps: []step{
 		{note: "Sketching the flow", key: "design/flow.md", value: flow},
 	}},
 	{subject: "Build the sign-in page", owner: "grace", after: []int{5}, outcome: "The page works from the keyboard too", steps: []step{
 		{note: "Offering passkeys in autofill"},
-		{note: "Handling a cancelled prompt"},
+		{note: "Handling a cancelled prompt", command: "npm run typecheck"},
 		{note: "Writing the error messages", key: "design/copy.json", value: wording},
-		{note: "Testing with a screen reader"},
-		{note: "Fixing the focus order"},
+		{note: "Testing with a screen reader", command: "npm run test:a11y"},
+		{note: "Fixing the focus order", command: "npm run lint -- --fix"},
 	}},
 	{subject: "Set the fallback policy", owner: "alan", after: []int{2}, outcome: "The policy is decided", steps: []step{
 		{note: "Weighing the fallbacks"},
 		{note: "Needs a decision on passwords", key: "security/policy.md", value: "# Fallback policy\n\nThe user decided: %s\n",
+			options:  []string{"Keep it", "Turn it off"},
 			question: "Once a customer adds a passkey, should their password still work? Only turning it off stops phishing."},
 		{note: "Applying the decision"},
 	}},
 	{subject: "Test it end to end", owner: "ken", after: []int{3, 4, 6, 7}, inputs: []string{"spec/api.md"}, outcome: "All 231 tests pass", steps: []step{
 		{note: "Writing the sign-in tests"},
 		{note: "Chasing one failure", key: "ci/status", value: "red: 230 passed, 1 failed"},
-		{note: "Running everything again", key: "ci/status", value: "green: 231 passed"},
+		{note: "Running everything again", command: "make test", key: "ci/status", value: "green: 231 passed"},
 	}},
 	{subject: "Write the release notes", owner: "grace", after: []int{8}, outcome: "The notes are ready", steps: []step{
 		{note: "Writing the notes", key: "release/notes.md", value: releaseNotes},
