@@ -37,7 +37,7 @@ var All = []Benchmark{
 	fanOut(), manyTeams(), idle(), parked(),
 	foreignCommit(), cluster(),
 	runOverhead(), steerToSignal(), proxyOverhead(), hookOverhead(),
-	teamPage(), scale(), scaleOnPostgres(),
+	teamPage(), busyTeamPage(), reviewPage(), scale(), scaleOnPostgres(),
 }
 
 var (

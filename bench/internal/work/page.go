@@ -20,22 +20,27 @@ import (
 	"github.com/teamboard/teamboard/bench/internal/system"
 )
 
-var (
-	pageLoad     = report.Median("team page loads", report.Millis)
-	pageChange   = report.Median("team page shows a change", report.Millis)
-	pageSlowdown = report.Median("ten open pages slow 16 writers", report.Percent)
-)
-
 func teamPage() Benchmark {
+	m := pageMetrics{
+		load:     report.Median("team page loads", report.Millis),
+		change:   report.Median("team page shows a change", report.Millis),
+		slowdown: report.Median("ten open pages slow 16 writers", report.Percent),
+	}
+	b := pageBenchmark(m, 0)
+	b.Name = "page"
+	b.About = "the dashboard's page of a team with 200 members, 10,000 keys and 1,000 tasks"
+	return b
+}
+
+// pageBenchmark measures the team's page while some of its members report activity.
+func pageBenchmark(m pageMetrics, reporting int) Benchmark {
 	return Benchmark{
-		Name:    "page",
-		About:   "the dashboard's page of a team with 200 members, 10,000 keys and 1,000 tasks",
 		systems: sqliteOnly,
-		metrics: []report.Metric{pageLoad, pageChange, pageSlowdown},
+		metrics: []report.Metric{m.load, m.change, m.slowdown},
 		targets: []report.Target{
-			limit(system.Teamboard, pageLoad, 300, 0),
-			limit(system.Teamboard, pageChange, 200, 0),
-			limit(system.Teamboard, pageSlowdown, 20, 0),
+			limit(system.Teamboard, m.load, 300, 0),
+			limit(system.Teamboard, m.change, 200, 0),
+			limit(system.Teamboard, m.slowdown, 20, 0),
 		},
 		prepare: func(ctx context.Context, t *trial) (round, error) {
 			pagesFirst := false
@@ -45,23 +50,29 @@ func teamPage() Benchmark {
 				if err != nil {
 					return err
 				}
-				if err := d.timeLoads(ctx, t, length/2); err != nil {
-					return err
-				}
-				if err := d.timeChanges(ctx, t, length); err != nil {
-					return err
-				}
+				d.metrics = m
 				pagesFirst = !pagesFirst
-				return d.slowWriters(ctx, t, length, pagesFirst)
+				return d.whileReporting(ctx, reporting, func() error { return d.measure(ctx, t, length, pagesFirst) })
 			}, nil
 		},
 	}
 }
 
+func (d dashboard) measure(ctx context.Context, t *trial, length time.Duration, pagesFirst bool) error {
+	if err := d.timeLoads(ctx, t, length/2); err != nil {
+		return err
+	}
+	if err := d.timeChanges(ctx, t, length); err != nil {
+		return err
+	}
+	return d.slowWriters(ctx, t, length, pagesFirst)
+}
+
 // dashboard is a crowded team and a person who looks at it.
 type dashboard struct {
-	team   *system.Team
-	person *client.Client
+	team    *system.Team
+	person  *client.Client
+	metrics pageMetrics
 }
 
 func newDashboard(ctx context.Context, board *system.Board) (dashboard, error) {
@@ -73,13 +84,13 @@ func newDashboard(ctx context.Context, board *system.Board) (dashboard, error) {
 		return dashboard{}, err
 	}
 	_, err = seedTasks(ctx, team, 1000)
-	return dashboard{team, board.Operator()}, err
+	return dashboard{team: team, person: board.Operator()}, err
 }
 
 func (d dashboard) timeLoads(ctx context.Context, t *trial, length time.Duration) error {
 	return repeat(length, func() error {
 		millis, err := timed(func() error { return d.load(ctx) })
-		t.add(pageLoad, millis)
+		t.add(d.metrics.load, millis)
 		return err
 	})
 }
@@ -122,7 +133,7 @@ func (d dashboard) timeChanges(ctx context.Context, t *trial, length time.Durati
 			}
 			return await(note)
 		})
-		t.add(pageChange, millis)
+		t.add(d.metrics.change, millis)
 		return err
 	})
 }
@@ -144,7 +155,7 @@ func (d dashboard) slowWriters(ctx context.Context, t *trial, length time.Durati
 		}
 		rates[watched] = rate
 	}
-	t.add(pageSlowdown, 100*(1-rates[true]/rates[false]))
+	t.add(d.metrics.slowdown, 100*(1-rates[true]/rates[false]))
 	return nil
 }
 
