@@ -30,13 +30,14 @@ func busyTeamPage() Benchmark {
 func (d dashboard) whileReporting(ctx context.Context, members int, work func() error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	const linesPerReport = 5 // as the runner sends them
 	var reporting errgroup.Group
 	for at, agent := range d.team.Agents[busyWriters:][:members] {
 		reporting.Go(func() error {
 			// Only a member at work has its activity on the page.
 			err := agent.Call(ctx, "set_status", system.Args{"status": "busy", "note": system.AgentName(at)}, nil)
 			if err == nil {
-				_, err = reportSteadily(ctx, agent, time.Hour)
+				_, err = reportSteadily(ctx, agent, linesPerReport, time.Hour)
 			}
 			if ctx.Err() != nil {
 				return nil //nolint:nilerr // being stopped is how it ends
