@@ -22,8 +22,11 @@ func CheckKey(key string) error {
 		return fault.Invalid("A key cannot be empty.")
 	case len(key) > wire.MaxKey:
 		return fault.Invalid("A key is at most %d bytes; this one is %d. Shorten it.", wire.MaxKey, len(key))
-	case !utf8.ValidString(key) || strings.ContainsFunc(key, prose.IsControl) || slices.Contains(strings.Split(key, "/"), ".."):
-		return fault.Invalid("The key %q will not do: a key is UTF-8 text with no control character and no .. segment.", key)
+	case !utf8.ValidString(key),
+		strings.ContainsFunc(key, prose.IsControl),
+		slices.Contains(strings.Split(key, "/"), ".."):
+		return fault.Invalid("The key %q will not do: a key is UTF-8 text with no control character and no .. segment.",
+			key)
 	}
 	return nil
 }
@@ -65,9 +68,11 @@ func (s slot) check(key string, expected *int64) error {
 	if expected == nil || *expected == s.current() {
 		return nil
 	}
-	err := fault.New(fault.VersionConflict, "The key %s is at version %d, not %d, so nothing changed. Read it again, redo your change, and pass that version.", prose.Name(key), s.version, *expected)
+	err := fault.New(fault.VersionConflict, "The key %s is at version %d, not %d, so nothing changed. "+
+		"Read it again, redo your change, and pass that version.", prose.Name(key), s.version, *expected)
 	if !s.live {
-		err = fault.New(fault.VersionConflict, "The key %s does not exist, so nothing changed. Pass expected_version 0 to create it.", prose.Name(key))
+		err = fault.New(fault.VersionConflict, "The key %s does not exist, so nothing changed. "+
+			"Pass expected_version 0 to create it.", prose.Name(key))
 	}
 	return err.With("current_version", s.current())
 }
@@ -124,7 +129,8 @@ func Delete(tx *db.Tx, a *team.Actor, key string, expected *int64) error {
 	if err := s.check(key, expected); err != nil {
 		return err
 	}
-	tx.Exec(`UPDATE entries SET deleted = TRUE, value = '', actor = $2, written_by = $3, written_at = $4 WHERE id = $1`, s.id, a.ID, a.Name, tx.Now)
+	tx.Exec(`UPDATE entries SET deleted = TRUE, value = '', actor = $2, written_by = $3, written_at = $4
+		WHERE id = $1`, s.id, a.ID, a.Name, tx.Now)
 	if s.isInput {
 		a.Team.NoteConsequences()
 	}
@@ -133,8 +139,10 @@ func Delete(tx *db.Tx, a *team.Actor, key string, expected *int64) error {
 
 // notFound looks for a near name among the keys that sort beside this one, so it takes no longer on a large board.
 func notFound(tx *db.Tx, teamID int64, key string) error {
+	const selectKeys = `SELECT key FROM entries WHERE team_id = $1 AND NOT deleted `
 	near := slices.Concat(
-		db.Column[string](tx, `SELECT key FROM entries WHERE team_id = $1 AND key > $2 AND NOT deleted ORDER BY key LIMIT 100`, teamID, key),
-		db.Column[string](tx, `SELECT key FROM entries WHERE team_id = $1 AND key < $2 AND NOT deleted ORDER BY key DESC LIMIT 100`, teamID, key))
-	return fault.New(fault.NotFound, "There is no key %s. list_blackboard shows the keys; safe_wait can wait for one.", prose.Name(key)).Suggest(key, near)
+		db.Column[string](tx, selectKeys+`AND key > $2 ORDER BY key LIMIT 100`, teamID, key),
+		db.Column[string](tx, selectKeys+`AND key < $2 ORDER BY key DESC LIMIT 100`, teamID, key))
+	const noKey = "There is no key %s. list_blackboard shows the keys; safe_wait can wait for one."
+	return fault.New(fault.NotFound, noKey, prose.Name(key)).Suggest(key, near)
 }

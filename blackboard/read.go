@@ -1,7 +1,6 @@
 package blackboard
 
 import (
-	"database/sql"
 	"slices"
 
 	"github.com/teamboard/teamboard/api/wire"
@@ -28,14 +27,15 @@ func Get(tx *db.Tx, teamID int64, key string, version int64) (s wire.Stamp, valu
 		return s, value, nil
 	}
 	var size int
-	if !tx.Row(`SELECT written_by, written_at, size FROM versions WHERE entry_id = $1 AND version = $2`, id, version).Scan(&s.WrittenBy, &s.WrittenAt, &size) {
-		return s, "", fault.New(fault.NotFound, "The key %s has no version %d, or no longer keeps it. Its latest is %d.", prose.Name(key), version, s.Version)
+	kept := tx.Row(`SELECT written_by, written_at, size FROM versions WHERE entry_id = $1 AND version = $2`, id, version).
+		Scan(&s.WrittenBy, &s.WrittenAt, &size)
+	if !kept {
+		const noVersion = "The key %s has no version %d, or no longer keeps it. Its latest is %d."
+		return s, "", fault.New(fault.NotFound, noVersion, prose.Name(key), version, s.Version)
 	}
-	// A version that was only added to is the start of the next one stored whole.
-	var whole sql.NullString
-	if tx.Row(`SELECT value FROM versions WHERE entry_id = $1 AND version >= $2 AND value IS NOT NULL ORDER BY version LIMIT 1`, id, version).Scan(&whole) {
-		value = whole.String
-	}
+	// A version that was only added to is the start of the next one stored whole, or else of the current value.
+	tx.Row(`SELECT value FROM versions WHERE entry_id = $1 AND version >= $2 AND value IS NOT NULL
+		ORDER BY version LIMIT 1`, id, version).Scan(&value)
 	s.Version = version
 	return s, value[:min(size, len(value))], nil
 }
@@ -50,7 +50,8 @@ func scanSummary(row db.Row) (s wire.KeySummary) {
 
 // List returns up to limit keys with a prefix, in order, that follow the key after.
 func List(tx *db.Tx, teamID int64, prefix, after string, limit int) []wire.KeySummary {
-	return db.All(tx, scanSummary, selectSummaries+`AND key >= $2 AND key < $3 AND key <> $4 ORDER BY key LIMIT $5`, teamID, max(prefix, after), db.PrefixEnd(prefix), after, limit)
+	return db.All(tx, scanSummary, selectSummaries+`AND key >= $2 AND key < $3 AND key <> $4 ORDER BY key LIMIT $5`,
+		teamID, max(prefix, after), db.PrefixEnd(prefix), after, limit)
 }
 
 // Find returns a key's summary, if it exists.
@@ -63,10 +64,12 @@ func Find(tx *db.Tx, teamID int64, key string) (wire.KeySummary, bool) {
 func Latest(tx *db.Tx, teamID int64, limit int) []wire.KeySummary {
 	latest := []wire.KeySummary{}
 	listed := func(key string) bool {
-		return len(latest) == limit || slices.ContainsFunc(latest, func(s wire.KeySummary) bool { return s.Key == key })
+		return len(latest) == limit ||
+			slices.ContainsFunc(latest, func(s wire.KeySummary) bool { return s.Key == key })
 	}
-	for _, key := range db.Column[string](tx, `SELECT name FROM log /* INDEXED BY log_of_keys */
-		WHERE team_id = $1 AND type IN ('key.written', 'key.deleted') ORDER BY rev DESC LIMIT $2`, teamID, 10*limit) {
+	lastChanged := db.Column[string](tx, `SELECT name FROM log /* INDEXED BY log_of_keys */
+		WHERE team_id = $1 AND type IN ('key.written', 'key.deleted') ORDER BY rev DESC LIMIT $2`, teamID, 10*limit)
+	for _, key := range lastChanged {
 		if !listed(key) {
 			if s, ok := Find(tx, teamID, key); ok {
 				latest = append(latest, s)

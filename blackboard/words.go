@@ -13,7 +13,10 @@ import (
 )
 
 // unspaced are the scripts whose words no space need separate.
-var unspaced = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar}
+var unspaced = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
+}
 
 func isUnspaced(r rune) bool { return r >= 0x0E00 && (r == 'ー' || unicode.In(r, unspaced...)) }
 
@@ -29,12 +32,14 @@ func plain(word string) string {
 	if isASCII(word) {
 		return strings.ToLower(word)
 	}
-	return strokes.Replace(norm.NFC.String(strings.Map(func(r rune) rune {
+	dropAccent := func(r rune) rune {
 		if unicode.Is(unicode.Mn, r) && r < 0x0700 { // Latin, Greek, Cyrillic, Hebrew, Arabic
 			return -1
 		}
 		return r
-	}, cases.Fold().String(norm.NFKD.String(word)))))
+	}
+	apart := cases.Fold().String(norm.NFKD.String(word))
+	return strokes.Replace(norm.NFC.String(strings.Map(dropAccent, apart)))
 }
 
 // words yields the searchable words of a text, each with about its offset. In a
@@ -60,8 +65,11 @@ func words(text string, singles bool) iter.Seq2[string, int] {
 				for at, r := range part {
 					first := utf8.RuneLen(r)
 					_, second := utf8.DecodeRuneInString(part[at+first:])
-					if (singles || first == len(part)) && !yield(part[at:at+first], offset+start+at) ||
-						second > 0 && !yield(part[at:at+first+second], offset+start+at) {
+					isWord := singles || first == len(part)
+					if isWord && !yield(part[at:at+first], offset+start+at) {
+						return
+					}
+					if second > 0 && !yield(part[at:at+first+second], offset+start+at) {
 						return
 					}
 				}
@@ -75,7 +83,8 @@ func runs(text string, belongs func(rune) bool) iter.Seq2[string, int] {
 	return func(yield func(string, int) bool) {
 		start := -1
 		for at, r := range text {
-			switch in := belongs(r); {
+			in := belongs(r)
+			switch {
 			case in && start < 0:
 				start = at
 			case !in && start >= 0:
@@ -94,7 +103,8 @@ func runs(text string, belongs func(rune) bool) iter.Seq2[string, int] {
 // term is a word as the index has it. Each team has its own, so no search reads
 // another's. A key also has a strong term for each word that it is about.
 func term(team int64, word string, strong bool) int64 {
-	if team *= 2; strong {
+	team *= 2
+	if strong {
 		team++
 	}
 	hash := fnv.New64a()

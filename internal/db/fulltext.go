@@ -34,7 +34,8 @@ func (tx *Tx) HasTerms(terms, unless []int64) (condition, argument string) {
 	case tx.postgres && len(unless) == 0:
 		return "terms @> $1::BIGINT[]", tx.Terms(terms)
 	case tx.postgres:
-		return "terms @> split_part($1, ' ', 1)::BIGINT[] AND NOT terms @> split_part($1, ' ', 2)::BIGINT[]", tx.Terms(terms) + " " + tx.Terms(unless)
+		const allButNotAll = "terms @> split_part($1, ' ', 1)::BIGINT[] AND NOT terms @> split_part($1, ' ', 2)::BIGINT[]"
+		return allButNotAll, tx.Terms(terms) + " " + tx.Terms(unless)
 	case len(unless) == 0:
 		return "terms MATCH $1", tx.Terms(terms)
 	}

@@ -91,8 +91,8 @@ func (f *folder) pruneFingerprints(ctx context.Context) error {
 	for after := ""; ; {
 		var paths []string
 		err := f.store.Read(ctx, func(tx *db.Tx) error {
-			paths = db.Column[string](tx, `SELECT path FROM dropped_files WHERE path > $1 AND seen_at < $2 ORDER BY path LIMIT $3`,
-				after, tx.Now.Add(-renewAtAge), pathsPerTidying)
+			paths = db.Column[string](tx, `SELECT path FROM dropped_files WHERE path > $1 AND seen_at < $2
+				ORDER BY path LIMIT $3`, after, tx.Now.Add(-renewAtAge), pathsPerTidying)
 			return nil
 		})
 		if err != nil || len(paths) == 0 {
@@ -117,5 +117,6 @@ func (f *folder) pruneFingerprints(ctx context.Context) error {
 // renew keeps this folder's record of a path. Where it has none it goes by the others', and keeps those.
 func (f *folder) renew(tx *db.Tx, path string) {
 	tx.Exec(`UPDATE dropped_files SET seen_at = $3 WHERE path = $1
-		AND (folder = $2 OR NOT EXISTS (SELECT 1 FROM dropped_files WHERE path = $1 AND folder = $2))`, path, f.identity, tx.Now)
+		AND (folder = $2 OR NOT EXISTS (SELECT 1 FROM dropped_files WHERE path = $1 AND folder = $2))`,
+		path, f.identity, tx.Now)
 }

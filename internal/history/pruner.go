@@ -61,7 +61,8 @@ func NewPruner(store *db.DB, keep time.Duration) *Pruner {
 func (p *Pruner) Start(ctx context.Context) error {
 	var latestChange db.Time
 	err := p.store.Read(ctx, func(tx *db.Tx) error {
-		latestChange = db.Time(tx.Int(`SELECT max((SELECT at FROM log WHERE team_id = t.id ORDER BY rev DESC LIMIT 1)) FROM teams t`))
+		const query = `SELECT max((SELECT at FROM log WHERE team_id = t.id ORDER BY rev DESC LIMIT 1)) FROM teams t`
+		latestChange = db.Time(tx.Int(query))
 		return nil
 	})
 	if err != nil {

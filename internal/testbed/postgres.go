@@ -84,8 +84,8 @@ func (c *Cluster) FillDisk(t testing.TB) {
 		return
 	}
 	defer conn.Close(t.Context())
-	rows, _ := conn.Query(t.Context(), `SELECT pid::text FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()
-		ORDER BY state_change DESC LIMIT 4`)
+	rows, _ := conn.Query(t.Context(), `SELECT pid::text FROM pg_stat_activity
+		WHERE backend_type = 'client backend' AND pid <> pg_backend_pid() ORDER BY state_change DESC LIMIT 4`)
 	busiest, _ := pgx.CollectRows(rows, pgx.RowTo[string])
 	for _, pid := range busiest {
 		cmd := exec.Command(Need(t, "prlimit"), "--pid", pid, "--fsize=0:")
@@ -126,11 +126,13 @@ func newCluster(initdb string) (c *Cluster, err error) {
 	c = &Cluster{programs: filepath.Dir(initdb), dir: dir}
 	// Another process may take the port before PostgreSQL does.
 	for range 3 {
-		if c.port, err = freePort(); err != nil {
+		c.port, err = freePort()
+		if err != nil {
 			return nil, err
 		}
 		c.URL = "postgres://postgres:" + password + "@127.0.0.1:" + c.port + "/postgres?sslmode=disable"
-		if err = c.start(); err == nil {
+		err = c.start()
+		if err == nil {
 			return c, nil
 		}
 	}
@@ -146,7 +148,8 @@ func (c *Cluster) start() error {
 	if err != nil {
 		return err
 	}
-	if c.process, err = startProcess(cmd); err != nil {
+	c.process, err = startProcess(cmd)
+	if err != nil {
 		return err
 	}
 	poll(func() bool {

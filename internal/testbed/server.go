@@ -91,7 +91,8 @@ func (s *Server) AddNode(t testing.TB) *Server {
 
 func newServer(t testing.TB, config Config) *Server {
 	t.Helper()
-	s := &Server{Config: config, HTTP: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}}
+	transport := &http.Transport{MaxIdleConnsPerHost: 64}
+	s := &Server{Config: config, HTTP: &http.Client{Transport: transport}}
 	if s.Binary == "" {
 		s.Binary = Binary(t)
 	}
@@ -122,7 +123,8 @@ func (s *Server) start(listen string) (err error) {
 	cmd.Dir = s.WorkDir
 	cmd.Env = append(Environ(s.tokenEnv...), s.Env...)
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(&stdout, &s.log), &s.log
-	if s.process, err = startProcess(cmd); err != nil {
+	s.process, err = startProcess(cmd)
+	if err != nil {
 		return err
 	}
 	var ready []string

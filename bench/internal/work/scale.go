@@ -165,8 +165,14 @@ func (in *installation) seedMessages(ctx context.Context, n int) error {
 // ready lets the search index catch up, and leaves the seeding out of the
 // server's profile and caches.
 func (in *installation) ready(ctx context.Context) error {
-	if err := in.call(ctx, lead, "search_blackboard", system.Args{"query": "review"}, nil); err != nil {
-		return err
+	for {
+		err := in.call(ctx, lead, "search_blackboard", system.Args{"query": "review"}, nil)
+		if err == nil {
+			break
+		}
+		if !strings.Contains(err.Error(), "still catching up") {
+			return err
+		}
 	}
 	var now struct{ Cursor string }
 	if err := in.call(ctx, lead, "list_blackboard", system.Args{"limit": 1}, &now); err != nil {
