@@ -54,9 +54,13 @@ func ReportTerminal(tx *db.Tx, a *Actor, report wire.TerminalArgs) error {
 	if report == m.Terminal.TerminalArgs && report.State == wire.TerminalPermission { // it is still one prompt
 		now.At = m.Terminal.At
 	}
+	stored := now
+	if report.UnderRunner { // whether it hears is not up to its session
+		stored = Terminal{}
+	}
 	tx.Exec(`UPDATE members SET terminal_state = $2, terminal_detail = $3, terminal_listening = $4, terminal_at = $5
-		WHERE id = $1`, m.ID, now.State, now.Detail, now.Listening, now.At)
-	if failed := now.State == wire.TerminalError; failed != (m.Terminal.State == wire.TerminalError) {
+		WHERE id = $1`, m.ID, stored.State, stored.Detail, stored.Listening, stored.At)
+	if failed := stored.State == wire.TerminalError; failed != (m.Terminal.State == wire.TerminalError) {
 		SetLimited(tx, m.ID, failed)
 	}
 

@@ -20,7 +20,8 @@ func (TerminalState) Choices() []string {
 
 // TerminalArgs are the arguments of /v1/agent/terminal.
 type TerminalArgs struct {
-	State     TerminalState `json:"state" required:"true"`
-	Detail    string        `json:"detail,omitzero" doc:"The tool that needs permission, or the error."`
-	Listening bool          `json:"listening,omitzero" doc:"A message would reach the agent without its person's help."`
+	State       TerminalState `json:"state" required:"true"`
+	Detail      string        `json:"detail,omitzero" doc:"The tool that needs permission, or the error."`
+	Listening   bool          `json:"listening,omitzero" doc:"A message would reach the agent without its person's help."`
+	UnderRunner bool          `json:"under_runner,omitzero" doc:"A runner starts the agent for a message, so only the status counts."`
 }

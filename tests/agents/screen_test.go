@@ -179,7 +179,7 @@ func becomes(t *testing.T, team *testbed.Team, member string, fields args) (foun
 	t.Helper()
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		found = team.User.Call("team_status", nil).Find("members", "name", member)
-		assert.Subset(c, map[string]any(found), map[string]any(fields))
+		assert.Subset(c, map[string]any(found), fields)
 	}, testbed.Patience, 50*time.Millisecond)
 	return found
 }

@@ -119,7 +119,7 @@ func TestLifeAtATerminal(t *testing.T) {
 		require.Contains(t, blocked.Str("note"), "permission: Bash")
 		ada.shows("1. Yes")
 		ada.press("Enter")
-		req = ada.next()
+		ada.next() // it stays unanswered, for Esc to interrupt
 		becomes(t, team, "ada", busy)
 
 		t.Log("after Esc it is idle, and a steer is in the next turn's first request")
@@ -197,8 +197,8 @@ func (r *request) runningCommand() int {
 }
 
 // pair opens two terminals of one CLI in one project, and shows that each is the member that it was asked to be.
-func pair(t *testing.T, r *rig, c *cli, team *testbed.Team) (lead, ada *screen) {
-	ada = r.open(c, []string{"TEAMBOARD_AS=ada"})
+func pair(t *testing.T, r *rig, c *cli, team *testbed.Team) (lead *screen) {
+	ada := r.open(c, []string{"TEAMBOARD_AS=ada"})
 	lead = r.open(c, []string{"TEAMBOARD_AS=lead"})
 	for name, s := range map[string]*screen{"lead": lead, "ada": ada} {
 		send(team.User, name, "followup", "This is for "+name+".")
@@ -210,7 +210,7 @@ func pair(t *testing.T, r *rig, c *cli, team *testbed.Team) (lead, ada *screen) 
 		require.Equal(t, name, team.User.Call("read_blackboard", args{"key": name}).Str("written_by"))
 		becomes(t, team, name, listening)
 	}
-	return lead, ada
+	return lead
 }
 
 func paired(t *testing.T, c *cli) (*rig, *testbed.Team) {
@@ -224,7 +224,7 @@ func paired(t *testing.T, c *cli) (*rig, *testbed.Team) {
 func TestTwoTerminals(t *testing.T) {
 	eachCLI(t, func(t *testing.T, c *cli) {
 		r, team := paired(t, c)
-		lead, _ := pair(t, r, c, team)
+		lead := pair(t, r, c, team)
 
 		t.Log("an idle team costs one turn, not one every stall_after")
 		const stallAfter = 500 * time.Millisecond
@@ -234,6 +234,7 @@ func TestTwoTerminals(t *testing.T) {
 		time.Sleep(4 * stallAfter) // nothing is to happen, so there is no event to wait for
 		notices := team.Lead.Call("read_messages", args{"show": "all"}).Pluck("messages", "body")
 		require.Equal(t, 1, strings.Count(strings.Join(notices, "\n"), "The team has stalled"))
+		require.Equal(t, "idle", statusOf(team, "lead"))
 	}, "opencode", "gemini", "qwen")
 }
 

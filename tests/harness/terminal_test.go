@@ -50,13 +50,13 @@ func (l *listener) exitCode() int {
 	return l.cmd.ProcessState.ExitCode()
 }
 
-func memberOf(team *testbed.Team, name string) testbed.JSON {
-	return team.User.Call("team_status", nil).Find("members", "name", name)
+func adaIn(team *testbed.Team) testbed.JSON {
+	return team.User.Call("team_status", nil).Find("members", "name", "ada")
 }
 
-func shown(t *testing.T, team *testbed.Team, name string, fields args) {
+func adaIs(t *testing.T, team *testbed.Team, fields args) {
 	t.Helper()
-	require.Subset(t, map[string]any(memberOf(team, name)), map[string]any(fields))
+	require.Subset(t, map[string]any(adaIn(team)), fields)
 }
 
 func TestOneListenerWakesAnIdleAgent(t *testing.T) {
@@ -82,7 +82,7 @@ func TestOneListenerWakesAnIdleAgent(t *testing.T) {
 	require.Regexp(t, `^teamboard: steer from bob: use the \S+new lexer$`, reply.Str("systemMessage"))
 	require.NotContains(t, reply.Str("systemMessage"), "\x1b")
 	require.Equal(t, "delivered", stateOf(team, steer))
-	shown(t, team, "ada", args{"status": "busy", "listening": true})
+	adaIs(t, team, args{"status": "busy", "listening": true})
 }
 
 func TestAListenerOutlastsTheServerAndEndsWithItsSession(t *testing.T) {
@@ -103,7 +103,7 @@ func TestAListenerOutlastsTheServerAndEndsWithItsSession(t *testing.T) {
 	team.Member("ada").AwaitPresence("waiting")
 	ada.send("SessionEnd", args{"reason": "prompt_input_exit"})
 	require.Zero(t, l.exitCode())
-	testbed.Until(t, "ada cannot hear", func() bool { return memberOf(team, "ada")["listening"] == false })
+	testbed.Until(t, "ada cannot hear", func() bool { return adaIn(team)["listening"] == false })
 	require.Regexp(t, `ada is not listening.*start it again`, p.run(asOperator(team.Server, "status")...))
 	require.Regexp(t, `ada is not listening.*start it again`, p.run(asOperator(team.Server, "steer", "ada", "go")...))
 }
@@ -139,27 +139,27 @@ func TestTheStatusFollowsEveryEvent(t *testing.T) {
 	ada = ada.atTerminal()
 	ada.prompt()
 	ada.send("PermissionRequest", tool("Bash", args{"command": "private"}))
-	shown(t, team, "ada", args{"status": "blocked", "note": "waits in its terminal for permission: Bash"})
+	adaIs(t, team, args{"status": "blocked", "note": "waits in its terminal for permission: Bash"})
 	require.Equal(t, []string{"permission"}, team.User.Call("team_status", nil).Pluck("alerts", "kind"))
 	ada.afterShell()
-	shown(t, team, "ada", args{"status": "busy", "note": ""})
+	adaIs(t, team, args{"status": "busy", "note": ""})
 
 	ada.send("StopFailure", args{"error": "rate_limit", "background_tasks": "of a new type"})
-	shown(t, team, "ada", args{"status": "blocked", "note": "its model has failed: rate_limit"})
+	adaIs(t, team, args{"status": "blocked", "note": "its model has failed: rate_limit"})
 
 	// These must also hold under the files of the first setup, where the hook waits at the end of a turn.
 	ada.flags = nil
 	running := []args{{"id": "b1", "type": "shell", "status": "running"}}
 	require.Empty(t, ada.send("Stop", args{"background_tasks": running}))
-	shown(t, team, "ada", args{"status": "busy"})
+	adaIs(t, team, args{"status": "busy"})
 
 	for i, source := range []string{"clear", "resume"} {
 		require.Empty(t, ada.with("TEAMBOARD_HOOK_WAIT=0.01").stop())
-		shown(t, team, "ada", args{"status": "idle"})
+		adaIs(t, team, args{"status": "idle"})
 		ada = ada.another(fmt.Sprint("next-", i))
 		ada.added("SessionStart", args{"source": source})
 		ada.denial("Bash", nil)
-		shown(t, team, "ada", args{"status": "busy"})
+		adaIs(t, team, args{"status": "busy"})
 	}
 }
 
@@ -169,9 +169,9 @@ func TestGeminiSaysThatItCannotHear(t *testing.T) {
 	require.Contains(t, ada.send("SessionStart", args{"source": "startup"}).Str("systemMessage"), "hears no message")
 	ada.added("BeforeAgent", nil)
 	ada.send("Notification", args{"notification_type": "ToolPermission"})
-	shown(t, team, "ada", args{"status": "blocked"})
+	adaIs(t, team, args{"status": "blocked"})
 	require.Empty(t, ada.send("AfterAgent", nil))
-	shown(t, team, "ada", args{"status": "idle", "listening": false})
+	adaIs(t, team, args{"status": "idle", "listening": false})
 	send(team.Lead, "ada", "steer", "use a <b> tag")
 	require.Regexp(t, `(?s)use a <b> tag.*entities`, ada.added("BeforeAgent", nil))
 }
@@ -228,6 +228,27 @@ func TestEachSessionIsAnotherMemberOrNone(t *testing.T) {
 	require.Contains(t, start(ada.another("s5")), "is ada of")
 }
 
+func TestSessionsShareAHarnessTokenInTheEnvironment(t *testing.T) {
+	saved, user := leading(t, "claude")
+	token, _ := saved.savedToken()
+	first := saved.with("TEAMBOARD_TOKEN=" + token)
+	first.calls("briefing", args{"as": "ada"})
+	second := first.another("s2")
+	second.calls("briefing", args{"as": "bob"})
+	send(user, "bob", "steer", "for bob")
+	require.Contains(t, second.afterShell(), "for bob")
+}
+
+func TestTheRunnersAgentIsNeverSaidToBeDeaf(t *testing.T) {
+	ada, team := adaOn(t, "claude")
+	ada = ada.with(append(envOf(team.Member("ada")), "TEAMBOARD_RUNNER=1")...).atTerminal()
+	ada.prompt()
+	require.Empty(t, ada.stop())
+	ada.send("SessionEnd", nil)
+	adaIs(t, team, args{"status": "idle", "note": ""})
+	require.NotContains(t, adaIn(team), "listening")
+}
+
 func TestAKilledProgramShowsAtOnceAndFreesItsMember(t *testing.T) {
 	ada, team := adaOn(t, "claude")
 	// xargs stands for the program, since the hook passes over shells.
@@ -241,7 +262,7 @@ func TestAKilledProgramShowsAtOnceAndFreesItsMember(t *testing.T) {
 	team.Member("ada").AwaitPresence("waiting")
 	require.NoError(t, program.Process.Kill())
 	require.Error(t, program.Wait())
-	testbed.Until(t, "the exit shows", func() bool { return memberOf(team, "ada").Str("note") == "its session has ended" })
+	testbed.Until(t, "the exit shows", func() bool { return adaIn(team).Str("note") == "its session has ended" })
 	require.Contains(t, ada.send("SessionStart", args{"source": "startup"}).Str("systemMessage"), "is ada of")
 }
 
@@ -256,7 +277,7 @@ func TestAfterEscapeOnlyANewMessageStartsATurn(t *testing.T) {
 	require.NoError(t, os.MkdirAll(filepath.Dir(record), 0o755))
 	require.NoError(t, os.WriteFile(record, []byte(`{"status": "idle"}`), 0o644))
 	team.Member("ada").AwaitPresence("waiting")
-	shown(t, team, "ada", args{"status": "idle", "unread": 1.0})
+	adaIs(t, team, args{"status": "idle", "unread": 1.0})
 	send(team.Lead, "ada", "followup", "this is new")
 	require.Equal(t, 2, l.exitCode())
 }

@@ -61,8 +61,8 @@ func (a *agent) greetGuest(found *client.PeekResult) error {
 }
 
 // GuestText is for the model of a session whose member another session has.
-const GuestText = "teamboard: another session is already this project's member, so you are not on the team. " +
-	"Do what your prompt asks without teamboard's tools."
+const GuestText = "teamboard: another session is already this project's member, so you are not on the team: " +
+	"do what your prompt asks without teamboard's tools"
 
 // brief gives the briefing, which has the member's new messages too.
 func (a *agent) brief(ctx context.Context, toPerson string) error {
@@ -143,7 +143,7 @@ func (a *agent) goOn(ctx context.Context) error {
 func (a *agent) rest(ctx context.Context, state wire.TerminalState, hears bool) error {
 	a.memory.enter(state)
 	a.memory.Rung = time.Time{}
-	a.memory.Deaf = !hears && !a.UnderRunner
+	a.memory.Deaf = !hears
 	a.memory.Told = wire.TerminalArgs{} // the agent may have set a status of its own since
 	return a.tell(ctx)
 }
@@ -154,6 +154,7 @@ const longestDetail = 200
 func (a *agent) tell(ctx context.Context) error {
 	report := a.memory.report()
 	report.Detail = terminal.Clip(terminal.Line(report.Detail), longestDetail)
+	report.UnderRunner = a.UnderRunner
 	if report == a.memory.Told || report.State == "" {
 		return nil
 	}

@@ -5,11 +5,14 @@ import (
 	"net/http"
 )
 
+// fields are a JSON object whose values keep their bytes.
+type fields = map[string]json.RawMessage
+
 // Call is a tool call on its way to the server, for [Client.Prepare] to change.
 type Call struct {
 	// Session is the client's name for the conversation that makes the call. Only Codex says that.
 	Session   string
-	Arguments map[string]json.RawMessage
+	Arguments fields
 	// Header is sent with this call in place of the relay's own of the same name.
 	Header http.Header
 }
@@ -25,7 +28,7 @@ func (c *Call) Default(name, value string) {
 // RenamePaths changes each of the call's paths, those of a batch's tasks too.
 func (c *Call) RenamePaths(rename func(string) string) {
 	renamePaths(c.Arguments, rename)
-	var tasks []map[string]json.RawMessage
+	var tasks []fields
 	if json.Unmarshal(c.Arguments["tasks"], &tasks) != nil || tasks == nil {
 		return
 	}
@@ -36,7 +39,7 @@ func (c *Call) RenamePaths(rename func(string) string) {
 }
 
 // renamePaths also takes a list as models mistype it, which the server accepts: one bare path, or the list's JSON as text.
-func renamePaths(arguments map[string]json.RawMessage, rename func(string) string) {
+func renamePaths(arguments fields, rename func(string) string) {
 	given := arguments["paths"]
 	var text string
 	if json.Unmarshal(given, &text) == nil && text != "" {
@@ -62,17 +65,9 @@ func (r *relay) prepare(p packet) (packet, error) {
 	if r.client.Prepare == nil || request.Method != methodCallTool {
 		return p, nil
 	}
-	var whole, params map[string]json.RawMessage
-	if json.Unmarshal(p.line, &whole) != nil || json.Unmarshal(whole["params"], &params) != nil || params == nil {
-		return p, nil
-	}
-	var arguments map[string]json.RawMessage
-	if present(params["arguments"]) && json.Unmarshal(params["arguments"], &arguments) != nil {
-		return p, nil
-	}
-
+	whole, params, arguments := openCall(p.line)
 	if arguments == nil {
-		arguments = map[string]json.RawMessage{}
+		return p, nil
 	}
 	call := &Call{Session: request.Params.Meta.Session, Arguments: arguments, Header: http.Header{}}
 	if err := r.client.Prepare(call); err != nil {
@@ -83,4 +78,15 @@ func (r *relay) prepare(p packet) (packet, error) {
 	prepared := parse(encodeLine(whole))
 	prepared.header = call.Header
 	return prepared, nil
+}
+
+// openCall returns a tool call's three levels, or nil if it is malformed.
+func openCall(line []byte) (whole, params, arguments fields) {
+	_ = json.Unmarshal(line, &whole) // what is no object stays nil
+	_ = json.Unmarshal(whole["params"], &params)
+	if params != nil && !present(params["arguments"]) {
+		return whole, params, fields{}
+	}
+	_ = json.Unmarshal(params["arguments"], &arguments)
+	return whole, params, arguments
 }

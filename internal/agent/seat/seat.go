@@ -27,7 +27,7 @@ type Seat struct {
 	Asked   string   `json:"asked"`
 	Identity
 	// TakenBy is the process that was already this member. Then this session is only a guest: it gets none of the
-	// member's messages, and sets no status.
+	// member's messages, and sets no status. Until the first hook that is not final.
 	TakenBy int32 `json:"taken_by,omitempty"`
 	Ended   bool  `json:"ended,omitempty"`
 }
@@ -106,7 +106,8 @@ func Around(harness, session string) (Seat, bool) {
 type seats []Seat
 
 func (s Seat) serves(req Request) bool {
-	return req.Session == "" || req.Session == s.Session && !(s.Ended && req.Replaces)
+	startsAgain := s.Ended && req.Replaces
+	return req.Session == "" || req.Session == s.Session && !startsAgain
 }
 
 // own returns the seat of the request's process, or nil.
@@ -158,9 +159,6 @@ func (all seats) take(req Request) (Seat, seats) {
 	}
 
 	taken.Identity, taken.TakenBy = all.choose(choices)
-	if req.Session == "" { // where the hooks do not run, the tools must still work
-		taken.TakenBy = 0
-	}
 	return taken, slices.Insert(all, 0, taken)
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -112,93 +111,6 @@ func (l *logins) at(taken seat.Seat) (*client.Client, error) {
 func (l *logins) asked() string {
 	return seat.Digest(l.given.Token, harness.PlainName(l.given.Team), harness.PlainName(l.given.As))
 }
-
-// agentSession is one session of an agent program, with its connection.
-type agentSession struct {
-	client  *client.Client
-	seat    seat.Seat
-	program seat.Program
-}
-
-// joinSession connects a command that a harness itself starts, as the member that its session is.
-// goesOn says that the session takes the place of the program's last one.
-func joinSession(cmd *cobra.Command, h *harness.Harness, from seat.Origin, goesOn bool) (*agentSession, error) {
-	program, err := seat.Locate(from)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errNoToken, err)
-	}
-	if program.Shared {
-		cmd = withEnvironment(program.Environment)
-	}
-	found, err := findLogins(cmd, h, h.Root(from.Dir))
-	if err != nil {
-		return nil, err
-	}
-	req := seat.Request{
-		Harness:  h.Name,
-		Process:  program.Process,
-		Session:  from.Session,
-		Replaces: goesOn || from.Begins && program.IsTerminal,
-		Asked:    found.asked(),
-		Named:    found.given.Token != "" || found.given.As != "",
-		OneShot:  h.IsOneShot(program.Arguments),
-	}
-	for _, login := range found.choices {
-		req.Choices = append(req.Choices, found.identity(login))
-	}
-	taken := seat.Take(req)
-	c, err := found.at(taken)
-	return &agentSession{client: c, seat: taken, program: program}, err
-}
-
-// withEnvironment makes this process connect as one with that environment would.
-// It returns a stand-in for the command, whose own flags may have been set from the old one.
-func withEnvironment(environment []string) *cobra.Command {
-	for _, name := range []string{"TEAMBOARD_URL", "TEAMBOARD_TOKEN", "TEAMBOARD_TEAM", "TEAMBOARD_AS", harness.WaitVariable} {
-		_ = os.Unsetenv(name) // these fail only for a malformed name
-		for _, setting := range environment {
-			if value, found := strings.CutPrefix(setting, name+"="); found {
-				_ = os.Setenv(name, value)
-			}
-		}
-	}
-	standIn := &cobra.Command{}
-	addAgentFlags(standIn)
-	_ = standIn.ParseFlags(nil) // it gathers the flags, and has nothing to parse
-	return standIn
-}
-
-// agentClient connects a command that acts for an agent. It never uses the local operator token.
-// In the shell of an agent's session, or behind a server that setup has wrapped, it acts as that session's member.
-func agentClient(cmd *cobra.Command) (*client.Client, error) {
-	dir, _ := os.Getwd() // in a folder that is gone, no saved token is found
-	h := harness.Running()
-	if h == nil {
-		return harnessClient(cmd, nil, dir)
-	}
-	if startedByHarness() {
-		joined, err := joinSession(cmd, h, seat.Origin{Harness: h.Name, Dir: dir, Begins: true}, false)
-		if err != nil {
-			return nil, err
-		}
-		return joined.client, nil
-	}
-	found, err := findLogins(cmd, h, dir)
-	if err != nil {
-		return nil, err
-	}
-	around, seated := seat.Around(h.Name, os.Getenv(h.SessionVariable))
-	switch {
-	case !seated || around.Asked != found.asked():
-		return found.connect(found.choices[0]), nil
-	case around.IsGuest():
-		return nil, fmt.Errorf("%w: another session is this project's member", errNoToken)
-	}
-	return found.at(around)
-}
-
-// startedByHarness reports whether this is an MCP server in a harness's settings, not a command in its shell.
-func startedByHarness() bool { return os.Getenv(harness.Variable) != "" && !isLive() }
 
 func underRunner() bool { return os.Getenv("TEAMBOARD_RUNNER") == "1" }
 

@@ -9,11 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/client"
-	"github.com/teamboard/teamboard/internal/agent/harness"
 	"github.com/teamboard/teamboard/internal/agent/hook"
 	"github.com/teamboard/teamboard/internal/agent/proxy"
 	"github.com/teamboard/teamboard/internal/agent/repopath"
-	"github.com/teamboard/teamboard/internal/agent/seat"
 )
 
 func init() {
@@ -33,10 +31,11 @@ gives none. Paths go to the server as seen from the top of the git repository.`,
 }
 
 func runBridge(cmd *cobra.Command, _ []string) error {
-	first, err := agentClient(cmd)
+	own, err := ownSession(cmd, "")
 	if err != nil {
 		return err
 	}
+	first := own.client
 	address, err := url.Parse(first.URL + "/mcp")
 	if err != nil {
 		return err
@@ -44,7 +43,7 @@ func runBridge(cmd *cobra.Command, _ []string) error {
 	dir, _ := os.Getwd() // in a folder that is gone, paths are only cleaned
 	project := repopath.At(dir)
 	prepare := func(call *proxy.Call) error {
-		c, err := callerOf(cmd, call, dir, first)
+		c, err := callerOf(cmd, call, first)
 		if err != nil {
 			return err
 		}
@@ -60,17 +59,16 @@ func runBridge(cmd *cobra.Command, _ []string) error {
 
 // callerOf connects as the session that makes a call. The bridge starts before its session does, and only the hook
 // learns whether that resumes another member's conversation, or finds its member taken.
-func callerOf(cmd *cobra.Command, call *proxy.Call, dir string, first *client.Client) (*client.Client, error) {
-	h := harness.Running()
-	if h == nil || !startedByHarness() {
+func callerOf(cmd *cobra.Command, call *proxy.Call, first *client.Client) (*client.Client, error) {
+	if !startedByHarness() {
 		return first, nil
 	}
-	joined, err := joinSession(cmd, h, seat.Origin{Harness: h.Name, Dir: dir, Hint: call.Session, Begins: true}, false)
+	own, err := ownSession(cmd, call.Session)
 	switch {
-	case err != nil || joined.client.URL != first.URL: // a token goes only to the server that made it
+	case err != nil || own.client.URL != first.URL: // a token goes only to the server that made it
 		return first, nil //nolint:nilerr // the server says what is wrong with the first token, if anything
-	case joined.seat.IsGuest():
+	case own.seat.IsGuest() && own.seat.Session != "": // where the hooks do not run, the tools must still work
 		return nil, errors.New(hook.GuestText)
 	}
-	return joined.client, nil
+	return own.client, nil
 }
