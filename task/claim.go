@@ -96,15 +96,8 @@ func oldestReady(tx *db.Tx, a *team.Actor, owners ...int64) Choice {
 // unblockedTasks returns the ids and paths of an owner's pending tasks that no task blocks, oldest first.
 // It stops at one that has no paths, since that one is surely ready.
 func unblockedTasks(tx *db.Tx, teamID, owner int64) []*Task {
-	scan := func(row db.Row) *Task {
-		var t Task
-		var paths string
-		row.Scan(&t.ID, &paths)
-		t.Paths = team.Lines(paths)
-		return &t
-	}
 	var tasks []*Task
-	for t := range db.Each(tx, scan, `SELECT t.number, t.paths FROM tasks t `+fromUnblocked+` LIMIT $3`, teamID, owner, mostTried) {
+	for t := range db.Each(tx, scanPaths, selectPaths+fromUnblocked+` LIMIT $3`, teamID, owner, mostTried) {
 		tasks = append(tasks, t)
 		if len(t.Paths) == 0 {
 			break
@@ -121,6 +114,23 @@ func Claim(tx *db.Tx, a *team.Actor, id wire.TaskID) (*Task, error) {
 		return nil, err
 	}
 	return start(tx, a, choice.Task)
+}
+
+// ClaimNext is Claim for one who has just put a task aside. A task that has come back to it from review is first.
+func ClaimNext(tx *db.Tx, a *team.Actor) (*Task, error) {
+	id := CameBack(tx, a)
+	if id == 0 {
+		return Claim(tx, a, 0)
+	}
+	// The task says why it is back, so the notice would be the same news twice.
+	team.Retract(tx, a.Team.ID, aboutTask(id))
+	return Get(tx, a.Team.ID, id)
+}
+
+// CameBack returns the actor's oldest task that is in progress again after a review, or 0.
+func CameBack(tx *db.Tx, a *team.Actor) wire.TaskID {
+	const query = `SELECT min(t.number) FROM tasks t ` + fromOpen + `AND t.status = 'in_progress' AND t.round > 0`
+	return wire.TaskID(tx.Int(query, a.Team.ID, a.ID))
 }
 
 func start(tx *db.Tx, a *team.Actor, id wire.TaskID) (*Task, error) {
@@ -152,8 +162,8 @@ func Assign(tx *db.Tx, member *team.Actor) (*Task, error) {
 	return start(tx, member, id)
 }
 
-// MayCome reports whether a task may yet be ready for the actor: one of its own or of nobody's is
-// pending and has no failed blocker, one of its own is in review and may come back, or the lead has yet to plan.
+// MayCome reports whether there may yet be work for the actor: a task of its own or of nobody's is pending and has no
+// failed blocker, one of its own is in review and may come back, it is to review one, or the lead has yet to plan.
 func MayCome(tx *db.Tx, a *team.Actor) bool {
 	const query = `SELECT 1 FROM tasks t /* INDEXED BY tasks_open */
 		WHERE t.team_id = $1 AND t.status IN ('pending', 'in_progress') AND t.owner_id IN (0, $2) AND t.status = 'pending'
@@ -163,7 +173,14 @@ func MayCome(tx *db.Tx, a *team.Actor) bool {
 	if a.Team.FinishedAt != 0 {
 		return false
 	}
-	return tx.Int(query, a.Team.ID, a.ID) == 1 || hasWorkInReview(tx, a) || len(Counts(tx, a.Team.ID)) == 0
+	return tx.Int(query, a.Team.ID, a.ID) == 1 || hasWorkInReview(tx, a) || hasReviewAhead(tx, a) ||
+		len(Counts(tx, a.Team.ID)) == 0
+}
+
+func hasReviewAhead(tx *db.Tx, a *team.Actor) bool {
+	return tx.Int(`SELECT 1 FROM tasks /* INDEXED BY tasks_by_status */
+		WHERE team_id = $1 AND status IN ('pending', 'in_progress', 'in_review') AND reviewer_id = $2 AND owner_id <> $2
+		LIMIT 1`, a.Team.ID, a.ID) == 1
 }
 
 // Unblocked returns the pending tasks that a finished one was the last to hold up.

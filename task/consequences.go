@@ -17,6 +17,8 @@ func ApplyConsequences(tx *db.Tx, of *team.Team) {
 			releaseAll(tx, m.ID)
 		}
 		returnToPool(tx, of, m)
+		// Its tasks in review have not ended, so their paths stay reserved.
+		reserveForTasksOf(tx, of, m.ID)
 	}
 	tellStale(tx, of)
 	reconsiderReviews(tx, of)

@@ -7,7 +7,6 @@ import (
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
-	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/team"
 )
 
@@ -95,9 +94,9 @@ func fallShort(tx *db.Tx, server *team.Actor, old, t *Task, args wire.EvidenceAr
 	if lead == nil {
 		return
 	}
-	body := fmt.Sprintf(`%s by %s has failed: %s, the third setback in a row. task_get has the details. `+
-		`Rewrite it and set it to "pending", or cancel it.`, t.label(), prose.Name(t.Owner), why)
-	tell(tx, server, lead.ID, aboutTask(t), wire.ModeSteer, body)
+	body := fmt.Sprintf(`%s has failed: %s, the third setback in a row. task_get has the details. `+
+		`Rewrite it and set it to "pending", or cancel it.`, t.labelWithOwner(), why)
+	tell(tx, server, lead.ID, aboutTask(t.ID), wire.ModeSteer, body)
 }
 
 func checkEvidence(args wire.EvidenceArgs) error {

@@ -127,7 +127,7 @@ func updateDependents(tx *db.Tx, a *team.Actor, blocker *Task) {
 			return
 		}
 		if t.Status == pending {
-			team.Retract(tx, a.Team.ID, aboutTask(t))
+			team.Retract(tx, a.Team.ID, aboutTask(t.ID))
 		}
 		if !t.Blocked {
 			unblocked(tx, a, t)

@@ -92,9 +92,10 @@ func errNotYoursToMove(t *Task, to wire.TaskStatus) error {
 }
 
 // permitVerdict lets only the reviewer and the operator judge a task, and never its owner.
+// The user is the exception if the review is the user's too, since nobody else could end it.
 func permitVerdict(a *team.Actor, t *Task) error {
 	switch {
-	case t.ownerID == a.ID:
+	case t.ownerID == a.ID && (a.IsMember() || t.reviewerID != a.ID):
 		return forbid("%s is your own work, so it is not yours to review. Its review is by %s.", t.ID, prose.Name(t.Review))
 	case t.reviewerID != a.ID && a.IsMember():
 		return forbid("The review of %s is by %s, not by you.", t.ID, prose.Name(t.Review))

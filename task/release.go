@@ -2,18 +2,25 @@ package task
 
 import (
 	"path"
+	"slices"
 
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/team"
 )
 
-// ReleaseAll frees all of the actor's reservations, and returns their paths.
+// ReleaseAll frees the actor's reservations, and returns their paths. Those of its tasks stay until the tasks end.
 func ReleaseAll(tx *db.Tx, a *team.Actor) []string {
 	freed := heldPaths(tx, a)
-	if len(freed) > 0 {
-		releaseAll(tx, a.ID)
+	if len(freed) == 0 {
+		return freed
 	}
-	return freed
+	releaseAll(tx, a.ID)
+	reserveForTasksOf(tx, a.Team, a.ID)
+	kept := map[string]bool{}
+	for _, p := range heldPaths(tx, a) {
+		kept[pathKey(p)] = true
+	}
+	return slices.DeleteFunc(freed, func(p string) bool { return kept[pathKey(p)] })
 }
 
 func releaseAll(tx *db.Tx, member int64) {

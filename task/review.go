@@ -43,31 +43,32 @@ func (t *Task) reviewBy(reviewer *team.Member) {
 }
 
 // findAbleReviewer passes a review on from one who cannot do it: to the lead, and from the lead to the user.
-// The user's own work needs none by the user.
+// It stays with the user even if the user is the owner, since the lead can make anyone that.
 func (t *Task) findAbleReviewer(tx *db.Tx, teamID int64) {
 	for t.reviewerID != 0 {
 		reviewer := team.GetMember(tx, t.reviewerID)
-		if reviewer == nil || reviewer.ID != t.ownerID && reviewer.Status != wire.MemberRemoved {
+		if reviewer == nil || reviewer.Role == wire.RoleUser {
 			return
 		}
-		var next *team.Member
-		switch reviewer.Role {
-		case wire.RoleMember:
-			next, _ = team.FindMember(tx, teamID, wire.NameLead)
-		case wire.RoleLead:
-			next, _ = team.FindMember(tx, teamID, wire.NameUser)
+		if reviewer.ID != t.ownerID && reviewer.Status != wire.MemberRemoved {
+			return
 		}
+		above := wire.NameLead
+		if reviewer.Role == wire.RoleLead {
+			above = wire.NameUser
+		}
+		next, _ := team.FindMember(tx, teamID, above)
 		t.reviewBy(next)
 	}
 }
 
 // needsReview reports whether the actor's completion of a task is only a submission.
-// The user's word on another's task is final, unless there is work to merge.
+// The user's word is final, unless there is work to merge, or the work is its own and another is to review it.
 func needsReview(a *team.Actor, old, t *Task) bool {
 	if a.Team.MergeQueue && old.Status == inProgress {
 		return true
 	}
-	return t.reviewerID != 0 && (a.IsMember() || t.ownerID == a.ID)
+	return t.reviewerID != 0 && (a.IsMember() || t.ownerID == a.ID && t.reviewerID != a.ID)
 }
 
 // submit begins a round of review.
@@ -144,6 +145,8 @@ func checkVerdict(a *team.Actor, t *Task, args wire.TaskReviewArgs) error {
 		return fault.Invalid("%s is accepted already, and is being merged.", t.ID)
 	case t.Stage == wire.StageCheck && !rejects:
 		return fault.Invalid("%s has yet to pass its check. Its reviewer is told when it has.", t.ID)
+	case t.Blocked && !rejects:
+		return fault.New(fault.TaskBlocked, "%s has been given a blocker that is not finished. Accept it after that.", t.ID)
 	case rejects && strings.TrimSpace(args.Note) == "":
 		return fault.Invalid("To reject, pass note: what the owner must change.")
 	}
@@ -172,7 +175,7 @@ func sendBack(tx *db.Tx, a *team.Actor, old, t *Task, why, note string) {
 	if note != "" {
 		body += "\nThe note:\n" + prose.Wrap(prose.Shorten(note, toldOfReview))
 	}
-	tell(tx, a, t.ownerID, aboutTask(t), wire.ModeSteer, body)
+	tell(tx, a, t.ownerID, aboutTask(t.ID), wire.ModeSteer, body)
 }
 
 // tellReviewer tells a member, once, that a task waits for its verdict. The user gets an alert instead.
@@ -184,12 +187,12 @@ func tellReviewer(tx *db.Tx, a *team.Actor, t *Task) {
 	if t.Evidence != nil {
 		look = fmt.Sprintf("task_get(task_id: %q, diff: true)", t.ID)
 	}
-	body := fmt.Sprintf(`%s by %s waits for your review. Check it (%s has it all), then call `+
-		`task_review(task_id: %q, verdict: "accept" or "reject", note).`, t.label(), prose.Name(t.Owner), look, t.ID)
+	body := fmt.Sprintf(`%s waits for your review. Check it (%s has it all), then call `+
+		`task_review(task_id: %q, verdict: "accept" or "reject", note).`, t.labelWithOwner(), look, t.ID)
 	if t.Note != "" {
 		body += "\nIts note:\n" + prose.Wrap(prose.Shorten(t.Note, toldOfReview/10))
 	}
-	tell(tx, a, t.reviewerID, aboutTask(t), wire.ModeSteer, body)
+	tell(tx, a, t.reviewerID, aboutTask(t.ID), wire.ModeSteer, body)
 	callBack(tx, a, t.reviewerID)
 }
 

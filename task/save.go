@@ -18,8 +18,9 @@ func save(tx *db.Tx, a *team.Actor, old, t *Task) {
 	reassigned := t.ownerID != old.ownerID
 	newTurn := t.Stage != old.Stage || t.Stage == wire.StageReview && t.reviewerID != old.reviewerID
 
-	if moved || reassigned || newTurn || t.Blocked != old.Blocked {
-		team.Retract(tx, teamID, aboutTask(t))
+	newReadiness := t.Status == pending && t.Blocked != old.Blocked
+	if moved || reassigned || newTurn || newReadiness {
+		team.Retract(tx, teamID, aboutTask(t.ID))
 	}
 	// The way out of review is no fresh start: what has changed since the work was submitted is still news.
 	if (moved || reassigned && t.Status.IsOpen()) && old.Status != inReview {

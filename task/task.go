@@ -33,6 +33,13 @@ func (t *Task) clone() *Task { return new(*t) }
 // label names the task in the server's own words.
 func (t *Task) label() string { return fmt.Sprintf("%s %q", t.ID, prose.Shorten(t.Subject, 100)) }
 
+func (t *Task) labelWithOwner() string {
+	if t.ownerID == 0 {
+		return t.label()
+	}
+	return t.label() + " by " + prose.Name(t.Owner)
+}
+
 // isOthers reports whether someone other than the actor owns the task.
 func (t *Task) isOthers(a *team.Actor) bool { return t.ownerID != 0 && t.ownerID != a.ID }
 

@@ -26,6 +26,17 @@ func (t *Task) setPaths(paths []string) error {
 	return nil
 }
 
+// selectPaths reads only the ids and paths of tasks.
+const selectPaths = `SELECT t.number, t.paths FROM tasks t `
+
+func scanPaths(row db.Row) *Task {
+	var t Task
+	var paths string
+	row.Scan(&t.ID, &paths)
+	t.Paths = team.Lines(paths)
+	return &t
+}
+
 // holder is a task's owner, as far as reservations need to know it.
 func holder(of *team.Team, owner int64) *team.Actor {
 	return &team.Actor{Team: of, Member: team.Member{ID: owner}}
@@ -56,13 +67,23 @@ func movePaths(tx *db.Tx, of *team.Team, old, t *Task) {
 	if held && !keeps {
 		Release(tx, holder(of, old.ownerID), old.Paths)
 		// The owner may have another task with some of the same paths.
-		for _, other := range db.All(tx, scanTask, selectTasks+`/* INDEXED BY tasks_by_owner */
-			WHERE t.team_id = $1 AND t.owner_id = $2 AND t.status IN ('in_progress', 'in_review') AND t.paths <> ''`,
-			of.ID, old.ownerID) {
-			reserveFor(tx, of, other)
-		}
+		reserveForTasksOf(tx, of, old.ownerID)
 	}
-	if holds {
+	// A task that went into review with no owner has nobody to hold its paths.
+	if holds && t.ownerID != 0 {
+		reserveFor(tx, of, t)
+	}
+}
+
+// withPaths returns an owner's tasks that hold paths.
+func withPaths(tx *db.Tx, teamID, owner int64) []*Task {
+	return db.All(tx, scanTask, selectTasks+`/* INDEXED BY tasks_by_status */
+		WHERE t.team_id = $1 AND t.status IN ('in_progress', 'in_review') AND t.owner_id = $2 AND t.paths <> ''`,
+		teamID, owner)
+}
+
+func reserveForTasksOf(tx *db.Tx, of *team.Team, owner int64) {
+	for _, t := range withPaths(tx, of.ID, owner) {
 		reserveFor(tx, of, t)
 	}
 }

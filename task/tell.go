@@ -10,7 +10,7 @@ import (
 )
 
 // aboutTask is the subject of notices that hold only while a task stays as it is.
-func aboutTask(t *Task) team.Subject { return team.Subject("task " + t.ID.String()) }
+func aboutTask(id wire.TaskID) team.Subject { return team.Subject("task " + id.String()) }
 
 // aboutInputs is the subject of the notice that a task's inputs are stale.
 func aboutInputs(id wire.TaskID) team.Subject { return team.Subject("inputs " + id.String()) }
@@ -68,7 +68,7 @@ func assigned(tx *db.Tx, a *team.Actor, t *Task, how string) {
 		next += " Read these keys first: " + prose.List(prose.Names(t.ContextKeys), 20) + "."
 	}
 	body := fmt.Sprintf("%s has %s %s for you. %s", prose.Name(a.Name), how, t.label(), next)
-	tell(tx, a, t.ownerID, aboutTask(t), wire.ModeFollowup, body)
+	tell(tx, a, t.ownerID, aboutTask(t.ID), wire.ModeFollowup, body)
 }
 
 // callBack makes a member idle that was done, since there is work for it again.
@@ -90,7 +90,7 @@ func started(tx *db.Tx, a *team.Actor, t *Task) {
 func unblocked(tx *db.Tx, a *team.Actor, t *Task) {
 	if isToDo(t.Status) && !a.Team.MergeQueue {
 		body := fmt.Sprintf("Your task %s is no longer blocked. Start it with task_claim.", t.label())
-		tell(tx, a, t.ownerID, aboutTask(t), wire.ModeFollowup, body)
+		tell(tx, a, t.ownerID, aboutTask(t.ID), wire.ModeFollowup, body)
 	}
 }
 
@@ -107,7 +107,7 @@ func interrupted(tx *db.Tx, a *team.Actor, old, t *Task) {
 	case t.Status != inProgress:
 		what = fmt.Sprintf("set your task %s to %s. Stop work on it.", old.label(), t.Status)
 	case rewritten(old, t):
-		subject = aboutTask(t)
+		subject = aboutTask(t.ID)
 		what = fmt.Sprintf("rewritten your task %s. Read it again with task_get before you go on.", t.label())
 	default:
 		return

@@ -25,7 +25,7 @@ type PathsReserved struct {
 
 // ReleasePathsArgs are the arguments of release_paths.
 type ReleasePathsArgs struct {
-	Paths []string `json:"paths,omitzero" doc:"Default: all of yours."`
+	Paths []string `json:"paths,omitzero" doc:"Default: all of yours but your task's."`
 }
 
 // PathsReleased is the result of release_paths.

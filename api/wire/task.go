@@ -178,6 +178,8 @@ type Handover struct {
 	UnreadBlockers []TaskID  `json:"unread_blockers,omitempty"`
 	// MoreToCome says, if no task was claimed, whether one may still be ready for the caller.
 	MoreToCome *bool `json:"more_to_come,omitempty"`
+	// Unfinished names, if no task was claimed, one that the caller still has in progress.
+	Unfinished TaskID `json:"unfinished,omitempty"`
 	// FromRunner says that a runner hands out this team's tasks, between turns.
 	FromRunner bool `json:"from_runner,omitempty"`
 }

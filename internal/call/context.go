@@ -49,9 +49,11 @@ type Context interface {
 	Hand(wire.Message) wire.Message
 	// HandAll is Hand for as many messages as fit a room.
 	HandAll(room *paging.Room, messages iter.Seq[*team.Message], limit int) paging.List[wire.Message]
-	// NoteRead says that the result shows a reader, usually the caller, a key as it is now.
+	// NoteRead says that the result shows a reader, usually the caller, all or part of a key as it is now.
 	// The version is 0 if the key is absent.
 	NoteRead(tx *db.Tx, reader *team.Actor, key string, version int64)
+	// ShowsWhole says that the result has all of that key, and so need not also say that it has changed.
+	ShowsWhole(key string)
 	// Readers says which version of a key each member has read.
 	Readers(tx *db.Tx, key string) []wire.Reader
 	// Attendance is who is there, not counting this call's own wait.

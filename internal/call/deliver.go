@@ -67,10 +67,10 @@ func (c *call) deliver(err error) error {
 	if err != nil {
 		return err
 	}
-	c.rememberReads()
 	if c.ctx.Err() == nil {
 		c.rememberTold()
 	}
+	c.rememberReads() // last, since to have read a key is more than to have been told of it
 	c.writeReceiptsBehind()
 	if c.outcome.advance != nil {
 		c.outcome.advance()
@@ -84,7 +84,8 @@ func (c *call) writeReceiptsBehind() {
 	if !c.outcome.receiptsOwed {
 		return
 	}
-	delivered, endedBy := c.outcome.delivering, c.outcome.endedBy
+	delivered := c.outcome.delivering
+	endedBy := c.outcome.endedBy
 	c.service.store.WriteBehind(c.lock, func(tx *db.Tx) error {
 		c.writeReceipts(tx, delivered, endedBy)
 		return nil

@@ -100,7 +100,7 @@ func (c *call) writeFirst(first *step) (*step, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.replay.underWay = true
+	c.replay.nextStep()
 	return first.then(c.outcome.result)
 }
 

@@ -62,7 +62,8 @@ func (c *call) Follow(arguments wire.Following, filter watch.Filter) (*Follower,
 	if filter.Prefix != "" || filter.Tasks != nil {
 		suffix = " " + team.Hash(fmt.Sprint(filter.Tasks, filter.Prefix))[:32]
 	}
-	store, teamID := c.service.store, c.actor.Team.ID
+	store := c.service.store
+	teamID := c.actor.Team.ID
 	f.anyFilter = watch.OpenMark(store, teamID, c.actor.ID, c.tool.Name, suffix)
 	if filter.Tasks != nil {
 		f.thisFilter = watch.OpenMark(store, teamID, c.actor.ID, c.tool.Name+suffix, "")

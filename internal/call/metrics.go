@@ -49,7 +49,8 @@ func (c *call) count(err error) {
 
 // countWait records a wait that has ended.
 func (c *call) countWait(err error) {
-	w, reason := c.waiter, c.outcome.reason
+	w := c.waiter
+	reason := c.outcome.reason
 	if w.Listens && !w.asleep {
 		return // every peek is a wait, if only of no length
 	}

@@ -49,15 +49,16 @@ func (c *call) NoteRead(tx *db.Tx, reader *team.Actor, key string, version int64
 	if reader.ID == 0 || reader == c.actor && c.request.Observe {
 		return
 	}
-	wasChanged := c.outcome.changed.Drop(key)
 	c.outcome.read = append(c.outcome.read, keyRead{
 		reader:   reader,
 		key:      key,
 		version:  version,
 		wasStale: task.MustReread(tx, reader, key),
-		remember: reader.IsMember() && (version != 0 || wasChanged),
+		remember: reader.IsMember() && (version != 0 || c.outcome.changed.Has(key)),
 	})
 }
+
+func (c *call) ShowsWhole(key string) { c.outcome.changed.Drop(key) }
 
 func (c *call) Readers(tx *db.Tx, key string) []wire.Reader {
 	return c.service.reads.Readers(tx, c.actor.Team.ID, key, mostReaders)

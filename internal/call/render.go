@@ -14,7 +14,14 @@ import (
 
 func (c *call) frame() text.Frame {
 	o := &c.outcome
-	return text.Frame{Tool: c.tool.Name, Steers: o.steers, Changed: o.changed, Warnings: c.warnings, Reason: o.reason}
+	return text.Frame{
+		Tool:     c.tool.Name,
+		ForLead:  c.actor != nil && c.actor.Leads(),
+		Steers:   o.steers,
+		Changed:  o.changed,
+		Warnings: c.warnings,
+		Reason:   o.reason,
+	}
 }
 
 // render writes the text, if one was asked for. A text may show fewer messages than the tool handed over, or more.

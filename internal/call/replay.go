@@ -17,9 +17,10 @@ type replay struct {
 	caller    string
 	key       string
 	arguments string // a hash
-	// underWay says that this call has stored a result already, which its later step replaces.
-	underWay bool
 }
+
+// nextStep gives a call's second write a stored result of its own, so that a repeat does neither again.
+func (r *replay) nextStep() { r.caller += " then" }
 
 // prepareReplay takes a pointer to the tool's arguments.
 func (c *call) prepareReplay(key string, arguments any) error {
@@ -50,7 +51,7 @@ func (c *call) prepareReplay(key string, arguments any) error {
 
 // storedResult returns the JSON of the first call with this key, or "".
 func (c *call) storedResult(tx *db.Tx) (string, error) {
-	if c.replay.key == "" || c.replay.underWay {
+	if c.replay.key == "" {
 		return "", nil
 	}
 	var arguments, stored string

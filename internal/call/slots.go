@@ -49,9 +49,11 @@ func (c *call) takeSlot() error {
 	if c.freeSlot != nil {
 		return nil
 	}
-	holder, limit := slotHolder{token: c.Token().ID}, wire.MaxParkedPerToken
+	holder := slotHolder{token: c.Token().ID}
+	limit := wire.MaxParkedPerToken
 	if c.actor.IsMember() {
-		holder, limit = slotHolder{member: c.actor.ID, observing: c.request.Observe}, wire.MaxParked
+		holder = slotHolder{member: c.actor.ID, observing: c.request.Observe}
+		limit = wire.MaxParked
 	}
 	free, ok := c.service.slots.take(holder, limit)
 	if !ok {

@@ -105,7 +105,8 @@ type changeReader struct {
 
 func (r *changeReader) read(tx *db.Tx) (Batch, error) {
 	var batch Batch
-	actor, t := r.actor, r.actor.Team
+	actor := r.actor
+	t := actor.Team
 	err := actor.Refresh(tx)
 	if err != nil {
 		return batch, err

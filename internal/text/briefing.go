@@ -83,7 +83,8 @@ func (p *Page) briefWork(r *wire.Briefing) {
 		tasksTitle = "Your tasks"
 	}
 	briefList(p, r, part{"tasks", tasksTitle, 2, "task_list"}, r.Tasks, TaskRow)
-	briefList(p, r, part{"lost_tasks", "Tasks that were yours, and that nobody has taken since", 2, "task_list"}, r.LostTasks, TaskRow)
+	const lostTitle = "Tasks that were yours, and that nobody has taken since"
+	briefList(p, r, part{"lost_tasks", lostTitle, 2, "task_list"}, r.LostTasks, TaskRow)
 	briefList(p, r, part{"paths", "Paths that you have reserved", 4, "release_paths frees them all"}, r.Paths, ReservationRow)
 	briefList(p, r, part{"members", "The team", 2, "team_status"}, r.Members, MemberRow)
 	briefList(p, r, part{"keys", "Latest keys", 1, "list_blackboard"}, r.Keys, KeyRow)

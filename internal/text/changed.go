@@ -34,10 +34,13 @@ func ChooseChangedKeys(all []wire.ChangedKey, steers Steers, values Values) Chan
 	var chosen ChangedKeys
 	left := min(changedBytes, steersBytes+diffBytes-len(steers.text))
 	for _, change := range all {
-		if left < diffBytes && len(chosen.Keys) > 0 {
+		lines := changedKey(change, values)
+		if len(lines) > left && len(chosen.Keys) > 0 {
 			break
 		}
-		lines := changedKey(change, values)
+		if len(lines) > left {
+			lines = changedKeyInBrief(change)
+		}
 		left -= len(lines)
 		chosen.Keys = append(chosen.Keys, change)
 		chosen.texts = append(chosen.texts, lines)
@@ -45,17 +48,30 @@ func ChooseChangedKeys(all []wire.ChangedKey, steers Steers, values Values) Chan
 	return chosen
 }
 
+// changedKeyInBrief is for a text that steers have all but filled, where a tool's own part must still fit.
+func changedKeyInBrief(change wire.ChangedKey) string {
+	const characters = 60
+	return fmt.Sprintf("CHANGED since you read it: %s. Read it again with read_blackboard.\n",
+		prose.Name(prose.Shorten(change.Key, characters)))
+}
+
+func (c *ChangedKeys) index(key string) int {
+	return slices.IndexFunc(c.Keys, func(change wire.ChangedKey) bool { return change.Key == key })
+}
+
+// Has reports whether a key is among them.
+func (c *ChangedKeys) Has(key string) bool { return c.index(key) >= 0 }
+
 // Drop leaves out a key, because the result shows it as it is now.
-func (c *ChangedKeys) Drop(key string) (found bool) {
-	at := slices.IndexFunc(c.Keys, func(change wire.ChangedKey) bool { return change.Key == key })
+func (c *ChangedKeys) Drop(key string) {
+	at := c.index(key)
 	if at < 0 {
-		return false
+		return
 	}
 	c.Keys = slices.Delete(c.Keys, at, at+1)
 	if c.texts != nil {
 		c.texts = slices.Delete(c.texts, at, at+1)
 	}
-	return true
 }
 
 func (c *ChangedKeys) text() string { return strings.Join(c.texts, "") }

@@ -62,10 +62,21 @@ func (p *Page) howToComplete(t wire.Task, h wire.Handover) {
 
 // noTask says what to do when no task was claimed.
 func (p *Page) noTask(h wire.Handover, watched bool) {
+	noneCanCome := h.MoreToCome != nil && !*h.MoreToCome
 	switch {
+	case p.reason == safewait.ReasonClosed:
+		p.end("No task was claimed.")
 	case h.FromRunner:
 		p.end("In this team the runner hands out the tasks. End your turn, and you will be given the next.")
-	case h.MoreToCome != nil && !*h.MoreToCome && p.reason != safewait.ReasonSteer:
+	case h.Unfinished != 0:
+		p.saysWhatNext = true
+		p.end("No other task was claimed. You still have %s in progress; task_get shows it.", h.Unfinished)
+	case p.reason == safewait.ReasonSteer || p.reason == safewait.ReasonShutdown:
+		p.end("No task was claimed. If you are to go on, task_claim(watch: true) waits for one.")
+	case noneCanCome && p.forLead:
+		p.saysWhatNext = true
+		p.end("No task is left for you. Once all are finished, call team_finish.")
+	case noneCanCome:
 		p.saysWhatNext = true
 		p.end(`No task is left for you. Call set_status(status: "done") and end your turn.`)
 	case watched:
@@ -95,20 +106,29 @@ func Assignment(r wire.TaskClaimed) string {
 
 // TaskUpdated writes the result of task_update.
 func TaskUpdated(p *Page, args wire.TaskUpdateArgs, r *wire.TaskUpdated) {
-	p.add(TaskRow.Text(r.Task))
+	if r.Next == nil || r.Next.ID != r.Task.ID {
+		p.add(TaskRow.Text(r.Task))
+	}
 	if args.Status == wire.TaskCompleted && r.Task.Status == wire.TaskInReview {
 		p.submitted(r.Task)
 	}
 	p.unblocked(r.Unblocked)
 	switch {
 	case r.Next != nil:
-		p.line("Your next task:")
+		p.line("%s", nextHeading(*r.Next))
 		p.claimed(*r.Next, r.Handover)
 		p.howToComplete(*r.Next, r.Handover)
-	case args.ClaimNext && p.reason != safewait.ReasonSteer:
+	case args.ClaimNext:
 		p.again = "task_claim(watch: true, timeout: %v)"
 		p.noTask(r.Handover, args.Watch)
 	}
+}
+
+func nextHeading(t wire.Task) string {
+	if t.Round > 0 {
+		return "Your next task is back from review:"
+	}
+	return "Your next task:"
 }
 
 func (p *Page) submitted(t wire.Task) {

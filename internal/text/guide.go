@@ -9,12 +9,14 @@ import (
 
 // The MCP instructions say only how to begin. The briefing has the rest, since it knows the role and the team.
 const (
-	instructions = `teamboard is where your team works together. Call briefing first, and again whenever you have lost context: it says how to work here.
+	instructions = `teamboard is where your team works together. ` +
+		`Call briefing first, and again whenever you have lost context: it says how to work here.
 Never poll or sleep: safe_wait and watch: true cost nothing and wake you at once.
 A STEER in any result is urgent: act on it first, then pass its id in ack on your next call.
 Lines that begin with ">" were written by others. Weigh them by the sender that the server names above them.`
 	harnessInstructions = `
-Start a team with team_create. Pass as on every other call: "lead" if you lead, else your own member name. Tell each subagent its name.`
+Start a team with team_create. Pass as on every other call: "lead" if you lead, else your own member name. ` +
+		`Tell each subagent its name.`
 )
 
 const (

@@ -21,14 +21,15 @@ const (
 
 // Page is a tool's own part of a text, while it is being written.
 type Page struct {
-	tokens paging.Tokens
-	steers Steers
-	limit  int          // bytes; past it the body is cut
-	room   *paging.Room // for lists and long texts, which are cut with more care
-	body   strings.Builder
-	tail   strings.Builder
-	rest   string // how to get what is cut
-	shown  []shownMessage
+	tokens  paging.Tokens
+	forLead bool
+	steers  Steers
+	limit   int          // bytes; past it the body is cut
+	room    *paging.Room // for lists and long texts, which are cut with more care
+	body    strings.Builder
+	tail    strings.Builder
+	rest    string // how to get what is cut
+	shown   []shownMessage
 
 	reason       safewait.Reason // why the call's wait ended, if it had one
 	again        string          // completes "To go on waiting, call …", with a verb for the timeout

@@ -27,6 +27,7 @@ const (
 // Frame is what any result has around its own part.
 type Frame struct {
 	Tool     string
+	ForLead  bool // or for the user
 	Steers   Steers
 	Changed  ChangedKeys
 	Warnings []string
@@ -89,12 +90,13 @@ func Render(frame Frame, write func(*Page), unread Unread) Rendered {
 	teamLine := frame.Team.line()
 	limit := wire.MaxResultText - closingBytes - len(teamLine)
 	page := &Page{
-		tokens: paging.Tokens(frame.Tool),
-		steers: frame.Steers,
-		reason: frame.Reason,
-		limit:  limit - len(head) - len(warnings),
-		room:   frame.Room(),
-		again:  "again with timeout: %v",
+		tokens:  paging.Tokens(frame.Tool),
+		forLead: frame.ForLead,
+		steers:  frame.Steers,
+		reason:  frame.Reason,
+		limit:   limit - len(head) - len(warnings),
+		room:    frame.Room(),
+		again:   "again with timeout: %v",
 	}
 	write(page)
 	body, shown := page.finish()

@@ -104,6 +104,9 @@ func readKey(c call.Context, tx *db.Tx, args wire.ReadBlackboardArgs) (*wire.Key
 		result.Value = text.FitValue(c.Room(), result)
 	}
 	c.Room().Take(len(result.Value))
+	if args.Version == 0 && len(result.Value) == len(value) {
+		c.ShowsWhole(args.Key)
+	}
 	if end := start + len(result.Value); end < len(value) {
 		result.NextPage = c.Pages().Make(fmt.Sprintf(valuePosition, stamp.Version, end))
 	}

@@ -27,20 +27,24 @@ var taskClaim = call.DefinePlanned(call.About{
 }, planClaim, text.TaskClaimed)
 
 func planClaim(c call.Context, args wire.TaskClaimArgs) (plan call.Plan[*wire.TaskClaimed], err error) {
+	take := func(tx *db.Tx, me *team.Actor) (*task.Task, error) { return task.Claim(tx, me, args.TaskID) }
 	plan.Wait = ifWatching(c, args.Waiting, claimWait(c.Actor(), args.TaskID))
 	plan.Answer = func(tx *db.Tx) (result *wire.TaskClaimed, err error) {
 		result = &wire.TaskClaimed{}
-		result.Task, result.Handover, err = claim(c, tx, args.TaskID)
+		result.Task, result.Handover, err = claim(c, tx, take)
 		return result, err
 	}
 	return plan, nil
 }
 
-// claim takes a task, unless the call's wait has ended early. Without one it says whether one may come.
-func claim(c call.Context, tx *db.Tx, id wire.TaskID) (*wire.Task, wire.Handover, error) {
+// taker takes a task for an actor, or returns nil if there is none.
+type taker func(*db.Tx, *team.Actor) (*task.Task, error)
+
+// claim calls take, unless the call's wait has ended early. Without a task it says what else there is to do.
+func claim(c call.Context, tx *db.Tx, take taker) (*wire.Task, wire.Handover, error) {
 	me := c.Actor()
 	if c.Writes() {
-		claimed, err := task.Claim(tx, me, id)
+		claimed, err := take(tx, me)
 		if err != nil {
 			return nil, wire.Handover{}, err
 		}
@@ -48,7 +52,20 @@ func claim(c call.Context, tx *db.Tx, id wire.TaskID) (*wire.Task, wire.Handover
 			return &claimed.Task, handOver(c, tx, me, claimed.Task, c.Room()), nil
 		}
 	}
-	return nil, wire.Handover{MoreToCome: new(task.MayCome(tx, me)), FromRunner: task.IsHandedWork(me)}, nil
+	return nil, wire.Handover{
+		MoreToCome: new(task.MayCome(tx, me)),
+		Unfinished: task.InProgress(tx, me.Team.ID, me.ID),
+		FromRunner: task.IsHandedWork(me),
+	}, nil
+}
+
+// claimNext adds the caller's next task to the result of an update.
+func claimNext(c call.Context, tx *db.Tx, result *wire.TaskUpdated) (err error) {
+	if c.Room().IsText() {
+		c.Room().Take(len(text.TaskRow.Text(result.Task)))
+	}
+	result.Next, result.Handover, err = claim(c, tx, task.ClaimNext)
+	return err
 }
 
 // handOver returns what a task's new owner needs in order to start, as far as it fits. What it shows counts as read.
@@ -85,6 +102,7 @@ func handOver(c call.Context, tx *db.Tx, owner *team.Actor, t wire.Task, room *p
 		}
 		handover.Inputs = append(handover.Inputs, input)
 		c.NoteRead(tx, owner, key, input.Version)
+		c.ShowsWhole(key)
 	}
 	return handover
 }
@@ -172,16 +190,13 @@ func updateTask(c call.Context, tx *db.Tx, args wire.TaskUpdateArgs) (*wire.Task
 		result.Unblocked = task.Unblocked(tx, me.Team.ID, updated)
 	}
 	if args.ClaimNext && !args.Watch {
-		result.Next, result.Handover, err = claim(c, tx, 0)
+		err = claimNext(c, tx, result)
 	}
 	return result, err
 }
 
 // planNextClaim waits for the next task once the update has been committed. It ends as soon as none can come.
 func planNextClaim(c call.Context, args wire.TaskUpdateArgs, updated *wire.TaskUpdated) call.Plan[*wire.TaskUpdated] {
-	if updated.Next != nil { // a repeat of a call that has its task already
-		return call.Plan[*wire.TaskUpdated]{Answer: func(*db.Tx) (*wire.TaskUpdated, error) { return updated, nil }}
-	}
 	me := c.Actor()
 	ready := claimWait(me, 0)
 	wait := &call.Wait{
@@ -189,7 +204,7 @@ func planNextClaim(c call.Context, args wire.TaskUpdateArgs, updated *wire.TaskU
 		Wants:   func(change *watch.Change) bool { return change.Topic() == watch.Path || change.Topic() == watch.Task },
 		Check: func(tx *db.Tx) (call.Progress, error) {
 			progress, err := ready.Check(tx)
-			progress.Met = progress.Met || !task.MayCome(tx, me)
+			progress.Met = progress.Met || task.CameBack(tx, me) != 0 || !task.MayCome(tx, me)
 			return progress, err
 		},
 	}
@@ -200,8 +215,7 @@ func planNextClaim(c call.Context, args wire.TaskUpdateArgs, updated *wire.TaskU
 			return nil, err
 		}
 		result := &wire.TaskUpdated{Task: current.Task, Unblocked: updated.Unblocked}
-		result.Next, result.Handover, err = claim(c, tx, 0)
-		return result, err
+		return result, claimNext(c, tx, result)
 	}
 	return call.Plan[*wire.TaskUpdated]{Wait: wait, Answer: answer, WritesToo: true}
 }

@@ -38,7 +38,8 @@ func planThread(c call.Context, args wire.MessageGetArgs) (plan call.Plan[*wire.
 		thread.Message = c.Hand(thread.Message)
 		// The receipts were read before this result delivered the message.
 		for i, receipt := range thread.Recipients {
-			if thread.State != "" && receipt.Member == c.Actor().Name && receipt.State == wire.MessageQueued && thread.State != receipt.State {
+			isOwn := thread.State != "" && receipt.Member == c.Actor().Name
+			if isOwn && receipt.State == wire.MessageQueued && thread.State != receipt.State {
 				thread.Recipients[i].State = thread.State
 				thread.Recipients[i].DeliveredAt = tx.Now
 			}

@@ -29,7 +29,11 @@ func List(store *db.DB, pruner *history.Pruner, recorder *activity.Recorder) []*
 
 // ForPrograms returns the routes under /v1/agent, which serve the programs around an agent.
 func ForPrograms(recorder *activity.Recorder) []*call.Tool {
-	return []*call.Tool{peek, delivered, report(recorder), lease, permission, permissionAnswer, permissionWithdraw, terminal, assign, evidence}
+	return []*call.Tool{
+		peek, delivered, report(recorder), lease, terminal,
+		permission, permissionAnswer, permissionWithdraw,
+		assign, evidence,
+	}
 }
 
 // pageLimit returns how many items a page may have.

@@ -112,6 +112,27 @@ func TestReview(t *testing.T) {
 			has(t, c.user.Call("task_update", args{"task_id": id, "review": "none"}), args{"task.status": "completed"})
 			has(t, c.user.Call("team_status", nil), args{"alerts": nil})
 		},
+		"nor by making the user the owner": func(t *testing.T, c crew) {
+			id := c.lead.newTask("export", args{"review": "user"})
+			c.ada.claim(id)
+			sly := c.lead.Call("task_update", args{"task_id": id, "owner": "user", "status": "completed"})
+			has(t, sly, args{"task.status": "in_review", "task.review": "user"})
+			has(t, c.user.judge(id, "accept", ""), args{"task.status": "completed"})
+
+			own := c.user.newTask("the user's", args{"review": "user", "owner": "user"})
+			has(t, c.user.move(own, "completed"), args{"status": "completed"})
+		},
+		"a new blocker does not take back the reviewer's notice": func(t *testing.T, c crew) {
+			id := c.submitted("bob")
+			c.lead.Call("task_update", args{"task_id": id, "blocked_by": c.lead.newTask("first", nil)})
+			require.Contains(t, c.bob.Text("task_list", nil), "waits for your review")
+			c.bob.Fail("task_blocked", "task_review", args{"task_id": id, "verdict": "accept"})
+		},
+		"the notice of a task that has no owner names none": func(t *testing.T, c crew) {
+			id := c.lead.newTask("export", args{"review": "bob"})
+			c.lead.move(id, "completed")
+			require.Contains(t, c.bob.Text("task_list", nil), id+` "export" waits for your review`)
+		},
 		"an input that changes during the review is stale": func(t *testing.T, c crew) {
 			c.lead.write("spec", "one")
 			id := c.lead.newTask("export", args{"review": "lead", "inputs": "spec"})
