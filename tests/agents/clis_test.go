@@ -121,6 +121,8 @@ func modelEnv(model string) []string {
 func modelFiles(model string) map[string]string {
 	return map[string]string{
 		".codex/config.toml": `model = "gpt-5.5"
+# When it is killed, the sandbox leaves an empty .git in each folder that it may write.
+sandbox_workspace_write.exclude_slash_tmp = true
 model_provider = "mock"
 [model_providers.mock]
 name = "mock"

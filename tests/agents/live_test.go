@@ -95,7 +95,7 @@ func (m *liveMember) isSteered() {
 }
 
 func (m *liveMember) isSteeredInWait() {
-	m.prompt("Wait for bob, lemur.").call("read_blackboard", args{"key": "never", "watch": true, "timeout": 280})
+	m.prompt("Wait for bob, lemur.").call("list_blackboard", args{"prefix": "never/", "watch": true, "timeout": 280})
 	eventually(m.t, "ada to wait", func() bool { return m.status().Str("presence") == "waiting" })
 	const body = "Wait no longer, walrus."
 	steer := send(m.team.User, "ada", "steer", body)

@@ -18,6 +18,9 @@ func TestLiveSubagentIsBoundAndAsks(t *testing.T) {
 		ada := newRig(t).addLiveMember(c, "")
 		ada.team.Member("bob").Call("reserve_paths", args{"paths": []string{"src"}, "note": "moving it, tapir"})
 		ada.next().use(c.subagent("Help with the lexer, zebu."))
+		if c.name == "qwen" {
+			ada.answer("zebu", "allow")
+		}
 		// Codex's parent goes on while its subagent works.
 		next := func() *request {
 			for {

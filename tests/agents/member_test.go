@@ -56,7 +56,7 @@ func TestMember(t *testing.T) {
 	eachCLI(t, func(t *testing.T, c *cli) {
 		r, team := joined(t, c)
 		codexConfig := ".codex/config.toml" // for `teamboard run` in its sandbox
-		r.save(filepath.Join(r.home, codexConfig), modelFiles(r.model.url)[codexConfig]+"[sandbox_workspace_write]\nnetwork_access = true\n")
+		r.save(filepath.Join(r.home, codexConfig), "sandbox_workspace_write.network_access = true\n"+modelFiles(r.model.url)[codexConfig])
 		ada := r.start(c, "TEAMBOARD_HOOK_WAIT=0")
 
 		t.Log("it starts with the briefing and the tools")

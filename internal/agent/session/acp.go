@@ -129,6 +129,10 @@ func (d *acpDriver) promptAnswered(result json.RawMessage, err error) {
 		d.failTurn(failureOf(err))
 	case cancelled:
 		d.endTurn(Event{Ending: Interrupted})
+	case d.prompt.heard && d.hasTexts(placed) && !d.interrupting():
+		// After a refused tool, qwen-code fetches the waiting texts and then stops with no request.
+		d.keep(Text{Body: "Go on."})
+		d.startTurn()
 	default:
 		if answer.StopReason != acp.StopReasonEndTurn {
 			d.emit(Event{Kind: Failed, Text: "the turn ended early: " + string(answer.StopReason)})

@@ -31,6 +31,8 @@ type toolUse struct {
 	Name  string          `json:"tool_name"`
 	Input json.RawMessage `json:"tool_input"`
 	Dir   string          `json:"cwd"`
+	// Permission is set by the opencode plugin for a subagent's question, which opencode does not pass on.
+	Permission bool `json:"permission"`
 }
 
 // gateAnswer is a hook's output. An empty one lets the tool run.
@@ -112,8 +114,18 @@ func (g *gateSocket) serve(connection net.Conn) {
 	}
 	c := g.conversation
 	decided := make(chan verdict, 1)
+	decide := c.gate
+	if use.Permission {
+		decide = c.permitUnlessPlainEdit
+	}
+	tool := c.toolOf(use)
 	c.mu.Lock()
-	c.ask(newUUID(), c.toolOf(use), c.gate, func(v verdict) { decided <- v })
+	c.ask(newUUID(), tool, decide, func(v verdict) {
+		if use.Permission && v.refusal != "" && !v.withdrawn {
+			c.tellRefusal(tool, v.refusal)
+		}
+		decided <- v
+	})
 	c.mu.Unlock()
 	v := <-decided
 	_ = json.NewEncoder(connection).Encode(answerFor(v.refusal))

@@ -2,6 +2,8 @@
 // a gate before every tool, the usage of every request, and word of a model that refuses.
 import { connect } from "node:net"
 
+/** @typedef {{id: string, sessionID: string, permission: string, metadata: object}} Question */
+
 /**
  * Asks the runner about a tool.
  * @param {object} use
@@ -30,9 +32,24 @@ const report = (params) => {
 }
 
 /** @type {import("@opencode-ai/plugin").Plugin} */
-export const TeamboardSession = async ({ directory }) => {
+export const TeamboardSession = async ({ client, directory }) => {
   // An `opencode run` in one of the agent's commands inherits the setting that loads this file.
   if (!process.argv.includes("acp")) return {}
+
+  /**
+   * Answers a subagent's question. opencode sends only its parent's to the runner, and would wait for ever.
+   * @param {Question} question
+   */
+  const relay = async ({ id, sessionID, permission, metadata }) => {
+    const session = await client.session.get({ path: { id: sessionID } })
+    if (!session.data?.parentID) return
+    const refusal = await askGate({ permission: true, tool_name: permission, tool_input: metadata, cwd: directory })
+    await client.postSessionIdPermissionsPermissionId({
+      path: { id: sessionID, permissionID: id },
+      body: { response: refusal ? "reject" : "once" },
+    })
+  }
+
   return {
     // By itself opencode runs any command. The user's own rules come later, so they still win.
     config: async (config) => {
@@ -43,6 +60,10 @@ export const TeamboardSession = async ({ directory }) => {
       if (refusal) throw new Error(refusal)
     },
     event: async ({ event }) => {
+      // The plugin's types do not list this event yet.
+      if (String(event.type) === "permission.asked") {
+        void relay(/** @type {Question} */ (/** @type {unknown} */ (event.properties)))
+      }
       if (event.type === "session.status" && event.properties.status.type === "retry") {
         report({ refusal: event.properties.status.message })
       }
