@@ -163,8 +163,13 @@ func cliNamed(name string) *cli {
 // eachCLI runs a test with each chosen CLI but those named.
 func eachCLI(t *testing.T, test func(t *testing.T, c *cli), except ...string) {
 	t.Parallel()
+	// LIVE=qwen adds a CLI to the tests of a live session alone, which takes less time than adding it to AGENTS.
+	var live []string
+	if strings.HasPrefix(t.Name(), "TestLiveSession") {
+		live = strings.Split(os.Getenv("LIVE"), ",")
+	}
 	for _, c := range clis {
-		if chosen(c.name) && !slices.Contains(except, c.name) {
+		if (chosen(c.name) || slices.Contains(live, c.name)) && !slices.Contains(except, c.name) {
 			t.Run(c.name, func(t *testing.T) {
 				t.Parallel()
 				test(t, c)

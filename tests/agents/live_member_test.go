@@ -5,7 +5,6 @@ package agents
 import (
 	"regexp"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/stretchr/testify/require"
@@ -76,9 +75,6 @@ func (m *liveMember) runCommand(req *request) *command {
 			m.answer(sleep.line, "allow")
 		}
 		return sleep.runs()
-	})
-	eventually(m.t, "the command to show in her activity", func() bool {
-		return strings.Contains(m.team.User.Text("member_activity", args{"member": "ada"}), sleep.line)
 	})
 	return sleep
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -84,6 +85,9 @@ func (m *liveMember) hasModelsUsage() {
 
 func (m *liveMember) isSteered() {
 	sleep := m.runCommand(m.prompt("Build it, kiwi."))
+	eventually(m.t, "the command to show in her activity", func() bool {
+		return strings.Contains(m.team.User.Text("member_activity", args{"member": "ada"}), sleep.line)
+	})
 	const body = "Stop that build, ibex."
 	steer := send(m.team.User, "ada", "steer", body)
 	sleep.awaitEnd()
@@ -201,7 +205,7 @@ func TestLiveSessionOutlastsAMinuteOfRefusals(t *testing.T) {
 }
 
 // The project's own settings name the server and the hooks too, with a token that is another member's.
-func TestLiveSessionInAProjectThatIsSetUp(t *testing.T) {
+func TestRunnerInAProjectThatIsSetUp(t *testing.T) {
 	eachCLI(t, func(t *testing.T, c *cli) {
 		r, _ := joined(t, c)
 		ada := r.addLiveMember(c, "[agents."+c.name+"]\npermissions = \"allow\"\n")

@@ -66,6 +66,7 @@ func runIsolated() error {
 	cmd.Env = []string{
 		isolatedVariable + "=1", "TEAMBOARD_TEST_BINARY=" + binary, "HOME=" + dir, "PATH=" + os.Getenv("PATH") + ":/usr/sbin:/sbin",
 		"AGENTS=" + os.Getenv("AGENTS"), "AGENTS_CACHE=" + cache, "CI=" + os.Getenv("CI"),
+		"LIVE=" + os.Getenv("LIVE"),
 	}
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	return cmd.Run()

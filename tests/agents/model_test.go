@@ -18,7 +18,7 @@ import (
 )
 
 // patience is for a CLI to start or take a step, on a loaded machine.
-const patience = 70 * time.Second
+const patience = 120 * time.Second
 
 // summary is the answer to any request that offers no tools, such as for a title or a compaction.
 const (

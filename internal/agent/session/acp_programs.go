@@ -19,7 +19,7 @@ type acpHabits struct {
 	prepare  func(d *acpDriver, l *Launch) error
 	toolName func(first acp.ToolCallUpdate) string
 	metering metering
-	// askingMode is the mode in which it asks before each edit and command, which is its only gate.
+	// askingMode is the mode in which it asks before each edit and command, which may be its only gate.
 	askingMode acp.SessionModeId
 
 	announcesBareTools   bool // a pending tool has no input yet
@@ -130,12 +130,17 @@ func geminiToolName(first acp.ToolCallUpdate) string {
 // qwenFetch is the request in which qwen-code asks for new messages.
 const qwenFetch = "craft/drainMidTurnQueue"
 
-// qwenDefaults turn off the requests that qwen-code makes after each turn, for a person at its prompt.
-// It does not report their tokens, so no budget could bind them. The user's own settings still win.
-const qwenDefaults = `{
-  "ui": {"enableFollowupSuggestions": false},
-  "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false}
-}`
+// qwenDefaults are settings for one process. The user's own still win.
+func qwenDefaults(teamboard string) object {
+	hook := object{"type": "command", "command": gateHook(teamboard), "timeout": gateSeconds}
+	return object{
+		// Its subagents edit files without a question.
+		"hooks": object{"PreToolUse": []object{{"hooks": []object{hook}}}},
+		// These make requests after each turn and do not report their tokens, so no budget could bind them.
+		"ui":     object{"enableFollowupSuggestions": false},
+		"memory": object{"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
+	}
+}
 
 func prepareQwen(d *acpDriver, l *Launch) error {
 	// The protocol cannot say that the model must be shown a server's tools. The server inherits its variables.
@@ -150,8 +155,11 @@ func prepareQwen(d *acpDriver, l *Launch) error {
 	if err != nil {
 		return err
 	}
+	if err := os.WriteFile(path, []byte(jsonText(qwenDefaults(d.spec.Teamboard))), 0o600); err != nil {
+		return err
+	}
 	l.Env = append(l.Env, "QWEN_CODE_SYSTEM_DEFAULTS_PATH="+path)
-	return os.WriteFile(path, []byte(qwenDefaults), 0o600)
+	return l.openGate()
 }
 
 // hasQwenDefaults reports whether the machine may have a file of defaults, which ours must not replace.

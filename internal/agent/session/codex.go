@@ -17,7 +17,6 @@ const codexToolLimit = 5 * time.Minute
 type codexDriver struct {
 	*conversation
 	variables []string // the names that the team's server inherits
-	gateHook  string   // the hook's command
 
 	turns   map[string]string // the running turn of each thread; a subagent has a thread of its own
 	threads []string          // those that have run a turn
@@ -31,18 +30,15 @@ func newCodexDriver(c *conversation) *codexDriver {
 
 func (d *codexDriver) prepare(l *Launch) error {
 	d.variables = teamVariables(l.Env)
-	d.gateHook = shellWord(d.spec.Teamboard) + " " + GateCommand
 	if !slices.Contains(l.Command, "app-server") {
 		l.Command = append(l.Command, "app-server")
 	}
 	// The value is TOML, which reads a JSON string as one of its own.
 	hooks := fmt.Sprintf(`hooks.PreToolUse=[{hooks=[{type="command",command=%s,timeout=%d}]}]`,
-		jsonText(d.gateHook), gateSeconds)
+		jsonText(gateHook(d.spec.Teamboard)), gateSeconds)
 	l.Command = append(l.Command, "--config", hooks)
 	return l.openGate()
 }
-
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func (d *codexDriver) open(ctx context.Context) error {
 	hello := object{
@@ -97,7 +93,7 @@ func (d *codexDriver) trustInGate(ctx context.Context) (object, error) {
 	trust := object{}
 	for _, folder := range listed.Data {
 		for _, hook := range folder.Hooks {
-			if hook.Command == d.gateHook {
+			if hook.Command == gateHook(d.spec.Teamboard) {
 				trust[hook.Key] = object{"trusted_hash": hook.CurrentHash}
 			}
 		}

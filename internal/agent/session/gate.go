@@ -13,8 +13,8 @@ import (
 	"github.com/teamboard/teamboard/internal/agent/repopath"
 )
 
-// Codex and opencode run most tools without a word on their control channel. A hook or a plugin of ours
-// therefore asks before each, over a socket in the session's temporary folder.
+// Codex, opencode and qwen-code run many tools without a question on their control channel. A hook or a plugin
+// of ours therefore asks before each, over a socket in the session's temporary folder.
 
 // GateCommand is the argument that makes this binary call [GateMain].
 const GateCommand = "runner-gate"
@@ -24,6 +24,11 @@ const gateVariable = "TEAMBOARD_GATE"
 
 // gateSeconds is the time limit of a hook. After it the tool would run, and the gate waits while the server is away.
 const gateSeconds = 7 * 24 * 60 * 60
+
+// gateHook is the hook's shell command.
+func gateHook(teamboard string) string { return shellWord(teamboard) + " " + GateCommand }
+
+func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // toolUse is a tool as a hook is told of it.
 type toolUse struct {
@@ -131,9 +136,9 @@ func (g *gateSocket) serve(connection net.Conn) {
 	_ = json.NewEncoder(connection).Encode(answerFor(v.refusal))
 }
 
-var editTools = []string{"write", "edit", "multiedit", "notebookedit"}
+var editTools = []string{"write", "edit", "multiedit", "notebookedit", "notebook_edit", "write_file"}
 
-// toolOf reads the tools of Claude Code, Codex and opencode.
+// toolOf reads the tools of Claude Code, Codex, opencode and qwen-code.
 func (c *conversation) toolOf(use toolUse) Tool {
 	var input struct {
 		Command       string `json:"command"`
@@ -147,7 +152,7 @@ func (c *conversation) toolOf(use toolUse) Tool {
 
 	tool := Tool{ID: use.ID, Name: use.Name, Own: c.isOwnTool(use.Name)}
 	switch name := strings.ToLower(use.Name); {
-	case name == "bash":
+	case name == "bash", name == "run_shell_command":
 		tool.Command = input.Command
 		if strings.Contains(input.Command, "apply_patch") { // Codex also takes a patch through its shell
 			tool.Paths = c.absolute(use.Dir, repopath.Patched(input.Command)...)
