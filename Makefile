@@ -36,10 +36,12 @@ fuzz:
 	git grep -o '^func Fuzz\w*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
 		go test "./$${file%/*}" -run '^$$' -fuzz "^$$target$$" -fuzztime $(or $(FUZZTIME),15s) || exit; done
 
-# Real agent CLIs from npm, against a scripted model. AGENTS=claude,codex,conformance runs only those.
+# Real agent CLIs from npm, against a scripted model. AGENTS=claude,codex,conformance runs only those,
+# and LIVE=qwen adds one to the tests of a live session.
 test-agents: build
 	tests/agents/install.sh $(AGENTS)
-	AGENTS="$(AGENTS)" TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard" \
+	$(if $(LIVE),tests/agents/install.sh $(LIVE))
+	AGENTS="$(AGENTS)" LIVE="$(LIVE)" TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard" \
 		go test -tags agents -count=1 -parallel=64 -timeout=20m -v ./tests/agents
 
 # From a steer to each real CLI's next model request. STEERS=20 sets how many.
