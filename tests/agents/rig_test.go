@@ -86,6 +86,7 @@ func envOf(c testbed.Caller) []string {
 // process is a program that runs in the project until it exits or the test ends.
 type process struct {
 	t      *testing.T
+	pid    int
 	output testbed.Output
 	exited chan struct{}
 	err    error
@@ -106,6 +107,7 @@ func (r *rig) spawn(env []string, program string, arguments ...string) *process 
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second
 	require.NoError(r.t, cmd.Start())
+	p.pid = cmd.Process.Pid
 	go func() {
 		p.err = cmd.Wait()
 		close(p.exited)

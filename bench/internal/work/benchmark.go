@@ -38,6 +38,7 @@ var All = []Benchmark{
 	foreignCommit(), cluster(),
 	runOverhead(), steerToSignal(), proxyOverhead(), hookOverhead(),
 	teamPage(), busyTeamPage(), reviewPage(), scale(), scaleOnPostgres(),
+	handoff(),
 }
 
 var (

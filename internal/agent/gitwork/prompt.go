@@ -23,7 +23,7 @@ func guide(role wire.Role, branch, check string) string {
 		text += "Run it before you complete a task. "
 	}
 	return text + "Your files are changed to suit each task. Never run git stash, which all worktrees share. " +
-		"With no task, end your turn: that costs nothing, and you are prompted when one comes."
+		"With no task in progress, edit nothing and end your turn: that costs nothing, and you are prompted with the next."
 }
 
 func jobText(found job, place git.Place) string {
