@@ -75,7 +75,9 @@ func TestTheThirdFailureFailsTheTaskAndClosingKeepsItsBranch(t *testing.T) {
 
 func TestASteerOrAPauseStopsTheCheck(t *testing.T) {
 	c := usual(t, `[ ! -f slow ] || { echo $$ >"$STAGE/check"; exec sleep 600; }`, "ada")
-	task := c.task("echo 1 >slow", nil)
+	// A member that calls itself done is not started for the end of a pause, so the check must not wait for that.
+	task := c.task("echo 1 >slow; teamboard call task_update task_id=t1 status=completed; "+
+		"teamboard call set_status status=done; exit", nil)
 	c.script("ada", `case $prompt in *"make it quick"*) mv slow quick;; esac`)
 	c.runner()
 	stops := func(cause func()) {

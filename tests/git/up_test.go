@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,6 +17,8 @@ import (
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/require"
 
+	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/testbed"
 	"github.com/teamboard/teamboard/internal/testbed/gitbed"
 )
@@ -105,6 +108,42 @@ func TestCtrlCPausesAndUpAloneGoesOn(t *testing.T) {
 	require.Zero(t, again.wait())
 	require.Contains(t, again.output.String(), "true passed on")
 	require.Equal(t, "1", s.user.Git("show", "teamboard/"+name+":half"))
+}
+
+func TestUpTakesOverTheServerOfAnotherThatEnds(t *testing.T) {
+	s := upStage(t)
+	s.script("lead", `case $TEAMBOARD_TEAM-$prompt in guest-*"Finish now"*) teamboard call team_finish summary=Done;; esac`)
+	host := s.start(s.firstUp("Wait", "--team", "host"))
+	host.await("Dashboard")
+	url := regexp.MustCompile(`http://[\d.:]+`).FindString(host.output.String())
+	guest := s.start(s.firstUp("Wait too", "--team", "guest", "--url", url))
+	guest.await("Dashboard")
+
+	require.Equal(t, 130, host.end(syscall.SIGTERM))
+	require.Contains(t, host.output.String(), "To go on: teamboard up --team=host")
+	testbed.Until(t, "the guest's server takes a message", func() bool {
+		return s.command("send", "--url", url, "--data", s.path("data"), "--operator", "--team", "guest",
+			"lead", "Finish now").Run() == nil
+	})
+	require.Zero(t, guest.wait())
+}
+
+func TestUpGoesOnAfterABudgetOnlyWithAHigherOne(t *testing.T) {
+	s := upStage(t)
+	s.script("t1", `if once spend; then echo "$TEAMBOARD_URL $TEAMBOARD_TOKEN" >"$STAGE/ada"; sleep 600; fi; echo 1 >writer`)
+	up := s.start(s.firstUp("Add CSV export", "--budget", "1"))
+	url, token, _ := strings.Cut(s.awaitFile("ada"), " ")
+	spent := wire.ReportArgs{Usage: &wire.SessionUsage{Session: "one", InputTokens: 10, CostUSD: new(1.5)}}
+	require.NoError(t, (&client.Client{URL: url, Token: token}).Report(t.Context(), spent))
+	up.await("teamboard up --budget DOLLARS")
+	require.Equal(t, 130, up.end(syscall.SIGINT))
+
+	refused := s.start(s.upCommand())
+	require.Equal(t, 1, refused.wait())
+	require.Contains(t, refused.output.String(), "teamboard up --budget")
+	raised := s.start(s.upCommand("--budget", "5"))
+	require.Zero(t, raised.wait())
+	require.Contains(t, raised.output.String(), "$1.50 of $5.00")
 }
 
 func TestAtATerminalUpTakesAnswersSteersAndReviews(t *testing.T) {

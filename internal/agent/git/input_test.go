@@ -148,7 +148,7 @@ func TestSubmodulesComeFromTheUsersCopy(t *testing.T) {
 	ada := r.work("ada", "t1", files{"one": "1", "my lib/code": "edited"})
 	require.Equal(t, "deep", ada.Read("my lib/inner/deep"))
 	require.Contains(t, r.refusal("ada", "t1", 1).Why, "without changing my lib")
-	require.NoError(t, r.CatchUp(t.Context(), "t1"))
+	ada.Git("-C", "my lib", "checkout", ".")
 	dir, err := r.Stage(t.Context(), r.merge("ada", "t1", 2))
 	require.NoError(t, err)
 	require.Equal(t, "code", gitbed.Repo{T: t, Dir: dir}.Read("my lib/code"))
@@ -162,10 +162,20 @@ func TestSubmodulesComeFromTheUsersCopy(t *testing.T) {
 	require.Equal(t, before, user.Fingerprint())
 }
 
-func TestARepositoryInsideTheWorktreeIsSentBack(t *testing.T) {
+func TestARepositoryInsideTheWorktreeIsMergedAsFiles(t *testing.T) {
 	r := usual(t, nil)
-	r.work("ada", "t1", files{"tool/main": "1"}).Git("init", "tool")
-	require.Contains(t, r.refusal("ada", "t1", 1).Why, "tool/")
+	ada := r.work("ada", "t1", files{"tool/main": "1", "tool/plugin/main": "2"})
+	ada.Git("init", "tool/plugin")
+	gitbed.Repo{T: t, Dir: filepath.Join(ada.Dir, "tool", "plugin")}.Commit(nil)
+	ada.Git("init", "tool")
+	r.land("ada", "t1", 1)
+	require.Equal(t, []string{"tool/main", "tool/plugin/main"}, r.mergedFiles())
+}
+
+func TestAFileThatGitRefusesIsSentBack(t *testing.T) {
+	r := usual(t, nil)
+	r.work("ada", "t1", files{"fine": "1", "git~1/config": "1"})
+	require.Contains(t, r.refusal("ada", "t1", 1).Why, "git~1/config")
 }
 
 func TestBinaryAndHugeDiffsStayWithinTheLimit(t *testing.T) {

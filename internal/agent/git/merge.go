@@ -32,6 +32,7 @@ type Merge struct {
 // Refusal says why a task's work cannot be merged as it is. Its owner can mend it.
 type Refusal struct {
 	Branch    string
+	Commit    string   // the work, as far as it could be committed
 	Conflicts []string // the files, if a conflict is the cause
 	Why       string
 }
@@ -54,14 +55,15 @@ func (t *Team) Merge(ctx context.Context, task Task) (*Merge, error) {
 	}
 	if len(merged.conflicts) > 0 {
 		why := strings.NewReplacer(tip, t.branch, entry.Submitted, entry.Branch).Replace(merged.why)
-		return nil, &Refusal{Branch: entry.Branch, Conflicts: merged.conflicts, Why: why}
+		return nil, &Refusal{Branch: entry.Branch, Commit: entry.Submitted, Conflicts: merged.conflicts, Why: why}
 	}
 	marked, err := t.git.list(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-textconv", "-G"+marker, tip, merged.tree)
 	if err != nil {
 		return nil, err
 	}
 	if len(marked) > 0 {
-		return nil, &Refusal{Branch: entry.Branch, Conflicts: marked, Why: "Conflict markers are still there."}
+		const why = "Conflict markers are still there."
+		return nil, &Refusal{Branch: entry.Branch, Commit: entry.Submitted, Conflicts: marked, Why: why}
 	}
 
 	m := &Merge{Task: task.ID, Round: task.Round, Branch: entry.Branch, Base: tip, Commit: tip}
@@ -119,17 +121,19 @@ func (t *Team) commitWhole(ctx context.Context, member, branch string) error {
 	if err != nil {
 		return err
 	}
+	commit := t.record.Seats[member].At
 	if omitted != "" {
-		return &Refusal{Branch: branch, Why: "Git cannot commit all of your files. Mend or delete these:\n" + omitted}
+		why := "Git cannot commit all of your files. Mend or delete these:\n" + omitted
+		return &Refusal{Branch: branch, Commit: commit, Why: why}
 	}
 	edited, err := editedSubmodules(ctx, t.worktree(member).git())
 	if err != nil {
 		return err
 	}
 	if len(edited) > 0 {
-		why := "Edits inside a submodule cannot be merged, and are undone. Do the task without changing " +
+		why := "Edits inside a submodule cannot be merged. Undo them, and do the task without changing " +
 			strings.Join(edited, ", ") + "."
-		return &Refusal{Branch: branch, Why: why}
+		return &Refusal{Branch: branch, Commit: commit, Why: why}
 	}
 	return nil
 }
@@ -238,7 +242,8 @@ func (t *Team) Stage(ctx context.Context, m *Merge) (string, error) {
 	}
 	err = t.worktree(checker).reset(ctx, m.Commit)
 	if errors.Is(err, ErrSubmodule) {
-		return "", &Refusal{Branch: m.Branch, Why: err.Error() + ". Do the task without changing the submodule."}
+		why := err.Error() + ". Put the submodule back, and do the task without changing it."
+		return "", &Refusal{Branch: m.Branch, Commit: m.Commit, Why: why}
 	}
 	return dir, err
 }

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
-	"time"
 )
 
 // checker stands for the worktree in which the check runs. No member's name has a slash.
@@ -197,12 +195,11 @@ func (t *Team) vacate(ctx context.Context, member string) (strays string, err er
 
 // moveAside keeps the files of a folder that git no longer takes for a worktree.
 func (t *Team) moveAside(member string) error {
-	path := t.worktree(member).path
-	if !exists(path) {
+	w := t.worktree(member)
+	if !exists(w.path) {
 		return nil
 	}
-	name := fmt.Sprintf(".rescued-%s-%d", part(member), time.Now().UnixMilli())
-	return os.Rename(path, filepath.Join(filepath.Dir(t.record.Folder), name))
+	return w.rescue(w.path)
 }
 
 // leaveTask commits a member's work and takes it off its task. It changes no file, since the member may be at work.

@@ -8,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 )
 
 // worktree is a folder of ours. Its methods use only git's plumbing, which runs no hook,
@@ -174,6 +176,9 @@ func (w worktree) snapshot(ctx context.Context, author, message string) (commit,
 	if err := w.forgetUnfinished(); err != nil {
 		return "", "", err
 	}
+	if err := w.dissolveNested(ctx); err != nil {
+		return "", "", err
+	}
 	git := w.git()
 	err = git.run(ctx, "add", "--all", "--ignore-errors")
 	if failed, ok := errors.AsType[*failure](err); ok && failed.status == 1 {
@@ -199,6 +204,32 @@ func (w worktree) snapshot(ctx context.Context, author, message string) (commit,
 	}
 	commit, err = git.commit(ctx, author, message, tree, head)
 	return commit, omitted, err
+}
+
+// dissolveNested moves away the .git of each repository that an agent has made inside the worktree,
+// as project generators do. Git would otherwise commit none of that folder's files.
+func (w worktree) dissolveNested(ctx context.Context) error {
+	untracked, err := w.git().list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	nested := slices.DeleteFunc(untracked, func(name string) bool { return !strings.HasSuffix(name, "/") })
+	if len(nested) == 0 {
+		return nil
+	}
+	for _, folder := range nested {
+		if err := w.rescue(filepath.Join(w.path, folder, ".git")); err != nil {
+			return err
+		}
+	}
+	return w.dissolveNested(ctx) // they may have had more inside them
+}
+
+// rescue moves something that is in the way to a folder beside the team's, which is never removed.
+func (w worktree) rescue(path string) error {
+	teamFolder := filepath.Dir(w.path)
+	name := fmt.Sprintf(".rescued-%s-%d", filepath.Base(w.path), time.Now().UnixNano())
+	return os.Rename(path, filepath.Join(filepath.Dir(teamFolder), name))
 }
 
 func (w worktree) ignoreFile() string {

@@ -32,7 +32,7 @@ func (w *workplace) serveTask(ctx context.Context, task wire.Task, now view) err
 			return err
 		})
 		if refusal, ok := errors.AsType[*git.Refusal](err); ok {
-			return w.sendBack(ctx, w.refusalReport(task, refusal))
+			return w.refuse(ctx, task, refusal)
 		}
 		if err != nil {
 			return err
@@ -114,20 +114,18 @@ func evidence(branch, commit string, files []string) *wire.Evidence {
 	return &wire.Evidence{Branch: branch, Commit: commit, Files: shown, MoreFiles: len(files) - len(shown)}
 }
 
-func (w *workplace) refusalReport(task wire.Task, refusal *git.Refusal) wire.EvidenceArgs {
-	report := wire.EvidenceArgs{
-		TaskID:   task.ID,
-		Round:    task.Round,
-		Outcome:  wire.OutcomeFailed,
-		Evidence: evidence(refusal.Branch, "", refusal.Conflicts),
-		Note:     refusal.Why,
-	}
+func (w *workplace) refuse(ctx context.Context, task wire.Task, refusal *git.Refusal) error {
+	report := wire.EvidenceArgs{TaskID: task.ID, Round: task.Round}
+	report.Evidence = evidence(refusal.Branch, refusal.Commit, refusal.Conflicts)
 	if len(refusal.Conflicts) > 0 {
 		report.Outcome = wire.OutcomeConflict
 		report.Note = conflictNote(refusal, w.branch)
+		return w.sendBack(ctx, report)
 	}
-	report.Note = endOf(report.Note, wire.MaxCheckOutput)
-	return report
+	// The owner's files stay as they are, since they have something that no commit holds.
+	report.Outcome = wire.OutcomeFailed
+	report.Note = endOf(refusal.Why, wire.MaxCheckOutput)
+	return w.report(ctx, report)
 }
 
 // sendBack gives a task back to its owner. The files come first, since the report is what prompts the owner.

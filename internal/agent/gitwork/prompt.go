@@ -51,8 +51,10 @@ func finishText(branch string, counts map[wire.TaskStatus]int) string {
 // The notes below are stored with the task, and sent to its owner.
 
 func conflictNote(refusal *git.Refusal, branch string) string {
+	const room = wire.MaxCheckOutput / 2
 	return fmt.Sprintf("It conflicts with %s in %s. Your files now have both versions between conflict markers: "+
-		"edit them to keep what both need.\n%s", branch, someOf(refusal.Conflicts, 20), lastLines(refusal.Why, 20))
+		"edit them to keep what both need.\n%s",
+		branch, endOf(someOf(refusal.Conflicts, 20), room), endOf(refusal.Why, room))
 }
 
 func failedNote(check, branch, output string) string {

@@ -108,6 +108,7 @@ func (w *workplace) beginTurn(ctx context.Context, member runner.Worker) (runner
 		if err := w.team.CatchUp(ctx, found.task.ID.String()); err != nil {
 			return work, err
 		}
+		place.Begun = true
 	}
 
 	// A text agent remembers nothing, so each of its turns needs its task.

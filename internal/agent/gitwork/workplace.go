@@ -119,31 +119,48 @@ func (w *workplace) listen(ctx context.Context) {
 		stream, err := w.server.client.Events(ctx, "")
 		if err == nil {
 			w.TasksChanged()
-			w.hearAll(stream)
+			w.hearAll(ctx, stream)
 		}
 		sleep(ctx, time.Second)
 	}
 }
 
-func (w *workplace) hearAll(stream *client.Stream) {
+func (w *workplace) hearAll(ctx context.Context, stream *client.Stream) {
 	defer stream.Close()
 	for {
 		change, err := stream.Next()
 		if err != nil {
 			return
 		}
-		steer := change.Type == "message.sent" && wire.Mode(change.Mode) == wire.ModeSteer && change.By != wire.NameSystem
-		if steer {
+		if w.isOrder(ctx, change) {
 			w.withWorker(change.Member, func(state *worker) {
 				state.steered = true
 				state.steers++
 			})
 		}
 		withdrawn := change.Type == "message.replaced"
-		if steer || withdrawn || strings.HasPrefix(change.Type, "team.") || strings.HasPrefix(change.Type, "member.") {
+		anySteer := wire.Mode(change.Mode) == wire.ModeSteer // a pause and its end come as steers too
+		if anySteer || withdrawn || strings.HasPrefix(change.Type, "team.") || strings.HasPrefix(change.Type, "member.") {
 			w.TasksChanged()
 		}
 	}
+}
+
+// isOrder reports whether a change is a steer that someone wrote. The server's notices
+// and those of a pause may start no turn, so a check must not wait for one.
+func (w *workplace) isOrder(ctx context.Context, change client.Change) bool {
+	var id wire.MessageID
+	isSteer := change.Type == "message.sent" && wire.Mode(change.Mode) == wire.ModeSteer
+	if !isSteer || change.By == wire.NameSystem || id.UnmarshalText([]byte(change.Message)) != nil {
+		return false
+	}
+	thread, err := call(ctx, w.server, func(ctx context.Context) (*wire.Thread, error) {
+		return w.server.client.MessageGet(ctx, wire.MessageGetArgs{ID: id})
+	})
+	if err != nil || thread.IsNotice() {
+		return false
+	}
+	return thread.Source != wire.SourceUser || thread.Type != "pause" && thread.Type != "resume"
 }
 
 func (w *workplace) withWorker(member string, use func(*worker)) {

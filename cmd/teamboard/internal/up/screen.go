@@ -1,10 +1,8 @@
 package up
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -114,6 +112,9 @@ func (s *screen) goLive() bool {
 func (s *screen) goPlain() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.editor == nil {
+		return
+	}
 	s.panel = nil
 	s.prompt = ""
 	s.draw("")
@@ -209,34 +210,4 @@ func (k keyboard) Read(keys []byte) (int, error) {
 	k.screen.mu.Unlock()
 	defer k.screen.mu.Lock()
 	return os.Stdin.Read(keys)
-}
-
-// warnings shows what the runner and the server warn of. The rest of what they log is in the progress already.
-type warnings struct {
-	screen *screen
-	member string
-}
-
-func (warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
-
-func (w warnings) WithGroup(string) slog.Handler { return w }
-
-func (w warnings) WithAttrs(attrs []slog.Attr) slog.Handler {
-	for _, attr := range attrs {
-		if attr.Key == "member" {
-			w.member = attr.Value.String() + ": "
-		}
-	}
-	return w
-}
-
-func (w warnings) Handle(_ context.Context, record slog.Record) error {
-	text := w.member + record.Message
-	for attr := range record.Attrs {
-		if attr.Key == "error" {
-			text += ": " + attr.Value.String()
-		}
-	}
-	w.screen.warn(text)
-	return nil
 }

@@ -54,7 +54,7 @@ type session struct {
 // Run returns nil once the team has finished. The end of ctx pauses the team.
 func Run(ctx context.Context, options Options) error {
 	s := &session{options: options, screen: newScreen()}
-	s.log = slog.New(warnings{screen: s.screen})
+	s.log = slog.New(warnings{screen: s.screen, away: new(atomic.Int64)})
 	slog.SetDefault(s.log) // a server of our own logs there
 	err := s.plan(ctx)
 	if err == nil {
@@ -104,7 +104,6 @@ func (s *session) work(ctx context.Context) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	if s.screen.goLive() {
-		defer s.screen.goPlain()
 		go func() {
 			s.serveConsole(ctx)
 			end(ErrPaused)
@@ -124,6 +123,7 @@ func (s *session) work(ctx context.Context) error {
 	}()
 
 	ending := newProgress(s).follow(ctx)
+	s.screen.goPlain() // from here on, a second Ctrl-C ends the process at once
 	if errors.Is(ending, context.Canceled) {
 		ending = ErrPaused
 	}
