@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/teamboard/teamboard/internal/testbed"
 )
 
 func (a agent) search(query string) []string {
@@ -62,6 +64,10 @@ func TestSearchSeesEveryAcknowledgedWrite(t *testing.T) {
 		require.Equal(t, []string{"k"}, c.bob.search("third"))
 
 		c.ada.write("long", strings.Join(numbered("w%d", 130000), " ")+" needle in a haystack")
+		// On a slow machine one call may not be enough to index so much, and its answer says to search again.
+		testbed.Until(t, "the index has caught up", func() bool {
+			return c.bob.Go("search_blackboard", args{"query": "needle"}).Response().Code() != "unavailable"
+		})
 		require.Contains(t, c.bob.Call("search_blackboard", args{"query": "needle"}).Str("matches.0.snippet"), "w129999 needle in")
 	})
 }

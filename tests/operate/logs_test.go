@@ -23,8 +23,8 @@ func logOf(name string, size int) string {
 	return text.String()
 }
 
-func appendTo(c testbed.Caller, key, text string) int {
-	return c.Call("write_blackboard", args{"key": key, "value": text, "mode": "append"}).Int("version")
+func appendToLog(c testbed.Caller, text string) int {
+	return c.Call("write_blackboard", args{"key": "log", "value": text, "mode": "append"}).Int("version")
 }
 
 func found(c testbed.Caller, query string) []string {
@@ -51,16 +51,16 @@ func TestEveryVersionOfALongLogComesBackWhole(t *testing.T) {
 				versions = append(versions, start)
 			case i == 50:
 				team.Lead.Call("delete_blackboard", args{"key": "log"})
-				appendTo(team.Lead, "log", versions[0])
+				appendToLog(team.Lead, versions[0])
 				versions = append(versions, versions[0])
 			default:
-				require.Equal(t, len(versions)+1, appendTo(team.Lead, "log", text))
+				require.Equal(t, len(versions)+1, appendToLog(team.Lead, text))
 				versions = append(versions, last+"\n"+text)
 			}
 			latest := versions[len(versions)-1]
 			require.Equal(t, len(latest), team.Lead.Call("list_blackboard", nil).Int("keys.0.size"), "after step %d", i)
 		}
-		appendTo(team.Lead, "log", "the end")
+		appendToLog(team.Lead, "the end")
 		versions = append(versions, versions[len(versions)-1]+"\nthe end")
 
 		require.True(t, versions[len(versions)-1] == query(t, s, "SELECT value FROM board"))
@@ -100,13 +100,13 @@ func TestAppendingToALongLogCostsWhatIsAppended(t *testing.T) {
 		const size, appends = 500 << 10, 5
 		lead := s.NewTeam(t).Lead
 		put(lead, "log", logOf("line", size))
-		appendTo(lead, "log", "first")
+		appendToLog(lead, "first")
 		require.Equal(t, []string{"log"}, found(lead, "first"))
 		lastDocument := number(t, s, "SELECT max(id) FROM search_docs")
 
 		stored := written(t, s, func() {
 			for i := range appends {
-				appendTo(lead, "log", fmt.Sprint("appended", i))
+				appendToLog(lead, fmt.Sprint("appended", i))
 			}
 		})
 		require.Less(t, stored, size, "all the appends together store less than the log once")
