@@ -111,6 +111,14 @@ func TestLifeAtATerminal(t *testing.T) {
 			ada.await("the hook has the steer", func() bool { return stateOf(team, steer) == "delivered" })
 			req.use(use("write_stdin", args{"session_id": req.runningCommand(), "chars": ""}))
 			req = ada.next().has("Stop that build, ibex.")
+
+			t.Log("and is not lost if the model ends its turn instead")
+			req.use(use("exec_command", args{"cmd": "sleep 201", "yield_time_ms": 250}))
+			req = ada.next()
+			steer = send(team.Lead, "ada", "steer", "Stop that one too, oryx.")
+			ada.await("the hook has the steer", func() bool { return stateOf(team, steer) == "delivered" })
+			req.say("Done.")
+			req = ada.next().has("Stop that one too, oryx.")
 		}
 
 		t.Log("a permission prompt shows as blocked")
