@@ -20,7 +20,10 @@ func diagnose(tx *db.Tx, t *team.Team, members []*team.Member, present *team.Att
 
 	ending := "nobody is working"
 	isNotDone := func(m *team.Member) bool { return m.Status != wire.MemberDone }
-	if len(tasks) == 0 && !slices.ContainsFunc(members[1:], isNotDone) {
+	switch {
+	case len(members) == 1:
+		ending = "the team has no members"
+	case len(tasks) == 0 && !slices.ContainsFunc(members[1:], isNotDone):
 		ending = allDone
 	}
 	lastClause := strings.Join(append(people, ending), ", ")

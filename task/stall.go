@@ -38,7 +38,9 @@ func DescribeStall(tx *db.Tx, t *team.Team) *wire.Stall {
 // Stuck reports whether nobody is working. members are the current ones.
 func Stuck(tx *db.Tx, t *team.Team, members []*team.Member, present *team.Attendance) bool {
 	isWorking := func(m *team.Member) bool { return present.Of(m).Working }
-	if len(members) <= 1 || slices.ContainsFunc(members, isWorking) {
+	// A lead that is alone has a person at its terminal, unless a runner starts it.
+	attended := len(members) == 0 || len(members) == 1 && members[0].Agent == ""
+	if attended || slices.ContainsFunc(members, isWorking) {
 		return false
 	}
 	// A runner that checks or merges a task is at work too.

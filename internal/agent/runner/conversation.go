@@ -71,11 +71,12 @@ func (c *conversation) hold(ctx context.Context, work Work) error {
 // oweOpening readies the first text that the process gets.
 func (c *conversation) oweOpening(ctx context.Context, work Work) error {
 	state := c.current()
+	work.Text = cmp.Or(work.Text, c.unheardWork)
 	if c.program.resumed {
 		if state.owesTurn() {
 			c.owe(restarted)
 		}
-		c.owe(work.Text)
+		c.oweWork(work)
 		return nil
 	}
 	opening := preface(state.Role) + cmp.Or(work.Guide, liveGuide(state.Role))
@@ -83,7 +84,8 @@ func (c *conversation) oweOpening(ctx context.Context, work Work) error {
 		opening += "\n" + forgotten
 	}
 	briefing, err := c.briefing(ctx)
-	c.owe(opening, briefing, work.Text)
+	c.owe(opening, briefing)
+	c.oweWork(work)
 	return err
 }
 
@@ -95,6 +97,11 @@ func (c *conversation) briefing(ctx context.Context) (text string, err error) {
 		return err
 	})
 	return text, err
+}
+
+func (c *conversation) oweWork(work Work) {
+	c.unheardWork = cmp.Or(work.Text, c.unheardWork)
+	c.owe(work.Text)
 }
 
 func (c *conversation) owe(texts ...string) {
@@ -180,6 +187,7 @@ func (c *conversation) heard(ctx context.Context, textID string) error {
 		c.saved = true
 		c.saveConversation(c.program.ID())
 	}
+	c.unheardWork = "" // work is given with a turn's first text
 	ids := c.unheard[textID]
 	delete(c.unheard, textID)
 	// The receipt outlasts the runner's end, or the next runner would give the messages again.

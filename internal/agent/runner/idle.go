@@ -28,7 +28,7 @@ func (c *conversation) awaitTurn(ctx context.Context) (selfStarted bool, err err
 		if err != nil {
 			return false, err
 		}
-		c.owe(work.Text)
+		c.oweWork(work)
 		mail, err := c.readMail(ctx)
 		if err != nil {
 			return false, err

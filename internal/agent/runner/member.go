@@ -40,6 +40,8 @@ type setbacks struct {
 	silences int
 	// failedOn has the messages that were waiting when it failed. Only a newer one starts it again.
 	failedOn []string
+	// unheardWork is the work that it was last given, until its model has got that. The workplace gives it only once.
+	unheardWork string
 }
 
 func newMember(t *team, name string) *member {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -158,7 +157,7 @@ func (m *member) presenceAtRest(ctx context.Context) presence {
 		return working
 	case profile.Live() || state.Task != 0:
 		return resting
-	case slices.ContainsFunc(m.pending.list(ctx), func(task wire.Task) bool { return task.Owner == m.name }):
+	case m.pending.hasOneOf(ctx, m.name) || m.inReview.hasOneOf(ctx, m.name):
 		return resting
 	}
 	return unseen

@@ -23,7 +23,8 @@ type team struct {
 	*runner
 	owner     caller // has the runner's own token
 	log       *slog.Logger
-	pending   *pendingTasks
+	pending   *taskList
+	inReview  *taskList
 	workplace Workplace
 
 	life    context.Context
@@ -38,7 +39,8 @@ type team struct {
 func (r *runner) serveTeam(ctx context.Context, c *client.Client) error {
 	log := r.log.With("team", c.Team)
 	t := &team{runner: r, owner: newCaller(*c, log), log: log, changed: newSignal()}
-	t.pending = &pendingTasks{owner: t.owner}
+	t.pending = &taskList{owner: t.owner, status: wire.TaskPending}
+	t.inReview = &taskList{owner: t.owner, status: wire.TaskInReview}
 	t.life, t.end = context.WithCancelCause(ctx)
 	defer t.end(nil)
 	closeWorkplace, err := t.openWorkplace()
@@ -109,6 +111,7 @@ func (t *team) hear(changeType string) {
 	}
 	if changeType == gap || strings.HasPrefix(changeType, "task.") {
 		t.pending.changed()
+		t.inReview.changed()
 		t.workplace.TasksChanged()
 		t.wake()
 	}

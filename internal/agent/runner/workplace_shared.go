@@ -18,7 +18,7 @@ const offerLasts = time.Minute
 // tasks. It tells a live member once of each task that is ready for it. A text agent is told nothing:
 // the server's message about a task of its own starts it.
 type sharedFolder struct {
-	pending *pendingTasks
+	pending *taskList
 	wake    func()
 
 	mu     sync.Mutex
@@ -32,7 +32,7 @@ type mention struct {
 	task          wire.TaskID
 }
 
-func newSharedFolder(pending *pendingTasks, wake func()) *sharedFolder {
+func newSharedFolder(pending *taskList, wake func()) *sharedFolder {
 	return &sharedFolder{pending: pending, wake: wake, told: map[mention]bool{}, offers: map[wire.TaskID]string{}}
 }
 
