@@ -99,7 +99,8 @@ type AssignArgs struct {
 // Assigned is the result of /v1/agent/assign.
 type Assigned struct {
 	TaskClaimed
-	Text string `json:"text"` // the task, for the member's prompt
+	Text    string `json:"text"`              // the task, for the member's prompt
+	Claimed bool   `json:"claimed,omitempty"` // by this call; it was not in progress before
 }
 
 // EvidenceArgs are the arguments of /v1/agent/evidence.

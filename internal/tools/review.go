@@ -46,11 +46,12 @@ func assignTask(c call.Context, tx *db.Tx, args wire.AssignArgs) (*wire.Assigned
 	if err != nil {
 		return nil, err
 	}
+	earlier := task.InProgress(tx, member.Team.ID, member.ID)
 	assigned, err := task.Assign(tx, member)
 	if assigned == nil || err != nil {
 		return &wire.Assigned{}, err
 	}
-	result := &wire.Assigned{}
+	result := &wire.Assigned{Claimed: assigned.ID != earlier}
 	result.Task = &assigned.Task
 	result.Handover = handOver(c, tx, member, assigned.Task, text.Frame{}.Room())
 	result.Text = text.Assignment(result.TaskClaimed)

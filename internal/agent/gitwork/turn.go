@@ -26,6 +26,9 @@ func (w *workplace) findJob(ctx context.Context, member runner.Worker) (job, err
 	if err != nil {
 		return job{}, err
 	}
+	if assigned.Claimed { // it may be the member's last task, which the lead has put back to be done again
+		w.withWorker(member.Name, func(state *worker) { state.told = "" })
+	}
 	if task := assigned.Task; task != nil {
 		return job{name: fmt.Sprint(task.ID, " after round ", task.Round), task: task, text: assigned.Text}, nil
 	}

@@ -77,7 +77,7 @@ func (s *session) recall(repo *git.Repository) error {
 	return nil
 }
 
-// chooseAgents leaves the runner only the agents that the user has named, or else those that are installed.
+// chooseAgents takes the agents that the user has named, or else those that are installed.
 func (s *session) chooseAgents() error {
 	if len(s.saved.Agents) == 0 {
 		s.saved.Agents = installed(&s.config)
@@ -96,8 +96,21 @@ func (s *session) chooseAgents() error {
 			return fmt.Errorf("cannot start %s: %w", agent, err)
 		}
 	}
-	s.config.KeepOnly(s.saved.Agents)
 	return nil
+}
+
+// limitAgents leaves the runner only the chosen agents, and those of the members that the team has already.
+func (s *session) limitAgents(members []wire.Member) {
+	kept := slices.Clone(s.saved.Agents)
+	for _, member := range members {
+		chosen := slices.ContainsFunc(s.saved.Agents, func(agent string) bool { return strings.EqualFold(agent, member.Agent) })
+		if chosen || member.Agent == "" || member.Status == wire.MemberRemoved {
+			continue
+		}
+		kept = append(kept, member.Agent)
+		s.screen.warn(fmt.Sprintf("%s stays on %s, since --agents is only for new members", member.Name, member.Agent))
+	}
+	s.config.KeepOnly(kept)
 }
 
 func builtIn() []string {

@@ -100,6 +100,7 @@ func nameFor(goal string) string {
 
 // createTeam is the first step that starts or spends anything, so the last checks come at its head.
 func (s *session) createTeam(ctx context.Context) error {
+	s.limitAgents(nil)
 	if err := s.project.CheckTeam(ctx, s.saved.Team, nil); err != nil {
 		return err
 	}
@@ -160,6 +161,7 @@ func (s *session) tryCheck(ctx context.Context) error {
 }
 
 func (s *session) resumeTeam(ctx context.Context, status *wire.TeamStatus) error {
+	s.limitAgents(status.Members)
 	if err := s.project.CheckTeam(ctx, status.Name, status); err != nil {
 		return err
 	}
