@@ -213,6 +213,13 @@ func reconsiderReviews(tx *db.Tx, of *team.Team) {
 	}
 }
 
+// Awaiting returns up to limit tasks that wait for a member's verdict, oldest first.
+func Awaiting(tx *db.Tx, teamID, reviewer int64, limit int) []*Task {
+	return db.All(tx, scanTask, selectTasks+`/* INDEXED BY tasks_by_status */
+		WHERE t.team_id = $1 AND t.status = 'in_review' AND t.stage = 'review' AND t.reviewer_id = $2
+		ORDER BY t.number LIMIT $3`, teamID, reviewer, limit)
+}
+
 // AwaitingUser returns up to limit tasks that wait for the user's verdict, oldest first.
 func AwaitingUser(tx *db.Tx, teamID int64, limit int) []*Task {
 	return db.All(tx, scanTask, selectTasks+`/* INDEXED BY tasks_by_status */

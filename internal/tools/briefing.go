@@ -107,10 +107,12 @@ func briefed[T any](b *wire.Briefing, field string, list paging.List[T]) []T {
 	return list.Items
 }
 
-// openTasks yields a member's own open tasks, and for the lead everyone's. Those that are under way come first.
+// openTasks yields a member's own open tasks after those that it is to review, and for the lead everyone's.
+// Those that are under way come first.
 func openTasks(tx *db.Tx, me *team.Actor, limit int) iter.Seq[*task.Task] {
 	if !me.Leads() {
-		return slices.Values(task.Owned(tx, me.Team.ID, me.ID, limit))
+		toReview := task.Awaiting(tx, me.Team.ID, me.ID, limit)
+		return slices.Values(slices.Concat(toReview, task.Owned(tx, me.Team.ID, me.ID, limit)))
 	}
 	var open []*task.Task
 	for _, status := range []wire.TaskStatus{wire.TaskInReview, wire.TaskInProgress, wire.TaskPending} {

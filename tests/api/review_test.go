@@ -112,7 +112,12 @@ func TestReview(t *testing.T) {
 			has(t, c.user.Call("task_update", args{"task_id": id, "review": "none"}), args{"task.status": "completed"})
 			has(t, c.user.Call("team_status", nil), args{"alerts": nil})
 		},
-		"nor by making the user the owner": func(t *testing.T, c crew) {
+		"a reviewer that has lost its notice finds the task in its briefing": func(t *testing.T, c crew) {
+			id := c.submitted("bob")
+			c.bob.Call("task_list", nil)
+			require.Contains(t, c.bob.Text("briefing", nil), id+" in_review; owner ada; review by bob")
+		},
+		"the user's review stays when the lead makes the user the owner": func(t *testing.T, c crew) {
 			id := c.lead.newTask("export", args{"review": "user"})
 			c.ada.claim(id)
 			sly := c.lead.Call("task_update", args{"task_id": id, "owner": "user", "status": "completed"})
