@@ -218,6 +218,9 @@ func (t *Team) leaveTask(ctx context.Context, member string) error {
 // commitTask commits what is left in a member's worktree to its task's branch, and leaves that commit
 // in the seat's At. It returns git's reason for any file that it had to leave out.
 func (t *Team) commitTask(ctx context.Context, member string) (omitted string, err error) {
+	if err := t.reclaimBranch(ctx); err != nil {
+		return "", err
+	}
 	s := t.record.Seats[member]
 	w := t.worktree(member)
 	commit, omitted, err := w.snapshot(ctx, member, "Work on "+s.Task)
@@ -233,6 +236,9 @@ func (t *Team) commitTask(ctx context.Context, member string) (omitted string, e
 }
 
 func (t *Team) commitStrays(ctx context.Context, member string) (string, error) {
+	if err := t.reclaimBranch(ctx); err != nil {
+		return "", err
+	}
 	commit, _, err := t.worktree(member).snapshot(ctx, member, "Edits made outside any task")
 	if err != nil || commit == t.record.Seats[member].At {
 		return "", err

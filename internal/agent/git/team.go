@@ -62,7 +62,7 @@ func (r *Repository) Open(ctx context.Context, options Options) (*Team, error) {
 	return t, nil
 }
 
-// CheckOpen says why Open would fail for a team, and changes nothing. An empty ID stands for a team yet to be made.
+// CheckOpen says why Open would fail for a team, and starts nothing. An empty ID stands for a team yet to be made.
 func (r *Repository) CheckOpen(ctx context.Context, options Options) error {
 	t, err := r.lockTeam(ctx, options.Team)
 	if err != nil {
@@ -187,6 +187,9 @@ func (t *Team) CheckBranch(ctx context.Context) error {
 }
 
 func (t *Team) checkBranch(ctx context.Context) error {
+	if err := t.reclaimBranch(ctx); err != nil {
+		return err
+	}
 	now, err := t.git.commitOf(ctx, heads+t.branch)
 	if err != nil {
 		return err
