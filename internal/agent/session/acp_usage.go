@@ -57,7 +57,7 @@ func (d *acpDriver) countChunk(meta acp.Meta) {
 
 func (d *acpDriver) countTurn(usage *acp.Usage) {
 	switch {
-	case d.habits.metering == byChunk || d.habits.metering == byPlugin:
+	case d.habits.metering != byTurn && d.habits.metering != byTurnAndContext: // already counted
 	case usage == nil:
 		d.spend(d.meter.uncounted, 0, 0)
 	default:
