@@ -205,6 +205,7 @@ func TestUpRefusesWhatCannotWorkBeforeItStartsAnything(t *testing.T) {
 	refuses(`no program "codex"`, s.firstUp("Goal", "--agents", "script, codex"))
 	refuses(`there is no agent "clod"`, s.firstUp("Goal", "--agents", "clod"))
 	refuses("ask, allow or deny", s.firstUp("Goal", "--permissions", "yes"))
+	refuses("none, lead or user", s.firstUp("Goal", "--review", "leed"))
 	refuses("a number of dollars", s.firstUp("Goal", "--budget", "-1"))
 	refuses("no-such-check", s.firstUp("Goal", "--check", "true && no-such-check"))
 	refuses("inside your checkout", s.firstUp("Goal", "--data", filepath.Join(s.user.Dir, "data")))

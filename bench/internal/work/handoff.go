@@ -145,7 +145,8 @@ func planChain(ctx context.Context, operator *client.Client) error {
 }
 
 func awaitChain(ctx context.Context, operator *client.Client) error {
-	outcome, err := operator.SafeWait(ctx, wire.SafeWaitArgs{Tasks: []wire.TaskID{handoffs + 1}, Members: []string{"ada", "bob"}})
+	endOrFailure := wire.SafeWaitArgs{Tasks: []wire.TaskID{handoffs + 1}, Members: []string{"ada", "bob"}}
+	outcome, err := operator.SafeWait(ctx, endOrFailure)
 	if err != nil {
 		return err
 	}

@@ -90,7 +90,8 @@ func TestHooksAndSigningAreNeverRun(t *testing.T) {
 }
 
 func TestAnyNameWorks(t *testing.T) {
-	names := []string{"--force", "a b", "a-b", "チーム", ".check", "x.lock", "a..b@{1}~^:?*[\\", "<>", strings.Repeat("𠮷", 64)}
+	names := []string{"--force", "a b", "a-b", "チーム", ".check", "x.lock", "a..b@{1}~^:?*[\\", "<>"}
+	names = append(names, strings.Repeat("𠮷", 64))
 	r := usual(t, nil)
 	branches := map[string]bool{}
 	for _, name := range names {

@@ -18,6 +18,11 @@ func (t *Team) worktree(member string) worktree {
 	return t.repo.worktree(filepath.Join(t.record.Folder, name), t.lock)
 }
 
+// Top returns the top of a member's worktree.
+func (t *Team) Top(member string) string {
+	return t.worktree(member).path
+}
+
 // Folder returns the folder that a member works in. It makes and prepares the member's worktree if there is none.
 func (t *Team) Folder(ctx context.Context, member string) (string, error) {
 	w := t.worktree(member)

@@ -142,8 +142,10 @@ func (w *workplace) EndTurn(_ context.Context, member runner.Worker) error {
 	return nil
 }
 
-// Allows lets any member run the check, exactly as the user gave it.
-func (w *workplace) Allows(_ runner.Worker, tool session.Tool) bool {
+// Allows lets any member run the check, exactly as the user gave it,
+// and edit all of its worktree, though it may have been started in a subfolder.
+func (w *workplace) Allows(member runner.Worker, tool session.Tool) bool {
 	check := w.project.Check()
-	return check != "" && strings.TrimSpace(tool.Command) == check
+	isCheck := check != "" && strings.TrimSpace(tool.Command) == check
+	return isCheck || tool.IsPlainEdit(w.team.Top(member.Name))
 }

@@ -124,20 +124,23 @@ func (c *conversation) permit(ctx context.Context, tool Tool) string {
 
 // permitUnlessPlainEdit is for a program that asks before every edit, since that is its only gate.
 func (c *conversation) permitUnlessPlainEdit(ctx context.Context, tool Tool) string {
-	if tool.Command != "" || len(tool.Paths) == 0 {
-		return c.permit(ctx, tool)
+	if tool.IsPlainEdit(c.spec.Dir) {
+		return c.gate(ctx, tool)
 	}
-	for _, path := range tool.Paths {
-		if !c.isPlainFile(path) {
-			return c.permit(ctx, tool)
-		}
-	}
-	return c.gate(ctx, tool)
+	return c.permit(ctx, tool)
 }
 
-// isPlainFile reports whether a path leads into the agent's folder, and not to a program's settings.
-func (c *conversation) isPlainFile(path string) bool {
-	inside, err := filepath.Rel(repopath.Resolve(c.spec.Dir), repopath.Resolve(path))
+// IsPlainEdit reports whether the tool only edits files in a folder, and none that is a program's settings.
+func (t Tool) IsPlainEdit(folder string) bool {
+	if t.Command != "" || len(t.Paths) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(t.Paths, func(path string) bool { return !isPlainFile(folder, path) })
+}
+
+// isPlainFile reports whether a path leads into a folder, and not to a program's settings.
+func isPlainFile(folder, path string) bool {
+	inside, err := filepath.Rel(repopath.Resolve(folder), repopath.Resolve(path))
 	if err != nil || !filepath.IsLocal(inside) {
 		return false
 	}

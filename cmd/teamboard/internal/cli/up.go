@@ -43,7 +43,7 @@ Agents and the check run as you, with no sandbox of teamboard's.`,
 	flags := cmd.Flags()
 	flags.StringSlice("agents", nil, "the agents that the team may use; the first leads (default: those installed)")
 	flags.String("check", "", "the shell command that each merge must pass, such as 'make test'")
-	flags.String("review", "", "who accepts each task: none, lead, user or a member (default none)")
+	flags.String("review", "", "who accepts each task: none, lead or user (default none)")
 	flags.String("budget", "", "pause the team when it has spent this many dollars")
 	flags.String("permissions", "", "when an agent wants a permission: ask, allow or deny (default ask)")
 	flags.String("team", "", "the team's name (default: the goal's first words)")
@@ -91,7 +91,8 @@ func upOptions(cmd *cobra.Command, words []string) (up.Options, error) {
 	}
 	agents, _ := flags.GetStringSlice("agents")
 	for _, agent := range agents {
-		if agent = strings.TrimSpace(agent); agent != "" {
+		agent = strings.TrimSpace(agent)
+		if agent != "" {
 			options.Agents = append(options.Agents, agent)
 		}
 	}

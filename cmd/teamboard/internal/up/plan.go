@@ -30,6 +30,11 @@ func (s *session) plan(ctx context.Context) error {
 		return err
 	}
 
+	reviewers := []string{"", wire.ReviewNone, wire.NameLead, wire.NameUser}
+	if !s.goesOn && !slices.Contains(reviewers, strings.ToLower(s.options.Review)) {
+		return fmt.Errorf("--review is %q, but a new team has no such member: give none, lead or user", s.options.Review)
+	}
+
 	s.config, err = runner.ReadConfig(s.options.Server.Data, s.saved.Config)
 	if err != nil {
 		return err
