@@ -2,6 +2,7 @@ package task
 
 import (
 	"fmt"
+
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/prose"
