@@ -8,6 +8,7 @@ import (
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/alert"
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/sleep"
 	"github.com/teamboard/teamboard/team"
 )
 
@@ -37,7 +38,7 @@ func (n *Notifier) collect(ctx context.Context) {
 			n.ReconsiderAll()
 			rest = max(rest, firstBackOff)
 		}
-		sleep(ctx, rest)
+		sleep.For(ctx, rest)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 const (
@@ -57,7 +58,7 @@ func (s *sender) run(ctx context.Context) {
 			pause = max(pause, min(refused.retryAfter, longestRetryAfter))
 		}
 		slog.Warn("could not post an alert yet", "host", s.url.Host, "error", err, "retry_in", pause.String())
-		sleep(ctx, pause)
+		sleep.For(ctx, pause)
 	}
 }
 
@@ -78,7 +79,7 @@ func (s *sender) step(ctx context.Context) error {
 	}
 	// What comes while this waits for its turn goes out in one summary.
 	if missing := 1 - s.pace.Tokens(); missing > 0 {
-		sleep(ctx, time.Duration(missing*float64(postEvery)))
+		sleep.For(ctx, time.Duration(missing*float64(postEvery)))
 		return nil
 	}
 	batch, err := s.claimBatch(ctx)
@@ -133,11 +134,4 @@ func (s *sender) send(ctx context.Context, batch []wire.Notification) error {
 		return nil
 	})
 	return errors.Join(postErr, err)
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -70,3 +70,9 @@ func JSON(v any, indent string) (string, error) {
 	}
 	return out.String(), nil
 }
+
+// LastLines returns at most so many lines from the end of a text.
+func LastLines(text string, most int) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	return strings.Join(lines[max(0, len(lines)-most):], "\n")
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/git"
 	"github.com/teamboard/teamboard/internal/agent/runner"
+	"github.com/teamboard/teamboard/internal/terminal"
 )
 
 // Project is a repository, and the user's settings for working in it.
@@ -77,10 +78,10 @@ func (p *Project) Try(ctx context.Context, token string) (warning string, err er
 		return "", err
 	case result.notFound:
 		return "", fmt.Errorf("the check `%s` cannot run in a fresh checkout. Install what it lacks, commit it, "+
-			"or correct the command:\n%s", p.Check(), lastLines(result.String(), 5))
+			"or correct the command:\n%s", p.Check(), terminal.LastLines(result.String(), 5))
 	}
 	return fmt.Sprintf("the check `%s` already fails on your last commit, "+
-		"so nothing can be merged until a task mends that:\n%s", p.Check(), lastLines(result.String(), 10)), nil
+		"so nothing can be merged until a task mends that:\n%s", p.Check(), terminal.LastLines(result.String(), 10)), nil
 }
 
 func (p *Project) prepare(ctx context.Context, dir, token string) error {
@@ -92,7 +93,7 @@ func (p *Project) prepare(ctx context.Context, dir, token string) error {
 		return err
 	}
 	return fmt.Errorf("`%s` failed in a new worktree. Mend that, or change prepare in the runner's file:\n%s",
-		typed(p.settings.Prepare), lastLines(result.String(), 10))
+		typed(p.settings.Prepare), terminal.LastLines(result.String(), 10))
 }
 
 // CheckTeam says why a team could not work here. A nil status stands for a team yet to be made.
@@ -135,9 +136,4 @@ func someOf(names []string, most int) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}
-
-func lastLines(text string, most int) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	return strings.Join(lines[max(0, len(lines)-most):], "\n")
 }

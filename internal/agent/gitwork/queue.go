@@ -11,6 +11,7 @@ import (
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/git"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 const (
@@ -50,7 +51,7 @@ func (w *workplace) serveQueue(ctx context.Context) {
 			w.log.Warn("merging has stopped, and goes on once this is mended", "error", err)
 		}
 		lastTrouble = err.Error()
-		sleep(ctx, retry)
+		sleep.For(ctx, retry)
 		if !errors.Is(err, git.ErrBranch) { // a look at the branch costs nothing, and the user is waiting
 			retry = min(2*retry, longestRetry)
 		}

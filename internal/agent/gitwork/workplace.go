@@ -13,6 +13,7 @@ import (
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/git"
 	"github.com/teamboard/teamboard/internal/agent/runner"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // workplace is one team's.
@@ -121,7 +122,7 @@ func (w *workplace) listen(ctx context.Context) {
 			w.TasksChanged()
 			w.hearAll(ctx, stream)
 		}
-		sleep(ctx, time.Second)
+		sleep.For(ctx, time.Second)
 	}
 }
 
@@ -187,12 +188,5 @@ func (w *workplace) showLead(ctx context.Context, status *wire.TeamStatus) {
 		if err := w.team.Follow(ctx, member.Name); err != nil && ctx.Err() == nil {
 			w.log.Info(fmt.Sprintf("the lead's worktree stays behind %s until its next turn", w.branch), "error", err)
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
 	}
 }

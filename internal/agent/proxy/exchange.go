@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // maxIdleResumes ends an exchange whose stream keeps closing with nothing new.
@@ -82,7 +84,7 @@ func (x *exchange) follow(resp *http.Response) {
 	err := events.read(resp.Body, x.deliver)
 	idleResumes := 0
 	for len(x.owed) > 0 && events.lastID != "" && idleResumes < maxIdleResumes {
-		sleep(x.ctx, events.pause())
+		sleep.For(x.ctx, events.pause())
 		before := events.lastID
 		resp, err = x.server.reopen(x.ctx, &events)
 		if err != nil {

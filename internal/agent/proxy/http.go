@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/teamboard/teamboard/internal/endpoint"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 const (
@@ -192,7 +193,7 @@ func (s *httpServer) do(ctx context.Context, method string, header http.Header, 
 		if !unreached(err) || s.closing.Load() || time.Now().After(giveUp) {
 			return resp, err
 		}
-		sleep(ctx, pause)
+		sleep.For(ctx, pause)
 		if ctx.Err() != nil {
 			return nil, err
 		}
@@ -202,14 +203,6 @@ func (s *httpServer) do(ctx context.Context, method string, header http.Header, 
 func unreached(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
 	return ok && op.Op == "dial"
-}
-
-// sleep ends early with its context.
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }
 
 // listen relays what the server says outside any call, if it offers that stream.
@@ -225,7 +218,7 @@ func (s *httpServer) listen() {
 			_ = events.read(resp.Body, func(data []byte) { s.receive(parse(asLine(data))) })
 			resp.Body.Close()
 		}
-		sleep(s.ctx, events.pause())
+		sleep.For(s.ctx, events.pause())
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/sleep"
 	"github.com/teamboard/teamboard/safewait"
 )
 
@@ -97,7 +98,7 @@ func (b *bell) listen(ctx context.Context, as presence) {
 			b.rung.raise()
 			return
 		case err != nil, result.Reason == string(safewait.ReasonShutdown):
-			sleep(ctx, delay)
+			sleep.For(ctx, delay)
 			delay = min(2*delay, longestRetry)
 		case result.Reason == string(safewait.ReasonTimeout):
 			request.Skip = nil // so that it does not grow all night

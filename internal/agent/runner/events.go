@@ -11,6 +11,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/endpoint"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 var streamClient = endpoint.NewHTTPClient(0)
@@ -33,7 +34,7 @@ func (c caller) follow(ctx context.Context, path string, handle func(changeType 
 		if time.Since(began) > longestRetry {
 			delay = firstRetry
 		}
-		if !sleep(ctx, delay) {
+		if !sleep.For(ctx, delay) {
 			return
 		}
 	}

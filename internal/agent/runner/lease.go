@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/api/client"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // A lease is renewed after a quarter of its length. With no renewal the agent
@@ -58,7 +59,7 @@ func (m *member) takeLease(ctx context.Context) (*lease, error) {
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		for sleep(held, renewAfter(length)) {
+		for sleep.For(held, renewAfter(length)) {
 			inTime, cancel := context.WithDeadline(held, *l.stopAt.Load())
 			err := m.owner.persist(inTime, renew)
 			if err != nil {

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 	"unicode"
+
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 const (
@@ -65,7 +67,7 @@ func (l *agentLog) close() {
 // keepShort rotates the log while the agent runs, until stop is called.
 func (l *agentLog) keepShort() (stop func()) {
 	return background(context.Background(), func(ctx context.Context) {
-		for sleep(ctx, rotateEvery) {
+		for sleep.For(ctx, rotateEvery) {
 			l.rotate()
 		}
 	})

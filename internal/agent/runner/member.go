@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 const (
@@ -79,7 +80,7 @@ func (m *member) serve(ctx context.Context) {
 		if err == nil {
 			err = m.attempt(ctx)
 		} else {
-			sleep(ctx, firstBackoff)
+			sleep.For(ctx, firstBackoff)
 		}
 		if remaining, held := heldByAnother(err); held {
 			untilExpiry, cancel := context.WithTimeout(ctx, remaining)
@@ -175,7 +176,7 @@ func (m *member) decline(ctx context.Context, cause error) error {
 		return (known || s.Status == wire.MemberStarting) && !told
 	}
 	before := m.current()
-	if !untold(before) || !sleep(ctx, courtesy) {
+	if !untold(before) || !sleep.For(ctx, courtesy) {
 		return errLeftToOthers
 	}
 	return m.withLease(ctx, before.Agent, func(*lease) error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // The notes that a runner leaves on a member. Runners also read all but the last.
@@ -109,7 +110,7 @@ func (m *member) watch(ctx context.Context, agent caller, pause respite) error {
 		mail, err := readMail(ctx, agent, m.failedOn)
 		if err != nil || bell.refused.Load() {
 			// The member has gone, or another runner has started it. The team's status will say which.
-			sleep(ctx, firstRetry)
+			sleep.For(ctx, firstRetry)
 			return cmp.Or(context.Cause(ctx), errNotNeeded)
 		}
 		if mail.wakes() && pause.isOver() && m.current().mayRun() {

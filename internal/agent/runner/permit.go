@@ -9,6 +9,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/session"
+	"github.com/teamboard/teamboard/internal/sleep"
 	"github.com/teamboard/teamboard/internal/terminal"
 	"github.com/teamboard/teamboard/safewait"
 )
@@ -62,7 +63,7 @@ func (c *conversation) askUser(ctx context.Context, tool session.Tool) (answer *
 	defer c.questions.remove(action)
 	for err == nil && answer.Decision == wire.PermissionPending {
 		answer, err = server.client.AwaitPermission(ctx, id)
-		if err != nil && !refused(err) && sleep(ctx, longestRetry) {
+		if err != nil && !refused(err) && sleep.For(ctx, longestRetry) {
 			answer = &wire.Permission{Decision: wire.PermissionPending}
 			err = nil
 		}

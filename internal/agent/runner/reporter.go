@@ -9,6 +9,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/session"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // reportEvery is the shortest time between two reports, so that a talkative agent costs few writes.
@@ -37,7 +38,7 @@ func (r *reporter) start(ctx context.Context) (stop func()) {
 	stopSending := background(ctx, func(running context.Context) {
 		for r.due.wait(running) {
 			r.flush(ctx)
-			sleep(running, reportEvery)
+			sleep.For(running, reportEvery)
 		}
 	})
 	return func() {

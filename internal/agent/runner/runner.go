@@ -19,6 +19,7 @@ import (
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/runner/guard"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 type runner struct {
@@ -116,7 +117,7 @@ func (r *runner) serveAll(ctx context.Context, owner caller) error {
 				err := r.serveTeam(ctx, &inTeam)
 				if err != nil && ctx.Err() == nil {
 					r.log.Error("cannot serve this team", "team", name, "error", err)
-					sleep(ctx, firstBackoff)
+					sleep.For(ctx, firstBackoff)
 				}
 				served.Delete(name)
 				changed.raise() // a new team may have taken the name meanwhile

@@ -9,6 +9,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 const (
@@ -55,7 +56,7 @@ func (c caller) persist(ctx context.Context, request func(context.Context) error
 		if delay == firstRetry && ctx.Err() == nil {
 			c.client.OnRetry(err)
 		}
-		if !sleep(ctx, delay) {
+		if !sleep.For(ctx, delay) {
 			return context.Cause(ctx)
 		}
 	}

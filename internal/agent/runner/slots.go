@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // deadlockCheck is how often the holders of the slots are looked at while a member is queued.
@@ -98,7 +99,7 @@ func (sl *slot) release() {
 // preventDeadlock lets a queued member start whenever no holder is working, since they may all be waiting for it.
 func (s *slots) preventDeadlock(ctx context.Context) {
 	for s.queued.wait(ctx) {
-		for s.first() != nil && sleep(ctx, deadlockCheck) {
+		for s.first() != nil && sleep.For(ctx, deadlockCheck) {
 			if next := s.first(); next != nil && s.allRest(ctx) {
 				next.member.log.Info("starting over the limit, since every running agent waits", "max_agents", s.limit)
 				next.seize()

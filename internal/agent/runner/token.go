@@ -5,6 +5,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // tokenLabel marks the tokens that runners make.
@@ -39,7 +40,7 @@ func (m *member) makeToken(ctx context.Context) (*wire.TokenCreated, error) {
 		if first {
 			m.log.Warn("waiting for the lead, who is held or paused. With the operator's token the runner would go on")
 		}
-		if !sleep(ctx, firstBackoff) {
+		if !sleep.For(ctx, firstBackoff) {
 			return nil, context.Cause(ctx)
 		}
 	}

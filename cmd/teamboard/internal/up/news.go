@@ -7,6 +7,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/gitwork"
+	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 
@@ -72,7 +73,7 @@ func (p *progress) tellOfTask(was, task wire.Task) {
 		}
 		if why := setback(round); why != "" {
 			sentBack = true
-			line(yellow, "sent back", why, lastLines(setbackDetails(round), 8))
+			line(yellow, "sent back", why, terminal.LastLines(setbackDetails(round), 8))
 		}
 	}
 
@@ -97,7 +98,7 @@ func (p *progress) tellOfTask(was, task wire.Task) {
 	case "in review":
 		line(cyan, "in review", "by "+task.Review, "")
 	case "merged":
-		line(green, "merged", count(len(task.Evidence.Files)+task.Evidence.MoreFiles, "file"), "")
+		line(green, "merged", prose.Count(len(task.Evidence.Files)+task.Evidence.MoreFiles, "file"), "")
 	case string(wire.TaskFailed):
 		line(red, "failed", task.Owner, "")
 	default:
@@ -197,16 +198,4 @@ func (p *progress) advice(alert wire.Alert) string {
 		return "Raise it in the dashboard, or end this and run: " + p.goOnCommand() + " --budget DOLLARS"
 	}
 	return ""
-}
-
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}
-
-func lastLines(text string, most int) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	return strings.Join(lines[max(0, len(lines)-most):], "\n")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/runner"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // progress follows the team, and prints a line for each thing that a person would want to know.
@@ -128,7 +129,7 @@ func (p *progress) streamChanges(ctx context.Context, changes chan<- client.Chan
 			stream.Close()
 		}
 		send(ctx, changes, client.Change{Type: missed})
-		sleep(ctx, time.Second)
+		sleep.For(ctx, time.Second)
 	}
 }
 
@@ -139,7 +140,7 @@ func (p *progress) watchAlerts(ctx context.Context, changes chan<- client.Change
 		alerts, err := p.observer.Alerts(ctx, args)
 		if err != nil {
 			args = wire.AlertsArgs{}
-			sleep(ctx, 5*time.Second)
+			sleep.For(ctx, 5*time.Second)
 			continue
 		}
 		args = wire.AlertsArgs{Since: alerts.Cursor, Watch: true}

@@ -8,6 +8,7 @@ import (
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/git"
 	"github.com/teamboard/teamboard/internal/agent/gitwork"
+	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 
@@ -34,7 +35,7 @@ func (s *session) report(ctx context.Context) error {
 
 	branch := summary.Branch + ": no changes"
 	if summary.Commits > 0 {
-		branch = fmt.Sprintf("%s: %s, %s", summary.Branch, count(summary.Commits, "commit"), summary.Changes)
+		branch = fmt.Sprintf("%s: %s, %s", summary.Branch, prose.Count(summary.Commits, "commit"), summary.Changes)
 	}
 	spent := cost(status)
 	if tokens := status.Usage.Tokens(); tokens > 0 {

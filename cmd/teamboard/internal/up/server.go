@@ -18,6 +18,7 @@ import (
 	"github.com/teamboard/teamboard/cmd/teamboard/internal/serve"
 	"github.com/teamboard/teamboard/internal/endpoint"
 	"github.com/teamboard/teamboard/internal/server"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // probeTimeout is how long whatever is at the server's address has to say that it is teamboard.
@@ -106,7 +107,7 @@ func (s *session) standBy(address *url.URL) (stop func()) {
 				// This fails while the other still has the data folder, or if a third was quicker.
 				_ = s.serve(ctx, address, func(*serve.Running) {})
 			}
-			sleep(ctx, 2*time.Second)
+			sleep.For(ctx, 2*time.Second)
 		}
 	})
 	return func() {
@@ -144,11 +145,4 @@ func (s *session) connect(ctx context.Context, address string, local bool) error
 		return fmt.Errorf("this is a %s's token, and `teamboard up` needs the operator's: unset TEAMBOARD_TOKEN", who.Kind)
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }
