@@ -235,9 +235,9 @@ exec %q "$@"
 		return r.worktree(member)
 	}
 	completed := map[string]bool{}
-	complete := func(_ context.Context, m *git.Merge) (bool, error) {
+	complete := func(ctx context.Context, m *git.Merge) (bool, error) {
 		completed[m.Task] = true
-		return true, nil
+		return agree(ctx, m)
 	}
 	land := func(member, task string, round int) {
 		cutShort(func() error {
