@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -154,6 +155,17 @@ func TestACPPermissions(t *testing.T) {
 	p.answer(prompt, `{"stopReason":"end_turn"}`)
 	p.answer(p.read("session/prompt", "reserved.go", "Bob has it."), `{"stopReason":"end_turn"}`)
 	require.Equal(t, Finished, p.until(TurnEnded).Ending)
+}
+
+func TestOwnToolWaitsUntilHeardIsDealtWith(t *testing.T) {
+	p := openACP(t, Spec{})
+	p.send("m1", "Work.")
+	p.read()
+	p.askPermission(`"toolCallId":"c","title":"mcp__teamboard__ack_messages"`)
+	p.event(Heard)
+	require.Never(t, func() bool { return len(p.input) > 0 }, 50*time.Millisecond, 10*time.Millisecond)
+	p.event(ToolStarted)
+	p.read(`"optionId":"yes"`)
 }
 
 func TestInterruptWithdrawsAQuestion(t *testing.T) {

@@ -50,8 +50,9 @@ type conversation struct {
 	id        string
 	err       error
 	texts     []*pendingText
-	turn      *turn // nil between turns
-	refused   bool  // the model's last answer was a refusal
+	receipt   chan struct{} // closed once the reader has dealt with the last Heard
+	turn      *turn         // nil between turns
+	refused   bool          // the model's last answer was a refusal
 	tools     map[string]Tool
 	questions map[string]context.CancelFunc
 

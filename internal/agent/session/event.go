@@ -14,6 +14,7 @@ const (
 	// ToolEnded follows each ToolStarted, unless the turn ends first. Tool is set.
 	ToolEnded Kind = "tool_ended"
 	// Heard says that the model has begun to answer a request which had the text named by TextID.
+	// The team's tools wait until the event after it has been read.
 	Heard Kind = "heard"
 	// Used has the running total in Usage.
 	Used Kind = "used"
@@ -25,7 +26,7 @@ const (
 	TurnStarted Kind = "turn_started"
 	// TurnEnded has Ending set. Nothing more happens until the next Send or TurnStarted.
 	TurnEnded Kind = "turn_ended"
-	// Alive says that the program has printed something else. At most one comes each second.
+	// Alive says that the program has printed something else. About one comes each second at most.
 	Alive Kind = "alive"
 )
 
@@ -38,6 +39,8 @@ type Event struct {
 	Usage   Usage
 	Ending  Ending
 	Refusal Refusal
+
+	read chan struct{} // if set, it is closed once the event has been read
 }
 
 // Ending says how a turn ended.

@@ -32,10 +32,11 @@ func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", 
 
 // toolUse is a tool as a hook is told of it.
 type toolUse struct {
-	ID    string          `json:"tool_use_id"`
-	Name  string          `json:"tool_name"`
-	Input json.RawMessage `json:"tool_input"`
-	Dir   string          `json:"cwd"`
+	ID       string          `json:"tool_use_id"`
+	Name     string          `json:"tool_name"`
+	Input    json.RawMessage `json:"tool_input"`
+	Dir      string          `json:"cwd"`
+	Subagent string          `json:"agent_id"`
 	// Permission is set by the opencode plugin for a subagent's question, which opencode does not pass on.
 	Permission bool `json:"permission"`
 }
@@ -125,6 +126,9 @@ func (g *gateSocket) serve(connection net.Conn) {
 	}
 	tool := c.toolOf(use)
 	c.mu.Lock()
+	if tool.Own && use.Subagent == "" { // the hook may come before the program's first word of this answer
+		c.modelAnswers()
+	}
 	c.ask(newUUID(), tool, decide, func(v verdict) {
 		if use.Permission && v.refusal != "" && !v.withdrawn {
 			c.tellRefusal(tool, v.refusal)

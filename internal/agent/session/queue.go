@@ -53,7 +53,7 @@ func (q *eventQueue) add(event Event) bool {
 	count := len(q.waiting)
 	isActivity := event.Kind == Said || event.Kind == ToolStarted || event.Kind == Failed
 	switch {
-	case event.Kind == Alive && count > 0, isActivity && count >= maxActivity:
+	case event.Kind == Alive && event.read == nil && count > 0, isActivity && count >= maxActivity:
 	case event.Kind == Used && count > 0 && q.waiting[count-1].Kind == Used:
 		q.waiting[count-1] = event
 	case count >= maxEvents:
@@ -88,6 +88,9 @@ func (q *eventQueue) run() {
 		case found:
 			select {
 			case q.out <- event:
+				if event.read != nil {
+					close(event.read)
+				}
 			case <-q.abandoned:
 				return
 			}

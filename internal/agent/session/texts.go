@@ -89,6 +89,8 @@ func (c *conversation) markHeard() {
 			unheard = append(unheard, text)
 		case text.ID != "":
 			c.emit(Event{Kind: Heard, TextID: text.ID})
+			c.receipt = make(chan struct{})
+			c.emit(Event{Kind: Alive, read: c.receipt})
 		}
 	}
 	c.texts = unheard

@@ -71,8 +71,7 @@ func (c *conversation) ask(id string, tool Tool, decide judge, reply func(verdic
 		reply(verdict{refusal: withdrawn, withdrawn: true})
 		return
 	case tool.Own:
-		reply(verdict{})
-		return
+		decide = afterReceipt(c.receipt)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	c.questions[id] = cancel
@@ -87,6 +86,20 @@ func (c *conversation) ask(id string, tool Tool, decide judge, reply func(verdic
 		}
 		reply(v)
 	}()
+}
+
+// afterReceipt lets one of the team's tools run once the runner has marked what the model heard as delivered.
+// Any sooner, the tool's result would have those messages again, and an ack of them would be refused.
+func afterReceipt(receipt <-chan struct{}) judge {
+	return func(ctx context.Context, _ Tool) string {
+		if receipt != nil {
+			select {
+			case <-receipt:
+			case <-ctx.Done():
+			}
+		}
+		return ""
+	}
 }
 
 func (c *conversation) withdrawQuestion(id string) {
