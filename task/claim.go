@@ -70,6 +70,13 @@ func InProgress(tx *db.Tx, teamID, member int64) wire.TaskID {
 	return wire.TaskID(tx.Int(`SELECT min(t.number) FROM tasks t `+fromOpen+`AND t.status = 'in_progress'`, teamID, member))
 }
 
+// CanGoOn reports whether the actor has a task in progress, other than except, that no task blocks.
+func CanGoOn(tx *db.Tx, a *team.Actor, except wire.TaskID) bool {
+	const query = `SELECT 1 FROM tasks t ` + fromOpen + `
+		AND t.status = 'in_progress' AND t.open_blockers = 0 AND t.number <> $3 LIMIT 1`
+	return tx.Int(query, a.Team.ID, a.ID, except) == 1
+}
+
 func hasWorkInReview(tx *db.Tx, a *team.Actor) bool {
 	return tx.Int(`SELECT 1 FROM tasks /* INDEXED BY tasks_by_status */
 		WHERE team_id = $1 AND status = 'in_review' AND owner_id = $2 LIMIT 1`, a.Team.ID, a.ID) == 1

@@ -101,7 +101,8 @@ func openBlockers(tx *db.Tx, teamID int64, id wire.TaskID) []wire.TaskID {
 }
 
 func errBlocked(tx *db.Tx, teamID int64, t *Task) error {
-	const format = "%s is blocked by %s. Wait for that with task_claim(task_id, watch: true), or claim another."
+	const format = "%s is blocked by %s. If that is yours, do it first. " +
+		"Else wait with task_claim(task_id, watch: true), or claim another."
 	open := openBlockers(tx, teamID, t.ID)
 	return fault.New(fault.TaskBlocked, format, t.ID, prose.List(open, 8)).With("blocked_by", open)
 }

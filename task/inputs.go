@@ -80,16 +80,19 @@ func Reread(tx *db.Tx, a *team.Actor, key string, version int64) {
 	}
 }
 
-// Affected returns the open tasks that have a key, which has just been changed, as an input.
-func Affected(tx *db.Tx, of *team.Team, key string) []wire.TaskID {
-	// Changing an input has consequences, and most writes have none. That saves them the query.
+// Users returns the tasks that have a key, which has just been changed, as an input.
+func Users(tx *db.Tx, of *team.Team, key string) wire.KeyUsers {
+	// Changing an input has consequences, and most writes have none. That saves them the queries.
 	if !of.HasConsequences() {
-		return nil
+		return wire.KeyUsers{}
 	}
-	return db.Column[wire.TaskID](tx, `SELECT i.task FROM inputs i /* INDEXED BY inputs_by_key */
-		WHERE i.team_id = $1 AND i.key = $2 AND EXISTS (SELECT 1 FROM tasks
-			WHERE team_id = $1 AND number = i.task AND status IN ('pending', 'in_progress', 'in_review'))
-		ORDER BY i.task LIMIT $3`, of.ID, key, wire.MaxLimit)
+	withStatus := func(statuses string) []wire.TaskID {
+		return db.Column[wire.TaskID](tx, `SELECT i.task FROM inputs i /* INDEXED BY inputs_by_key */
+			WHERE i.team_id = $1 AND i.key = $2 AND EXISTS (SELECT 1 FROM tasks
+				WHERE team_id = $1 AND number = i.task AND status IN (`+statuses+`))
+			ORDER BY i.task LIMIT $3`, of.ID, key, wire.MaxLimit)
+	}
+	return wire.KeyUsers{Affects: withStatus(`'pending', 'in_progress', 'in_review'`), Outdates: withStatus(`'completed'`)}
 }
 
 // tellStale follows up on the inputs that have gone stale since it last ran.

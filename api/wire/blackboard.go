@@ -38,9 +38,15 @@ type WriteBlackboardArgs struct {
 // KeyWritten is the result of write_blackboard.
 type KeyWritten struct {
 	Envelope
-	Key     string   `json:"key"`
-	Version int64    `json:"version"`
-	Affects []TaskID `json:"affects,omitempty"` // the open tasks that have it as an input
+	Key     string `json:"key"`
+	Version int64  `json:"version"`
+	KeyUsers
+}
+
+// KeyUsers are the tasks that have a key, which has just been changed, as an input.
+type KeyUsers struct {
+	Affects  []TaskID `json:"affects,omitempty"`  // those that are open
+	Outdates []TaskID `json:"outdates,omitempty"` // those that were completed with an older version
 }
 
 // ChangedKey is a key that another has changed since the caller read it.
@@ -65,9 +71,9 @@ type DeleteBlackboardArgs struct {
 // KeyDeleted is the result of delete_blackboard.
 type KeyDeleted struct {
 	Envelope
-	Key     string   `json:"key"`
-	Deleted bool     `json:"deleted"`
-	Affects []TaskID `json:"affects,omitempty"` // the open tasks that have it as an input
+	Key     string `json:"key"`
+	Deleted bool   `json:"deleted"`
+	KeyUsers
 }
 
 // ReadBlackboardArgs are the arguments of read_blackboard.

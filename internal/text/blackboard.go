@@ -28,19 +28,24 @@ var MatchRow = paging.Row[wire.Match]{
 // KeyWritten writes the result of write_blackboard.
 func KeyWritten[A any](p *Page, _ A, r *wire.KeyWritten) {
 	p.line("Wrote %s, version %d.", prose.Name(r.Key), r.Version)
-	p.affects(r.Affects)
+	p.keyUsers(r.KeyUsers)
 }
 
-func (p *Page) affects(tasks []wire.TaskID) {
-	if len(tasks) > 0 {
-		p.line("It is an input of %s. Whoever has read it is shown the change.", prose.List(tasks, 10))
+func (p *Page) keyUsers(users wire.KeyUsers) {
+	if len(users.Affects) > 0 {
+		p.line("It is an input of %s. Whoever has read it is shown the change with their next result.",
+			prose.List(users.Affects, 10))
+	}
+	if len(users.Outdates) > 0 {
+		p.line(`Completed with an older version: %s. To have one redone, the lead sets its status to "pending".`,
+			prose.List(users.Outdates, 10))
 	}
 }
 
 // KeyDeleted writes the result of delete_blackboard.
 func KeyDeleted(p *Page, _ wire.DeleteBlackboardArgs, r *wire.KeyDeleted) {
 	p.line("Deleted %s.", prose.Name(r.Key))
-	p.affects(r.Affects)
+	p.keyUsers(r.KeyUsers)
 }
 
 func valueHeading(r *wire.KeyValue) string {

@@ -14,7 +14,7 @@ import (
 const (
 	// changedBytes is the part of a text that changed keys may take, and diffBytes what one diff may.
 	changedBytes = 2400
-	diffBytes    = 700
+	diffBytes    = 1200
 	// mostCompared bounds the work of a diff: the bytes that are left once the lines that both values
 	// begin and end with are set aside.
 	mostCompared = 16 << 10

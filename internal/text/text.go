@@ -48,7 +48,7 @@ var reasonLines = map[safewait.Reason]string{
 	safewait.ReasonShutdown:  "reason: shutdown. The server is restarting. Call again.\n",
 	safewait.ReasonSteer:     "reason: steer. The wait ended early for the above.\n",
 	safewait.ReasonCondition: "reason: condition. The wait is over.\n",
-	safewait.ReasonTimeout:   "reason: timeout. It has not happened yet.\n",
+	safewait.ReasonTimeout:   "reason: timeout. What you wait for has not happened yet.\n",
 }
 
 func (f Frame) head() string {
@@ -110,7 +110,7 @@ func Render(frame Frame, write func(*Page), unread Unread) Rendered {
 		result.Text += fmt.Sprintf("You have %s from %s: call read_messages.\n", prose.Count(count, "unread message"), senders)
 	}
 	if frame.Reason == safewait.ReasonTimeout && !page.saysWhatNext {
-		result.Text += fmt.Sprintf("To go on waiting, call "+page.again+".\n", nextTimeout(frame.Timeout))
+		result.Text += fmt.Sprintf("To go on waiting, call "+page.again+" (a new number, so that it is no repeat).\n", nextTimeout(frame.Timeout))
 	}
 	result.Text += teamLine
 	return result

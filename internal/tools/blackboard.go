@@ -42,7 +42,7 @@ func putKey(c call.Context, tx *db.Tx, write blackboard.Write) (*wire.KeyWritten
 	if err != nil {
 		return nil, err
 	}
-	return &wire.KeyWritten{Key: write.Key, Version: version, Affects: task.Affected(tx, c.Actor().Team, write.Key)}, nil
+	return &wire.KeyWritten{Key: write.Key, Version: version, KeyUsers: task.Users(tx, c.Actor().Team, write.Key)}, nil
 }
 
 var deleteBlackboard = call.Define(call.About{
@@ -56,7 +56,7 @@ func deleteKey(c call.Context, tx *db.Tx, args wire.DeleteBlackboardArgs) (*wire
 	if err != nil {
 		return nil, err
 	}
-	return &wire.KeyDeleted{Key: args.Key, Deleted: true, Affects: task.Affected(tx, c.Actor().Team, args.Key)}, nil
+	return &wire.KeyDeleted{Key: args.Key, Deleted: true, KeyUsers: task.Users(tx, c.Actor().Team, args.Key)}, nil
 }
 
 var readBlackboard = call.Define(call.About{

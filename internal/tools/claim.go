@@ -195,7 +195,8 @@ func updateTask(c call.Context, tx *db.Tx, args wire.TaskUpdateArgs) (*wire.Task
 	return result, err
 }
 
-// planNextClaim waits for the next task once the update has been committed. It ends as soon as none can come.
+// planNextClaim waits for the next task once the update has been committed. It ends as soon as none can come,
+// or the caller has another task to go on with.
 func planNextClaim(c call.Context, args wire.TaskUpdateArgs, updated *wire.TaskUpdated) call.Plan[*wire.TaskUpdated] {
 	me := c.Actor()
 	ready := claimWait(me, 0)
@@ -204,7 +205,8 @@ func planNextClaim(c call.Context, args wire.TaskUpdateArgs, updated *wire.TaskU
 		Wants:   func(change *watch.Change) bool { return change.Topic() == watch.Path || change.Topic() == watch.Task },
 		Check: func(tx *db.Tx) (call.Progress, error) {
 			progress, err := ready.Check(tx)
-			progress.Met = progress.Met || task.CameBack(tx, me) != 0 || !task.MayCome(tx, me)
+			hasWork := progress.Met || task.CameBack(tx, me) != 0 || task.CanGoOn(tx, me, updated.Task.ID)
+			progress.Met = hasWork || !task.MayCome(tx, me)
 			return progress, err
 		},
 	}

@@ -49,6 +49,15 @@ func TestNobodyIsSentAwayFromWorkThatItHas(t *testing.T) {
 			require.Contains(t, text, "You still have "+id)
 			require.NotContains(t, text, adviceToStop)
 		},
+		"a task in progress that others wait for": func(t *testing.T, c crew) {
+			first := c.lead.newTask("one", nil)
+			second := c.lead.newTask("two", nil)
+			c.lead.newTask("three", args{"blocked_by": second})
+			c.ada.claim(first)
+			c.ada.claim(second)
+			result := c.ada.Call("task_update", endAndClaim(first, args{"watch": true}))
+			has(t, result, args{"reason": "condition", "unfinished": second})
+		},
 		"a review that is still to come": func(t *testing.T, c crew) {
 			id := c.lead.newTask("one", args{"review": "bob"})
 			c.ada.claim(id)

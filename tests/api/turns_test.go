@@ -144,9 +144,12 @@ func TestAMemberIsToldOfAChangeToWhatItHasRead(t *testing.T) {
 			c.lead.write("spec", "a")
 			open := c.lead.newTask("open", args{"inputs": "spec"})
 			c.lead.move(c.lead.newTask("over", args{"inputs": "spec"}), "cancelled")
+			done := c.lead.newTask("done", args{"inputs": "spec"})
+			c.lead.move(done, "completed")
 			c.ada.read("spec")
 			c.bob.read("spec")
-			has(t, c.lead.Call("write_blackboard", args{"key": "spec", "value": "b"}), args{"affects": []any{open}})
+			written := c.lead.Call("write_blackboard", args{"key": "spec", "value": "b"})
+			has(t, written, args{"affects": []any{open}, "outdates": []any{done}})
 			c.bob.read("spec")
 			text := c.lead.Text("read_blackboard", args{"key": "spec"})
 			require.Contains(t, text, "This version was read by bob.\nOnly an older one was read by ada.")
@@ -249,7 +252,7 @@ func TestAWaitsTextSaysHowTheTeamStands(t *testing.T) {
 
 func TestEachTimeoutNamesACallThatHasNotBeenMade(t *testing.T) {
 	onCrew(t, func(t *testing.T, c crew) {
-		advice := regexp.MustCompile(`call again with timeout: ([\d.]+)\.\n`)
+		advice := regexp.MustCompile(`call again with timeout: ([\d.]+) `)
 		used := map[string]bool{}
 		timeout := "0.01"
 		for range 10 {
