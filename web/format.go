@@ -84,7 +84,8 @@ func firstLine(value string) string {
 }
 
 // deceptive matches the characters that are not seen, or that reorder the text around them.
-var deceptive = regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x7f\x{200b}\x{202a}-\x{202e}\x{2066}-\x{2069}\x{e0000}-\x{e007f}]`)
+var deceptive = regexp.MustCompile(
+	`[\x00-\x08\x0b-\x1f\x7f\x{200b}\x{202a}-\x{202e}\x{2066}-\x{2069}\x{e0000}-\x{e007f}]`)
 
 // reveal names those characters, in a text that someone is to approve.
 func reveal(text string) string {

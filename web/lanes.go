@@ -107,7 +107,7 @@ func (l *lanes) fill(tx *db.Tx, members []*team.Standing) {
 	for _, m := range members {
 		statuses, cut := team.StatusPeriods(tx, l.Team.ID, m.Member, l.start, mostStatuses)
 		l.Thinned = l.Thinned || cut
-		periods := slices.Concat(statuses, l.joinWaits(m, waits[m.ID]), pauses)
+		periods := slices.Concat(l.coarsen(statuses), l.joinWaits(m, waits[m.ID]), pauses)
 		// What is drawn later covers the rest.
 		slices.SortStableFunc(periods, func(a, b team.Period) int { return a.Condition.Rank() - b.Condition.Rank() })
 		one := &lane{Member: m}
@@ -136,6 +136,28 @@ func (l *lanes) place(p team.Period) span {
 	s.Title += ", " + took(p.To.Sub(p.From))
 	s.Width = percent(max(0, p.To.Sub(from)), l.Window.Length)
 	return s
+}
+
+// coarsen joins neighbouring periods of routine that are each too short to see. The longer gives its condition.
+// So a member that changes between busy and idle all day does not fill the page with bars.
+func (l *lanes) coarsen(newestFirst []team.Period) []team.Period {
+	isSpeck := func(p team.Period) bool {
+		isRoutine := p.Condition == team.ConditionBusy || p.Condition == team.ConditionIdle
+		return isRoutine && p.To != 0 && p.To.Sub(p.From) < l.Window.Length/grain
+	}
+	var kept []team.Period
+	for _, p := range newestFirst {
+		if len(kept) == 0 || !isSpeck(p) || !isSpeck(kept[len(kept)-1]) {
+			kept = append(kept, p)
+			continue
+		}
+		later := &kept[len(kept)-1]
+		if p.To-p.From > later.To-later.From {
+			later.Condition = p.Condition
+		}
+		later.From = p.From
+	}
+	return kept
 }
 
 // joinWaits makes one period of a wait that is renewed after each timeout.

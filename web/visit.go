@@ -44,7 +44,11 @@ func (d *Dashboard) newVisit(r *http.Request, caller *call.Caller) *visit {
 
 // enter finds the team that the URL names, if it names one.
 func (v *visit) enter() error {
-	if isGarbled(v.request.URL.Path) || slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(v.query))...), isGarbled) {
+	texts := []string{v.request.URL.Path}
+	for _, values := range v.query {
+		texts = append(texts, values...)
+	}
+	if slices.ContainsFunc(texts, isGarbled) {
 		return fault.Invalid("This address is garbled: it is not valid text.")
 	}
 	name := api.PathValue(v.request, "team")

@@ -142,3 +142,19 @@ func TestAReturnOffersWhatHappenedMeanwhile(t *testing.T) {
 	b.shows("#written", "decisions.md")
 	b.shows("#totals", "Unknown")
 }
+
+func TestATerminalThatCannotHearAndAForwardedMessageAreShownAsSuch(t *testing.T) {
+	t.Parallel()
+	team := testbed.Shared(t, testbed.SQLite).NewTeam(t, "ada", "bob")
+	b := signedIn(t, team.User, home(team))
+	agentCall(t, team.Member("ada"), "terminal", args{"state": "permission", "detail": "Bash"})
+	b.shows("#roster", "Cannot hear", "answer in its terminal")
+	b.shows(".alert-permission", "ada")
+	b.lacks("#attention .choices")
+
+	sent := team.Member("bob").Call("send_message", args{"to": "lead", "body": "The tests are red"}).Str("id")
+	team.Lead.Call("send_message", args{"to": "user", "forward": sent, "body": "As I feared"})
+	b.shows("#attention .message", "bob", "Forwarded by lead: As I feared", "The tests are red")
+	b.follow(".alert-permission a")
+	b.shows("#not-listening", "answer in its terminal")
+}

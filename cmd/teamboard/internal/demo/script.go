@@ -72,21 +72,25 @@ var jobs = []job{
 		{note: "Checking the recovery flow", command: "cat auth/recover.go"},
 		{note: "Writing up the threats", key: "security/threats.md", value: threats},
 	}},
-	{subject: "Set up the browser tests", owner: "ken", inputs: []string{"brief.md"}, outcome: "Tests run with a virtual authenticator", steps: []step{
-		{note: "Needs a package", command: "npm install --save-dev @playwright/test", needsPermission: true},
-		{note: "Adding a virtual authenticator", key: "ci/status", value: "setting up"},
-		{note: "Running the old suite", command: "make test", key: "ci/status", value: "green: 212 passed"},
-	}},
-	{subject: "Build the endpoints", owner: "ada", after: []int{1}, outcome: "Register and sign in both work", steps: []step{
-		{note: "Adding the credentials table", key: "spec/schema.json", value: schema},
-		{note: "Implementing registration", command: "go build ./auth"},
-		{note: "Implementing sign-in", command: "go test ./auth -run SignIn"},
-		{note: "Checking the signature counter"},
-		{note: "Updating the spec to match", key: "spec/api.md", value: apiFinal},
-	}, review: wire.NameUser, files: []string{"auth/passkey.go", "web/routes.go"}, diff: endpointsDiff, firstCheck: failedCheck},
-	{subject: "Sketch the sign-in page", owner: "grace", after: []int{1}, inputs: []string{"spec/api.md"}, outcome: "The flow is on the board", steps: []step{
-		{note: "Sketching the flow", key: "design/flow.md", value: flow},
-	}},
+	{subject: "Set up the browser tests", owner: "ken", inputs: []string{"brief.md"},
+		outcome: "Tests run with a virtual authenticator", steps: []step{
+			{note: "Needs a package", command: "npm install --save-dev @playwright/test", needsPermission: true},
+			{note: "Adding a virtual authenticator", key: "ci/status", value: "setting up"},
+			{note: "Running the old suite", command: "make test", key: "ci/status", value: "green: 212 passed"},
+		}},
+	{subject: "Build the endpoints", owner: "ada", after: []int{1}, outcome: "Register and sign in both work",
+		review: wire.NameUser, firstCheck: failedCheck,
+		files: []string{"auth/passkey.go", "web/routes.go"}, diff: endpointsDiff, steps: []step{
+			{note: "Adding the credentials table", key: "spec/schema.json", value: schema},
+			{note: "Implementing registration", command: "go build ./auth"},
+			{note: "Implementing sign-in", command: "go test ./auth -run SignIn"},
+			{note: "Checking the signature counter"},
+			{note: "Updating the spec to match", key: "spec/api.md", value: apiFinal},
+		}},
+	{subject: "Sketch the sign-in page", owner: "grace", after: []int{1}, inputs: []string{"spec/api.md"},
+		outcome: "The flow is on the board", steps: []step{
+			{note: "Sketching the flow", key: "design/flow.md", value: flow},
+		}},
 	{subject: "Build the sign-in page", owner: "grace", after: []int{5}, outcome: "The page works from the keyboard too", steps: []step{
 		{note: "Offering passkeys in autofill"},
 		{note: "Handling a cancelled prompt", command: "npm run typecheck"},
@@ -101,11 +105,12 @@ var jobs = []job{
 			question: "Once a customer adds a passkey, should their password still work? Only turning it off stops phishing."},
 		{note: "Applying the decision"},
 	}},
-	{subject: "Test it end to end", owner: "ken", after: []int{3, 4, 6, 7}, inputs: []string{"spec/api.md"}, outcome: "All 231 tests pass", steps: []step{
-		{note: "Writing the sign-in tests"},
-		{note: "Chasing one failure", key: "ci/status", value: "red: 230 passed, 1 failed"},
-		{note: "Running everything again", command: "make test", key: "ci/status", value: "green: 231 passed"},
-	}},
+	{subject: "Test it end to end", owner: "ken", after: []int{3, 4, 6, 7}, inputs: []string{"spec/api.md"},
+		outcome: "All 231 tests pass", steps: []step{
+			{note: "Writing the sign-in tests"},
+			{note: "Chasing one failure", key: "ci/status", value: "red: 230 passed, 1 failed"},
+			{note: "Running everything again", command: "make test", key: "ci/status", value: "green: 231 passed"},
+		}},
 	{subject: "Write the release notes", owner: "grace", after: []int{8}, outcome: "The notes are ready", steps: []step{
 		{note: "Writing the notes", key: "release/notes.md", value: releaseNotes},
 	}},
