@@ -108,6 +108,8 @@ func (v *visit) describeTask(tx *db.Tx, e *event, c *watch.Change, verb string) 
 		if owner := team.GetMember(tx, c.MemberID); owner != nil {
 			e.After = "to " + v.Person(owner.Name)
 		}
+	case status == wire.TaskCompleted && c.By == wire.NameSystem && v.Team.MergeQueue:
+		e.Did = "merged"
 	default:
 		e.Did = cmp.Or(taskVerbs[status], verb)
 	}
