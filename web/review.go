@@ -16,7 +16,7 @@ import (
 // Highlighting a long diff is slow. So the page comes with what is quickly done, and then fetches it all.
 const (
 	timeToColourPage = 40 * time.Millisecond
-	timeToColourPart = 2 * time.Second
+	timeToColourPart = 4 * time.Second
 )
 
 // changes is the diff of a task's latest round.

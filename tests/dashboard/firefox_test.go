@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
@@ -67,7 +68,8 @@ func newFirefoxTab(t *testing.T, url string) *tab {
 		_ = cmd.Wait()         // which also waits for its children, since they hold its output
 	})
 	listening := regexp.MustCompile(`BiDi listening on (ws://\S+)\n`)
-	testbed.Until(t, "Firefox listens", func() bool { return listening.MatchString(out.String()) })
+	listens := func() bool { return listening.MatchString(out.String()) }
+	require.Eventually(t, listens, 4*testbed.Patience, 50*time.Millisecond, "Firefox did not start")
 
 	ctx, cancel := context.WithTimeout(t.Context(), 4*testbed.Patience)
 	defer cancel()

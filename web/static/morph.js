@@ -131,7 +131,9 @@ function keepFocus(change) {
   const focused = document.activeElement
   const around = [focused?.closest("section"), focused?.closest("main")]
   change()
-  if (focused?.isConnected || document.activeElement !== document.body) return
+  if (focused === document.body || document.activeElement !== document.body) return
+  if (focused?.isConnected && focused instanceof HTMLElement) focused.focus({ preventScroll: true }) // it was moved
+  if (document.activeElement !== document.body) return
   const nearest = around.find((part) => part?.isConnected)
   if (!nearest) return
   nearest.tabIndex = -1
