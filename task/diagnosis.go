@@ -93,7 +93,11 @@ func finished(counts map[wire.TaskStatus]int) string {
 func unreviewed(tx *db.Tx, teamID int64) []string {
 	var clauses []string
 	for t := range List(tx, teamID, Query{Deep: true, Status: inReview, Limit: mostNamed}) {
-		clauses = append(clauses, fmt.Sprintf("%s waits for a review by %s", t.ID, prose.Name(t.Review)))
+		why := fmt.Sprintf("%s waits for a review by %s", t.ID, prose.Name(t.Review))
+		if t.Stage != wire.StageReview {
+			why = fmt.Sprintf("%s waits for the runner to %s it (the user must look at the runner's log)", t.ID, t.Stage)
+		}
+		clauses = append(clauses, why)
 	}
 	return clauses
 }

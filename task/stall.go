@@ -3,6 +3,7 @@ package task
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
@@ -35,18 +36,26 @@ func DescribeStall(tx *db.Tx, t *team.Team) *wire.Stall {
 	return &wire.Stall{Why: why, AllDone: strings.HasSuffix(why, allDone) || isAllDone(Counts(tx, t.ID))}
 }
 
+// runnerPatience multiplies stall_after while a runner has a task to check or merge. With the defaults
+// that is as long as a check may take. After it the runner has died, or something keeps it from merging.
+const runnerPatience = 60
+
+// StallAfter returns how long the team may be quiet before it has stalled.
+func StallAfter(tx *db.Tx, t *team.Team) time.Duration {
+	const withRunner = `SELECT 1 FROM tasks /* INDEXED BY tasks_by_status */
+		WHERE team_id = $1 AND status = 'in_review' AND stage <> 'review' LIMIT 1`
+	if t.MergeQueue && tx.Int(withRunner, t.ID) == 1 {
+		return runnerPatience * t.StallAfter
+	}
+	return t.StallAfter
+}
+
 // Stuck reports whether nobody is working. members are the current ones.
-func Stuck(tx *db.Tx, t *team.Team, members []*team.Member, present *team.Attendance) bool {
+func Stuck(members []*team.Member, present *team.Attendance) bool {
 	isWorking := func(m *team.Member) bool { return present.Of(m).Working }
 	// A lead that is alone has a person at its terminal, unless a runner starts it.
 	attended := len(members) == 0 || len(members) == 1 && members[0].Agent == ""
-	if attended || slices.ContainsFunc(members, isWorking) {
-		return false
-	}
-	// A runner that checks or merges a task is at work too.
-	const withRunner = `SELECT 1 FROM tasks /* INDEXED BY tasks_by_status */
-		WHERE team_id = $1 AND status = 'in_review' AND stage <> 'review' LIMIT 1`
-	return !t.MergeQueue || tx.Int(withRunner, t.ID) == 0
+	return !attended && !slices.ContainsFunc(members, isWorking)
 }
 
 // DeclareStall records why the team is stuck, and tells the lead, who is the first of members.

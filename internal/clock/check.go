@@ -68,12 +68,12 @@ func (c *Clock) reviewMembers(tx *db.Tx, t *team.Team) (next schedule, isDue boo
 	}
 
 	_, activeAt := watch.LastActivity(tx, t.ID)
-	stallsAt := max(activeAt, c.presence.Since(t)).Add(t.StallAfter)
+	stallsAt := max(activeAt, c.presence.Since(t)).Add(task.StallAfter(tx, t))
 	switch {
 	case stallsAt > tx.Now:
 		next.due = db.Sooner(next.due, stallsAt)
 	case task.Stall(tx, t) != "": // It has been declared.
-	case !task.Stuck(tx, t, members, present):
+	case !task.Stuck(members, present):
 		next.patience = time.Millisecond // It stalls the moment that the last worker parks.
 	case tx.Writable():
 		task.DeclareStall(tx, t, members, present)

@@ -160,7 +160,21 @@ func TestAStallNamesAReviewThatNobodyDoes(t *testing.T) {
 	})
 }
 
-// runner is the operator at the routes that a runner uses.
+func TestAStallNamesATaskThatNoRunnerChecks(t *testing.T) {
+	onServer(t, func(t *testing.T, s *testbed.Server) {
+		c := newCrew(t, s, args{"merge_queue": true})
+		id := c.lead.newTask("export", nil)
+		c.route("assign", args{"member": "ada"})
+		c.ada.move(id, "completed")
+		c.ada.setStatus("idle")
+		c.bob.setStatus("idle")
+		c.user.Call("team_update", args{"stall_after": 0.01})
+		notice := hasReason(t, "steer", c.lead.Call("safe_wait", args{"tasks": id}))
+		require.Contains(t, notice.Str("steers.0.body"), id+" waits for the runner to check it")
+	})
+}
+
+// route is the operator at the routes that a runner uses.
 func (c crew) route(name string, given args) testbed.Response {
 	c.lead.t.Helper()
 	return c.user.Request("POST", "/v1/agent/"+name, obj(with(given, args{"team": c.Name})).String())
