@@ -54,7 +54,7 @@ func FuzzArguments(f *testing.F) {
 			require.True(t, fault.Is(err, fault.InvalidArgument) || fault.Is(err, fault.TooMany), "%v", err)
 			return
 		}
-		for _, text := range append(filled.Keys, filled.Key, string(filled.Value)) {
+		for _, text := range append(filled.Keys, filled.Key, filled.Value) {
 			require.True(t, utf8.ValidString(text) && !strings.Contains(text, "\x00"), "%q is no text", text)
 		}
 		require.NotEmpty(t, filled.Key)

@@ -108,7 +108,7 @@ func TestARepeatedCompletionClaimsNothingMore(t *testing.T) {
 }
 
 func TestATaskInReviewKeepsItsPathsWhenItsOwnerIsDone(t *testing.T) {
-	onCrew(t, func(t *testing.T, c crew) {
+	onCrew(t, func(_ *testing.T, c crew) {
 		first := c.lead.newTask("one", args{"paths": "a.go", "review": "lead"})
 		second := c.lead.newTask("two", args{"paths": "a.go"})
 		c.ada.claim(first)

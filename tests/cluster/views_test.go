@@ -60,7 +60,7 @@ func (servers twins) state(t *testing.T) string {
 func TestViewsFindATeamAsTheAPIDoes(t *testing.T) {
 	servers := newTwins(t, "g", "äpfel", "Straße", "οδός", "Команда")
 	for spelling, team := range map[string]string{
-		"@g": "g", "@G ": "g", "＠Ｇ": "g", "ÄPFEL": "äpfel", "STRASSE": "Straße", "straße": "Straße",
+		"@g": "g", " @G ": "g", "＠Ｇ": "g", "ÄPFEL": "äpfel", "STRASSE": "Straße", "straße": "Straße",
 		"ΟΔΌΣ": "οδός", "кОМАНДА": "Команда",
 	} {
 		require.True(t, servers.run(t, fmt.Sprintf(`INSERT INTO board (team, key, value) VALUES ('%s', 'k', 'new')`, spelling)), spelling)

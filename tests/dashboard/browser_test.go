@@ -50,7 +50,7 @@ func signedIn(t *testing.T, c testbed.Caller, path string) *tab {
 func (b *tab) signIn(c testbed.Caller, path string) {
 	b.t.Helper()
 	b.visit(newLink(b.t, c) + "&next=" + url.QueryEscape(path))
-	b.connection("live")
+	b.untilLive()
 }
 
 func newLink(t *testing.T, c testbed.Caller) string {
@@ -90,12 +90,12 @@ func (b *tab) visit(path string) {
 func (b *tab) open(path string) {
 	b.t.Helper()
 	b.visit(path)
-	b.connection("live")
+	b.untilLive()
 }
 
-func (b *tab) connection(state string) {
+func (b *tab) untilLive() {
 	b.t.Helper()
-	b.until(`document.body.dataset.connection === %s`, state)
+	b.until(`document.body.dataset.connection === "live"`)
 }
 
 // script fills each %s with a value as JavaScript writes it. In it $ finds an element, and $$ a list of them.

@@ -25,7 +25,7 @@ func TestTheDemoNeedsTheUserObeysFinishesAndLeavesNothing(t *testing.T) {
 	testbed.Until(t, "the demo is ready", func() bool { return regexp.MustCompile(`Ctrl-C`).MatchString(out.String()) })
 	require.Contains(t, out.String(), "scripted")
 	b.do(chromedp.Navigate(regexp.MustCompile(`http\S+signin\S+`).FindString(out.String())))
-	b.connection("live")
+	b.untilLive()
 	b.shows(".notice", "scripted")
 	steer := func(to, body string) {
 		b.choose("#composer-to", to)

@@ -80,7 +80,7 @@ func newFirefoxTab(t *testing.T, url string) *tab {
 	firefox := &firefoxDriver{connection: connection, onError: b.noteError}
 	b.driver = firefox
 	t.Cleanup(func() {
-		connection.CloseNow()
+		_ = connection.CloseNow()
 		b.checkErrors()
 	})
 	send := func(method string, params args) testbed.JSON {

@@ -78,7 +78,7 @@ func TestThePageRecoversFromARestart(t *testing.T) {
 
 	team.Server.Restart(t)
 	b.shows("#roster", "written meanwhile")
-	b.connection("live")
+	b.untilLive()
 	b.shows("#composer output:not(.problem)", "The server is back")
 	b.click("#composer-send")
 	b.shows("#sent", "typed before")
