@@ -12,10 +12,12 @@ import (
 )
 
 func TestEveryGuaranteeNamesTestsThatExist(t *testing.T) {
-	files, err := filepath.Glob("../*/*_test.go")
+	suites, err := filepath.Glob("../*/*_test.go")
+	require.NoError(t, err)
+	agentsSide, err := filepath.Glob("../../internal/agent/*/*_test.go")
 	require.NoError(t, err)
 	var sources strings.Builder
-	for _, file := range files {
+	for _, file := range append(suites, agentsSide...) {
 		source, err := os.ReadFile(file)
 		require.NoError(t, err)
 		sources.Write(source)

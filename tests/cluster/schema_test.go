@@ -24,7 +24,8 @@ func TestSchemasAreAlike(t *testing.T) {
 		"columns: table, place, name, type, required, generated, default": {
 			`SELECT t.name, c.cid + 1, c.name, replace(lower(c.type), 'integer', 'bigint'), c."notnull" OR c.pk > 0, c.hidden > 0, lower(coalesce(c.dflt_value, ''))
 				FROM (SELECT t.name FROM` + sqliteTables + `) t, pragma_table_xinfo(t.name) c`,
-			`SELECT table_name, ordinal_position, column_name, data_type, (is_nullable = 'NO')::int, (is_generated = 'ALWAYS')::int, replace(coalesce(column_default, ''), '::text', '')
+			`SELECT table_name, ordinal_position, column_name, data_type, (is_nullable = 'NO')::int, (is_generated = 'ALWAYS')::int,
+				regexp_replace(replace(coalesce(column_default, ''), '::text', ''), '^''(-\d+)''::integer$', '\1')
 				FROM information_schema.columns WHERE table_schema = 'public' AND table_name IN (SELECT relname FROM` + postgresTables + `)`,
 		},
 		"indexes: table, name, unique, partial, columns": {
