@@ -19,15 +19,15 @@ func TestRepeatsAreSummedUpWhenTheirWindowEnds(t *testing.T) {
 			logger.Warn("again", "i", i)
 		}
 		logger.Warn("once")
-		require.Equal(t, mostRepeats+1, strings.Count(out.String(), "\n"))
 
 		time.Sleep(window)
 		synctest.Wait()
 		logger.Warn("again", "i", 100)
 		flush()
-		lines := strings.Split(strings.TrimSpace(out.String()), "\n")[mostRepeats+1:]
-		require.Len(t, lines, 2)
-		require.Contains(t, lines[0], "msg=again i=99 repeats=95")
-		require.Contains(t, lines[1], "msg=again i=100")
+		lines := strings.Split(strings.TrimSpace(out.String()), "\n")
+		require.Len(t, lines, mostRepeats+3)
+		require.Contains(t, lines[mostRepeats], "msg=once")
+		require.Contains(t, lines[mostRepeats+1], "msg=again i=99 repeats=95")
+		require.Contains(t, lines[mostRepeats+2], "msg=again i=100")
 	})
 }
