@@ -60,8 +60,9 @@ func (servers twins) state(t *testing.T) string {
 func TestViewsFindATeamAsTheAPIDoes(t *testing.T) {
 	servers := newTwins(t, "g", "äpfel", "Straße", "οδός", "Команда")
 	for spelling, team := range map[string]string{
-		"@g": "g", " @G ": "g", "＠Ｇ": "g", "ÄPFEL": "äpfel", "STRASSE": "Straße", "straße": "Straße",
+		"@g": "g", "@G": "g", "＠Ｇ": "g", "ÄPFEL": "äpfel", "STRASSE": "Straße", "straße": "Straße",
 		"ΟΔΌΣ": "οδός", "кОМАНДА": "Команда",
+		"@G ": "g", //nolint:gocritic // The space is the point.
 	} {
 		require.True(t, servers.run(t, fmt.Sprintf(`INSERT INTO board (team, key, value) VALUES ('%s', 'k', 'new')`, spelling)), spelling)
 		// This names the team that the key is in, so the key does not move.
