@@ -101,13 +101,15 @@ func submitLargeDiff(ctx context.Context, board *system.Board) (string, error) {
 	if err := call("task_create", system.Args{"subject": "Round each line"}); err != nil {
 		return "", err
 	}
-	for _, status := range []wire.TaskStatus{wire.TaskInProgress, wire.TaskCompleted} {
-		_, err = team.Agents[1].TaskUpdate(ctx, wire.TaskUpdateArgs{TaskID: 1, Status: status})
-		if err != nil {
-			return "", err
-		}
-	}
 	runner := &client.Client{URL: operator.URL, Token: operator.Token, Team: team.Name}
+	_, err = runner.Assign(ctx, wire.AssignArgs{Member: system.AgentName(1)})
+	if err != nil {
+		return "", err
+	}
+	_, err = team.Agents[1].TaskUpdate(ctx, wire.TaskUpdateArgs{TaskID: 1, Status: wire.TaskCompleted})
+	if err != nil {
+		return "", err
+	}
 	_, err = runner.Evidence(ctx, wire.EvidenceArgs{
 		TaskID: 1, Round: 1, Outcome: wire.OutcomePassed, Diff: largeDiff(), Evidence: &wire.Evidence{Branch: "work"},
 	})
