@@ -34,7 +34,7 @@ type Config struct {
 	TeamQuota int64
 	// Notice is a line of text to show on every page of the dashboard.
 	Notice string
-	// Notify lists the URLs that each alert is posted to, as docs/alerts.md describes.
+	// Notify lists the URLs that each alert is posted to, as docs/using/alerts.md describes.
 	Notify []string
 	// NotifySecret signs those posts as Standard Webhooks specifies. It is "whsec_" and then base64.
 	NotifySecret string

@@ -18,12 +18,12 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/tools.md")
+var update = flag.Bool("update", false, "rewrite docs/agents/tools.md")
 
 const referenceIntro = `# Tools
 
 This page is generated from the tools' definitions by ` + "`make docs`" + `. Call a tool with
-` + "`POST /v1/tools/NAME`" + `, over MCP, or with ` + "`teamboard call NAME`" + `. [Concepts](concepts.md) has the rules behind
+` + "`POST /v1/tools/NAME`" + `, over MCP, or with ` + "`teamboard call NAME`" + `. [Concepts](../using/concepts.md) has the rules behind
 them, and a running server's ` + "`/openapi.json`" + ` has every route and type.
 
 Every tool also takes ` + "`team`, `as` and `ack`" + `, and one that writes takes ` + "`idempotency_key`" + `. A member's result
@@ -108,7 +108,7 @@ func toolReference() string {
 }
 
 func TestToolReferenceIsCurrent(t *testing.T) {
-	const path = "../docs/tools.md"
+	const path = "../docs/agents/tools.md"
 	if *update {
 		require.NoError(t, os.WriteFile(path, []byte(toolReference()), 0o644))
 	}

@@ -1,7 +1,7 @@
 // Package client calls a teamboard server over HTTP.
 //
 // Each tool has a method of its name, such as [Client.WriteBlackboard] for write_blackboard. Its arguments and result
-// are types of package wire, and docs/tools.md describes them.
+// are types of package wire, and docs/agents/tools.md describes them.
 //
 //   - A method that writes does so exactly once. While the server is away it tries again, until its context ends.
 //   - A method that reads calls once.

@@ -22,7 +22,7 @@ func TestEveryGuaranteeNamesTestsThatExist(t *testing.T) {
 		require.NoError(t, err)
 		sources.Write(source)
 	}
-	page, err := os.ReadFile("../../docs/guarantees.md")
+	page, err := os.ReadFile("../../docs/using/guarantees.md")
 	require.NoError(t, err)
 
 	rows := regexp.MustCompile(`(?m)^\| .*`).FindAllString(string(page), -1)

@@ -92,7 +92,7 @@ func TestTheManualsAgentOutlastsAPause(t *testing.T) {
 	team := newTeam(t, "ada")
 	testbed.Need(t, "curl")
 	testbed.Need(t, "jq")
-	script := codeBlocks(t, "docs/agents-http.md", "bash")[0]
+	script := codeBlocks(t, "docs/agents/http.md", "bash")[0]
 	agent := as(t, team.Member("ada")).startCommand(exec.CommandContext(t.Context(), testbed.Need(t, "bash"), "-c", script))
 	user := as(t, team.User)
 
@@ -111,7 +111,7 @@ func TestTheManualsAgentOutlastsAPause(t *testing.T) {
 func TestTheManualsSQLRunsAsWritten(t *testing.T) {
 	t.Parallel()
 	team := testbed.Start(t, testbed.SQLite).NewTeamWith(t, testbed.Args{"name": "apollo"}, "ada")
-	out, err := team.Server.SQL(t, codeBlocks(t, "docs/concepts.md", "sql")[0])
+	out, err := team.Server.SQL(t, codeBlocks(t, "docs/using/other-writers.md", "sql")[0])
 	require.NoError(t, err, out)
 	user := as(t, team.User)
 	require.Equal(t, "passing", user.ok("get", "build/main"))

@@ -15,7 +15,7 @@ func TestTheAgentInTheDocsWorks(t *testing.T) {
 	t.Parallel()
 	testbed.Need(t, "curl")
 	testbed.Need(t, "jq")
-	page, err := os.ReadFile("../../docs/agents-http.md")
+	page, err := os.ReadFile("../../docs/agents/http.md")
 	require.NoError(t, err)
 	script := regexp.MustCompile("(?s)```bash\n(#!.*?)```").FindSubmatch(page)[1]
 	team := testbed.Shared(t, testbed.SQLite).NewTeam(t, "ada")

@@ -29,7 +29,7 @@ func cpuOf(b *testing.B, pids []string) (total float64) {
 	return total
 }
 
-// BenchmarkCPUPerCall gives the figures in docs/operations.md. CPU time, unlike a rate, says what larger machines could do.
+// BenchmarkCPUPerCall gives the figures in docs/operating/postgres.md. CPU time, unlike a rate, says what larger machines could do.
 func BenchmarkCPUPerCall(b *testing.B) {
 	s := testbed.Start(b, testbed.Postgres)
 	team, value := s.NewTeam(b, "ada"), strings.Repeat("x", 200)

@@ -68,9 +68,9 @@ func TestMetricsFollowWhatHappens(t *testing.T) {
 		problems, err := promlint.New(strings.NewReader(text)).Lint()
 		require.NoError(t, err)
 		require.Empty(t, problems)
-		page := read(t, repository, "docs/monitoring.md")
+		page := read(t, repository, "docs/operating/monitoring.md")
 		for _, name := range regexp.MustCompile(`# TYPE teamboard_(\w+)`).FindAllStringSubmatch(text, -1) {
-			require.True(t, strings.Contains(page, "`"+name[1]+"`"), "docs/monitoring.md lacks %s", name[1])
+			require.True(t, strings.Contains(page, "`"+name[1]+"`"), "docs/operating/monitoring.md lacks %s", name[1])
 		}
 		team.User.Call("token_revoke", args{"id": viewer.Str("id")})
 		require.Equal(t, 401, s.Caller(t, viewer.Str("token")).Request("GET", "/metrics", "").Status)
