@@ -7,6 +7,7 @@ import (
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/runner"
+	"github.com/teamboard/teamboard/internal/allpages"
 )
 
 // server makes the operator's calls about one team. Each can be repeated, and is until it is answered.
@@ -30,52 +31,39 @@ func call[R any](ctx context.Context, s server, request func(context.Context) (R
 	return result, err
 }
 
+// persistent makes one of the client's methods try again until it is answered.
+func persistent[A, R any](s server, method allpages.Method[A, R]) allpages.Method[A, R] {
+	return func(ctx context.Context, args A, options ...client.Option) (R, error) {
+		return call(ctx, s, func(ctx context.Context) (R, error) { return method(ctx, args, options...) })
+	}
+}
+
 // status has all the team's members.
 func (s server) status(ctx context.Context) (*wire.TeamStatus, error) {
-	var members []wire.Member
-	args := wire.TeamStatusArgs{Paging: wire.Paging{Limit: wire.MaxLimit}}
-	for {
-		status, err := call(ctx, s, func(ctx context.Context) (*wire.TeamStatus, error) {
-			return s.client.TeamStatus(ctx, args)
-		})
-		if err != nil {
-			return nil, err
-		}
-		members = append(members, status.Members...)
-		if status.NextPage == "" {
-			status.Members = members
-			return status, nil
-		}
-		args.Page = status.NextPage
-	}
+	return allpages.Status(ctx, persistent(s, s.client.TeamStatus))
 }
 
 func (s server) inReview(ctx context.Context) ([]wire.Task, error) {
-	var tasks []wire.Task
-	args := wire.TaskListArgs{Status: wire.TaskInReview, IncludeChildren: true, Paging: wire.Paging{Limit: wire.MaxLimit}}
-	for {
-		list, err := call(ctx, s, func(ctx context.Context) (*wire.TaskList, error) {
-			return s.client.TaskList(ctx, args)
-		})
-		if err != nil {
-			return nil, err
-		}
-		tasks = append(tasks, list.Tasks...)
-		if list.NextPage == "" {
-			return tasks, nil
-		}
-		args.Page = list.NextPage
+	args := wire.TaskListArgs{Status: wire.TaskInReview, IncludeChildren: true}
+	list, err := allpages.Tasks(ctx, persistent(s, s.client.TaskList), args)
+	if err != nil {
+		return nil, err
 	}
+	return list.Tasks, nil
 }
 
 func (s server) task(ctx context.Context, id wire.TaskID) (wire.Task, error) {
-	details, err := call(ctx, s, func(ctx context.Context) (*wire.TaskDetails, error) {
-		return s.client.TaskGet(ctx, wire.TaskGetArgs{TaskID: id})
-	})
+	details, err := persistent(s, s.client.TaskGet)(ctx, wire.TaskGetArgs{TaskID: id})
 	if err != nil {
 		return wire.Task{}, err
 	}
 	return details.Task.Task, nil
+}
+
+func (s server) turnOnMergeQueue(ctx context.Context) error {
+	args := wire.TeamUpdateArgs{SettingsChange: wire.SettingsChange{MergeQueue: new(true)}}
+	_, err := persistent(s, s.client.TeamUpdate)(ctx, args)
+	return err
 }
 
 // assign returns the member's task in progress. If it has none, and none in review, that is the next ready one.
@@ -88,14 +76,6 @@ func (s server) assign(ctx context.Context, member string) (*wire.Assigned, erro
 func (s server) report(ctx context.Context, args wire.EvidenceArgs) error {
 	return runner.Persist(ctx, s.client, func(ctx context.Context) error {
 		_, err := s.client.Evidence(ctx, args)
-		return err
-	})
-}
-
-func (s server) turnOnMergeQueue(ctx context.Context) error {
-	args := wire.TeamUpdateArgs{SettingsChange: wire.SettingsChange{MergeQueue: new(true)}}
-	return runner.Persist(ctx, s.client, func(ctx context.Context) error {
-		_, err := s.client.TeamUpdate(ctx, args)
 		return err
 	})
 }

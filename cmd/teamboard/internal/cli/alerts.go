@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -34,8 +33,8 @@ loops and budgets. It covers every team that the token sees, unless --team is gi
 }
 
 func showAlerts(p *person, _ []string) error {
-	if p.cmd.Flags().Changed("timeout") && !p.flagIsOn("wait") {
-		return errors.New("--timeout limits --wait: give both")
+	if err := p.checkWaitFlags(); err != nil {
+		return err
 	}
 	// TEAMBOARD_TEAM is a default for the commands that need one team, and must not hide the others' alerts.
 	if !p.teamWasTyped {
@@ -53,8 +52,7 @@ func showAlerts(p *person, _ []string) error {
 		return followAlerts(p, list)
 	}
 	if p.flagIsOn("wait") && len(list.Alerts) == 0 {
-		timeout := time.Duration(*p.cmd.Flag("timeout").Value.(*durationFlag)).Seconds()
-		list, err = p.Alerts(p.ctx, wire.AlertsArgs{Watch: true, Timeout: &timeout})
+		list, err = p.Alerts(p.ctx, wire.AlertsArgs{Watch: true, Timeout: p.waiting().Timeout})
 		if err != nil {
 			return err
 		}

@@ -91,7 +91,7 @@ func tokenIDs(p *person) []string    { return listedNames(p, "token_list", "toke
 
 // listedNames returns one field of each item of a tool's first page.
 func listedNames(p *person, tool, list, field string) []string {
-	var page rawObject
+	var page map[string]json.RawMessage
 	if err := p.Call(p.ctx, tool, wire.Paging{Limit: wire.MaxLimit}, &page); err != nil {
 		return nil
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/teamboard/teamboard/api/client"
@@ -64,7 +63,7 @@ func personClientAt(cmd *cobra.Command, atTerminal bool) (*client.Client, error)
 		}
 	case c.Token != "":
 		return c, nil
-	case operator:
+	case operator: // the environment asks for the operator, and has no token
 	case !atTerminal:
 		return nil, fmt.Errorf("%w: set TEAMBOARD_TOKEN. "+
 			"(A person's own script can pass --operator to act as the human.)", errNoToken)
@@ -119,24 +118,4 @@ func localOperatorToken(dir string) (string, error) {
 		return "", fmt.Errorf("%w: %s is empty. Delete it and restart `teamboard serve`", errNoToken, path)
 	}
 	return token, nil
-}
-
-// flagsFromEnv sets each named flag that the command line left out from
-// TEAMBOARD_<FLAG>. With no names it does so for all of the command's flags.
-func flagsFromEnv(cmd *cobra.Command, names ...string) error {
-	flags := cmd.Flags()
-	if len(names) == 0 {
-		flags.VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-	}
-	for _, name := range names {
-		variable := "TEAMBOARD_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-		value := strings.TrimSpace(os.Getenv(variable))
-		if value == "" || name == "help" || flags.Lookup(name) == nil || flags.Changed(name) {
-			continue
-		}
-		if err := flags.Set(name, value); err != nil {
-			return fmt.Errorf("%s: %w", variable, err)
-		}
-	}
-	return nil
 }

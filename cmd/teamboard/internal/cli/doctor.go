@@ -36,7 +36,7 @@ It says how to fix what fails, and then exits 1.`,
 type checkup struct {
 	doctor.Doctor
 	cmd *cobra.Command
-	// servers has each that answers, with the token that can test the most there.
+	// servers has the URL of each server that answers, with the token that can test the most there.
 	servers map[string]credential
 }
 

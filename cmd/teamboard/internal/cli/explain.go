@@ -40,7 +40,7 @@ func (p *person) explain(err error) error {
 		maps.Copy(details, refused.Details)
 		p.printJSON(toolArgs{"error": details})
 	} else if steers, marshalErr := json.Marshal(refused.Details); marshalErr == nil {
-		_ = p.report(steers, nil) // a refusal delivers steers too, and says more than a failure to show them
+		_ = p.reportRaw(steers, nil) // a refusal delivers steers too, and says more than a failure to show them
 	}
 	if hint := p.hintFor(refused); hint != "" {
 		return fmt.Errorf("%w\n%s", err, hint)
@@ -50,7 +50,7 @@ func (p *person) explain(err error) error {
 
 func (p *person) hintFor(refused *client.Error) string {
 	if wire.Code(refused.Code) == wire.CodeUnauthenticated {
-		if strings.Contains(p.cmd.Flag("token").Value.String(), p.Token) {
+		if strings.Contains(p.flagText("token"), p.Token) {
 			return "Check that TEAMBOARD_TOKEN (or --token) is a token of the server at " + p.URL
 		}
 		return fmt.Sprintf("This was the operator token of %s. "+

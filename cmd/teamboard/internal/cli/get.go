@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"math"
 	"os"
 	"strings"
@@ -52,9 +51,6 @@ func readWhole(p *person, key string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	answer, err := json.Marshal(read)
-	if err != nil {
-		return "", err
-	}
-	return read.Value, p.report(answer, nil)
+	p.report(read)
+	return read.Value, nil
 }

@@ -29,7 +29,8 @@ type guardFlags struct {
 func (f *guardFlags) add(cmd *cobra.Command, sources ...string) {
 	f.grace = durationFlag(safewait.DefaultGrace)
 	cmd.Flags().Var(&f.grace, "grace", "stop nothing that is younger than this")
-	cmd.Flags().StringSliceVar(&f.sources, "sources", sources, "whose steers interrupt: any of "+strings.Join(steerSources, ", "))
+	cmd.Flags().StringSliceVar(&f.sources, "sources", sources,
+		"whose steers interrupt: any of "+strings.Join(steerSources, ", "))
 	cmd.Flags().SetInterspersed(false) // what follows the program's name is the program's
 }
 
@@ -65,13 +66,4 @@ func connectGuard(cmd *cobra.Command, guard *safewait.Guard) *client.Client {
 	c.OnRetry = guard.OnError
 	guard.Steers = c.Steers()
 	return c
-}
-
-func trimmed(list []string) (items []string) {
-	for _, item := range list {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
 }

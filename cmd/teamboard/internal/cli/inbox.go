@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"encoding/json"
-	"errors"
-	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/allpages"
 )
 
 func init() {
@@ -24,22 +22,14 @@ answered or acknowledged.`,
 	cmd.Flags().Var(new(durationFlag), "timeout", "give up on --wait after this long (default: never)")
 	cmd.MarkFlagsMutuallyExclusive("all", "wait")
 	register(groupPeople, cmd)
-
-	register(groupPeople, personCommand(&cobra.Command{
-		Use:   "ack ID...",
-		Short: "Acknowledge steers, so that they end no more waits",
-		Args:  takesArgs(1, math.MaxInt),
-	}, func(p *person, ids []string) error {
-		return p.call("ack_messages", wire.AckMessagesArgs{IDs: ids}, nil)
-	}))
 }
 
 func readInbox(p *person, _ []string) error {
+	if err := p.checkWaitFlags(); err != nil {
+		return err
+	}
 	if p.flagIsOn("wait") {
 		return awaitInbox(p)
-	}
-	if p.cmd.Flags().Changed("timeout") {
-		return errors.New("--timeout limits --wait: give both")
 	}
 	// Reading the new ones delivers them, so no call that may fail comes after that.
 	views := []wire.Show{wire.ShowUnacked, wire.ShowNew}
@@ -51,12 +41,8 @@ func readInbox(p *person, _ []string) error {
 	for _, view := range views {
 		// Otherwise this would deliver the new followups, and they could not be told from old ones.
 		p.Observe = view == wire.ShowUnacked
-		answer, err := p.allPages("read_messages", "messages", toolArgs{"show": view})
+		read, err := allpages.Messages(p.ctx, p.ReadMessages, wire.ReadMessagesArgs{Show: view})
 		if err != nil {
-			return err
-		}
-		var read wire.MessageList
-		if err := json.Unmarshal(answer, &read); err != nil {
 			return err
 		}
 		for _, message := range append(read.Messages, read.Steers...) {
@@ -86,10 +72,11 @@ func awaitInbox(p *person) error {
 	if err := p.checkServer(); err != nil {
 		return err
 	}
-	var ended wire.MessageList
-	if err := p.wait("read_messages", p.flagArgs("timeout"), &ended); err != nil {
+	ended, err := p.ReadMessages(p.ctx, wire.ReadMessagesArgs{Waiting: p.waiting()})
+	if err != nil {
 		return err
 	}
+	p.report(ended)
 	shownAsSteer := func(m wire.Message) bool {
 		return slices.ContainsFunc(ended.Steers, func(steer wire.Message) bool { return steer.ID == m.ID })
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/allpages"
 )
 
 func init() {
@@ -16,10 +17,11 @@ func init() {
 		Args:              takesArgs(0, 1),
 		ValidArgsFunction: completeFirst(keyNames),
 	}, func(p *person, words []string) error {
-		var list wire.KeyList
-		if err := p.list("list_blackboard", "keys", toolArgs{"prefix": strings.Join(words, "")}, &list); err != nil {
+		list, err := allpages.Keys(p.ctx, p.ListBlackboard, wire.ListBlackboardArgs{Prefix: strings.Join(words, "")})
+		if err != nil {
 			return err
 		}
+		p.report(list)
 		rows := [][]string{{"KEY", "VERSION", "BYTES", "BY", "WRITTEN", "PREVIEW"}}
 		for _, key := range list.Keys {
 			rows = append(rows, []string{

@@ -38,7 +38,8 @@ With no teamboard server to reach, the tools work anyway, with one warning.`,
 		RunE: func(cmd *cobra.Command, argv []string) error {
 			switch {
 			case (len(argv) == 0) == (address == ""):
-				return errors.New("name one MCP server to wrap: `-- COMMAND` or `--url URL`. (teamboard's own address goes in --server.)")
+				return errors.New("name one MCP server to wrap: `-- COMMAND` or `--url URL`. " +
+					"(teamboard's own address goes in --server.)")
 			case len(argv) > 0 && len(headers) > 0:
 				return errors.New("--header needs --url: a server on stdio takes no headers")
 			}

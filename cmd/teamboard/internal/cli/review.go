@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/allpages"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 
@@ -41,13 +42,16 @@ func review(p *person, words []string) error {
 }
 
 func listReviews(p *person) error {
-	var list wire.TaskList
-	if err := p.list("task_list", "tasks", toolArgs{"status": wire.TaskInReview}, &list); err != nil {
+	list, err := allpages.Tasks(p.ctx, p.TaskList, wire.TaskListArgs{Status: wire.TaskInReview})
+	if err != nil {
 		return err
 	}
+	p.report(list)
 	rows := [][]string{{"ID", "OWNER", "WAITS FOR", "ROUND", "CHECK", "SUBJECT"}}
 	for _, t := range list.Tasks {
-		rows = append(rows, []string{t.ID.String(), t.Owner, waitsFor(t), fmt.Sprint(t.Round), checkResult(t), cell(t.Subject)})
+		rows = append(rows, []string{
+			t.ID.String(), t.Owner, waitsFor(t), fmt.Sprint(t.Round), checkResult(t), cell(t.Subject),
+		})
 	}
 	p.table(rows, "No task is in review.")
 	return nil

@@ -144,10 +144,12 @@ func runnerConfig(cmd *cobra.Command) (runner.Config, error) {
 		config.Dir, _ = flags.GetString("dir")
 	}
 	if info, err := os.Stat(config.Dir); err != nil || !info.IsDir() {
-		return config, fmt.Errorf("there is no folder %s for agents to work in: check --dir, or dir in the runner's file", config.Dir)
+		return config, fmt.Errorf("there is no folder %s for agents to work in: "+
+			"check --dir, or dir in the runner's file", config.Dir)
 	}
 	if flags.Changed("max-agents") {
-		if config.MaxAgents, _ = flags.GetInt("max-agents"); config.MaxAgents < 1 {
+		config.MaxAgents, _ = flags.GetInt("max-agents")
+		if config.MaxAgents < 1 {
 			return config, errors.New("--max-agents must be 1 or more")
 		}
 	}

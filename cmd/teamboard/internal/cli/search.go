@@ -11,17 +11,18 @@ import (
 )
 
 func init() {
+	var args wire.SearchBlackboardArgs
 	cmd := personCommand(&cobra.Command{
 		Use:   "search WORD...",
 		Short: "Search the blackboard, best match first",
 		Args:  takesArgs(1, math.MaxInt),
 	}, func(p *person, words []string) error {
-		args := p.flagArgs("prefix", "limit")
-		args["query"] = strings.Join(words, " ")
-		var found wire.MatchList
-		if err := p.call("search_blackboard", args, &found); err != nil {
+		args.Query = strings.Join(words, " ")
+		found, err := p.SearchBlackboard(p.ctx, args)
+		if err != nil {
 			return err
 		}
+		p.report(found)
 		rows := [][]string{{"KEY", "VERSION", "SNIPPET"}}
 		for _, match := range found.Matches {
 			rows = append(rows, []string{match.Key, strconv.FormatInt(match.Version, 10), match.Snippet})
@@ -32,7 +33,7 @@ func init() {
 		}
 		return nil
 	})
-	cmd.Flags().String("prefix", "", "only keys that start with this")
-	cmd.Flags().Int("limit", 100, "the most matches to show, up to 1000")
+	cmd.Flags().StringVar(&args.Prefix, "prefix", "", "only keys that start with this")
+	cmd.Flags().IntVar(&args.Limit, "limit", wire.DefaultLimit, "the most matches to show, up to 1000")
 	register(groupPeople, cmd)
 }

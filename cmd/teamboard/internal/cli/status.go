@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/allpages"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
@@ -25,10 +26,11 @@ func init() {
 
 func showStatus(p *person, words []string) error {
 	p.useTeam(words)
-	var status wire.TeamStatus
-	if err := p.list("team_status", "members", toolArgs{}, &status); err != nil {
+	status, err := allpages.Status(p.ctx, p.TeamStatus)
+	if err != nil {
 		return err
 	}
+	p.report(status)
 	p.say("Team %s is %s.", status.Name, status.State)
 	if status.Prompt != "" {
 		p.say("Prompt: %s", terminal.Clip(terminal.Line(status.Prompt), 2*cellWidth))
@@ -58,7 +60,7 @@ func showStatus(p *person, words []string) error {
 		p.show("\n")
 		p.say("%s: %s", heading, status.Stall.Why)
 	}
-	showNeeds(p, &status)
+	showNeeds(p, status)
 	if !p.json && slices.ContainsFunc(status.Members, noteIsCut) {
 		p.note("`teamboard call team_status member=NAME --text` shows a whole note.")
 	}

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -33,8 +31,8 @@ timeout, and 69 if it was replaced, or a recipient or the team is gone.`,
 		Args:              takesArgs(1, math.MaxInt),
 		ValidArgsFunction: completeFirst(memberNames),
 	}, func(p *person, words []string) error {
-		if p.cmd.Flags().Changed("timeout") && !p.flagIsOn("wait") {
-			return errors.New("--timeout limits --wait: give both")
+		if err := p.checkWaitFlags(); err != nil {
+			return err
 		}
 		body, err := p.textOrStdin(words[1:])
 		if err != nil {
@@ -77,19 +75,13 @@ func steerAndFollow(p *person, args toolArgs) error {
 	var following errgroup.Group
 	following.Go(func() error { return progress.follow(stream) })
 
-	wait := p.flagArgs("timeout")
-	wait["id"] = sent.ID
-	var answer json.RawMessage
-	err = p.Wait(ctx, "message_get", wait, &answer)
+	final, err := p.MessageGet(ctx, wire.MessageGetArgs{ID: sent.ID, Waiting: p.waiting()})
 	stop()
 	_ = following.Wait() // the last answer has every step that the stream missed
 	if err != nil {
 		return err
 	}
-	var final wire.Thread
-	if err := p.report(answer, &final); err != nil {
-		return err
-	}
+	p.report(final)
 	consumed := progress.finish(final)
 	if final.Reason == safewait.ReasonCondition && !consumed {
 		return exitWaitGone
@@ -128,7 +120,7 @@ func (s *steerProgress) follow(stream *client.Stream) error {
 }
 
 // finish shows the steps that are left, and reports whether every recipient has consumed the steer.
-func (s *steerProgress) finish(final wire.Thread) (consumed bool) {
+func (s *steerProgress) finish(final *wire.Thread) (consumed bool) {
 	consumed = true
 	for _, to := range final.Recipients {
 		s.show(steerStep{to.Member, wire.MessageQueued}, final.SentAt.Std())

@@ -24,7 +24,7 @@ the team closes. It outlasts a restart of the server, and misses nothing.`,
 
 func tailChanges(p *person, words []string) error {
 	p.useTeam(words)
-	stream, err := p.Events(p.ctx, p.cmd.Flag("since").Value.String())
+	stream, err := p.Events(p.ctx, p.flagText("since"))
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/wire"
-	"github.com/teamboard/teamboard/internal/terminal"
+	"github.com/teamboard/teamboard/internal/allpages"
 )
 
 var taskStatuses = wire.TaskPending.Choices()
@@ -50,13 +50,16 @@ func taskRow(t wire.Task) []string {
 }
 
 func listTasks(p *person) error {
-	args := p.flagArgs("status")
-	args["include_children"] = true
-	args["mine_only"] = p.flagIsOn("mine")
-	var list wire.TaskList
-	if err := p.list("task_list", "tasks", args, &list); err != nil {
+	args := wire.TaskListArgs{
+		Status:          wire.TaskStatus(p.flagText("status")),
+		MineOnly:        p.flagIsOn("mine"),
+		IncludeChildren: true,
+	}
+	list, err := allpages.Tasks(p.ctx, p.TaskList, args)
+	if err != nil {
 		return err
 	}
+	p.report(list)
 	rows := [][]string{taskHeading}
 	for _, task := range list.Tasks {
 		rows = append(rows, taskRow(task))
@@ -85,11 +88,4 @@ func (p *person) showTask(task wire.Task) {
 	p.showPart("Inputs", strings.Join(task.Inputs, "\n"))
 	p.showPart("Note", task.Note)
 	p.showRounds(task)
-}
-
-// showPart prints what a user wrote under a title, unless it is empty.
-func (p *person) showPart(title, text string) {
-	if text != "" {
-		p.show("\n" + terminal.Line(title) + ":\n" + terminal.Quote(text))
-	}
 }

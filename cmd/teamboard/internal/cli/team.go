@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/allpages"
 )
 
 func init() {
@@ -45,7 +46,7 @@ func showMemberTokens(p *person, members ...wire.NewMember) {
 	p.table(rows, "")
 	switch {
 	case p.json:
-	case p.cmd.Flag("agent").Value.String() != "":
+	case p.flagText("agent") != "":
 		p.note("`teamboard runner` starts each member that has an agent, with a token of its own. " +
 			"`teamboard status` shows whether it has.")
 	default:
@@ -92,10 +93,11 @@ func teamListCommand() *cobra.Command {
 		Short:   "List the teams",
 		Args:    takesArgs(0, 0),
 	}, func(p *person, _ []string) error {
-		var list wire.TeamList
-		if err := p.list("team_list", "teams", toolArgs{}, &list); err != nil {
+		list, err := allpages.Teams(p.ctx, p.TeamList)
+		if err != nil {
 			return err
 		}
+		p.report(list)
 		rows := [][]string{{"TEAM", "STATE"}}
 		for _, team := range list.Teams {
 			rows = append(rows, []string{team.Name, string(team.State)})
@@ -145,13 +147,6 @@ func teamRemoveCommand() *cobra.Command {
 		p.say("Removed %s.", words[0])
 		return nil
 	})
-}
-
-// useTeam lets a command's optional argument stand for --team.
-func (p *person) useTeam(words []string) {
-	if len(words) > 0 {
-		p.Team = words[0]
-	}
 }
 
 func teamUpdateCommand() *cobra.Command {

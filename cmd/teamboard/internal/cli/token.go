@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/allpages"
 )
 
 func init() {
@@ -58,10 +59,11 @@ func tokenListCommand() *cobra.Command {
 		Short:   "List the tokens by id",
 		Args:    takesArgs(0, 0),
 	}, func(p *person, _ []string) error {
-		var list wire.TokenList
-		if err := p.list("token_list", "tokens", toolArgs{}, &list); err != nil {
+		list, err := allpages.Tokens(p.ctx, p.TokenList)
+		if err != nil {
 			return err
 		}
+		p.report(list)
 		rows := [][]string{{"ID", "KIND", "TEAM", "MEMBER", "CREATED", "LABEL"}}
 		for _, token := range list.Tokens {
 			rows = append(rows, []string{

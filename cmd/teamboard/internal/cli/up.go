@@ -90,12 +90,7 @@ func upOptions(cmd *cobra.Command, words []string) (up.Options, error) {
 		options.Check = new(value("check"))
 	}
 	agents, _ := flags.GetStringSlice("agents")
-	for _, agent := range agents {
-		agent = strings.TrimSpace(agent)
-		if agent != "" {
-			options.Agents = append(options.Agents, agent)
-		}
-	}
+	options.Agents = trimmed(agents)
 	if flags.Changed("budget") {
 		dollars, err := up.ParseDollars(value("budget"))
 		if err != nil {

@@ -22,7 +22,8 @@ func init() {
 			if asJSON {
 				format = `{"version":%q,"go":%q,"platform":%q}` + "\n"
 			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), format, version.String(), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
+			platform := runtime.GOOS + "/" + runtime.GOARCH
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), format, version.String(), runtime.Version(), platform)
 			return err
 		},
 	}

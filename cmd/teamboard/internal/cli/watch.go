@@ -47,15 +47,19 @@ func watchChanges(p *person, words []string) error {
 		tool = "team_status"
 	}
 	args["watch_task_ids"] = p.flagArgs("task")["task"]
-	me, err := p.Whoami(p.ctx) // also as checkServer
+	me, err := p.Whoami(p.ctx) // this also does what checkServer does
 	if err != nil {
 		return err
 	}
 	// A caller's own writes do not wake it, but a person expects a put in another terminal to.
 	p.Observe = wire.TokenKind(me.Kind) == wire.KindOperator
 	for {
+		var answer json.RawMessage
+		if err := p.Wait(p.ctx, tool, args, &answer); err != nil {
+			return err
+		}
 		var ended client.WaitResult
-		if err := p.wait(tool, args, &ended); err != nil {
+		if err := p.reportRaw(answer, &ended); err != nil {
 			return err
 		}
 		for _, change := range ended.Changes {
@@ -66,31 +70,4 @@ func watchChanges(p *person, words []string) error {
 		}
 		args["since"] = ended.Cursor
 	}
-}
-
-// checkServer comes before a wait, which would take a wrong URL for a restart and retry for ever.
-func (p *person) checkServer() error {
-	_, err := p.Whoami(p.ctx)
-	return err
-}
-
-// wait is call for a waiting tool.
-func (p *person) wait(tool string, args toolArgs, result any) error {
-	var answer json.RawMessage
-	if err := p.Wait(p.ctx, tool, args, &answer); err != nil {
-		return err
-	}
-	return p.report(answer, result)
-}
-
-// endWait gives a wait's exit status, and says why where nothing printed shows it.
-func (p *person) endWait(reason safewait.Reason) error {
-	switch {
-	case p.json:
-	case reason == safewait.ReasonTimeout:
-		p.note("Timed out.")
-	case reason == safewait.ReasonClosed:
-		p.note("The team is closed, or this member was removed.")
-	}
-	return exitForReason(reason)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/allpages"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
 
@@ -88,42 +89,15 @@ func (e *exporter) writeAll(team *savedTeam) error {
 	return e.writeJSON("team.json", team)
 }
 
-// allPages gathers the items of one page after another. fetch returns a page's items and the next page's name.
-func allPages[T any](fetch func(wire.Paging) ([]T, string, error)) ([]T, error) {
-	all := []T{}
-	paging := wire.Paging{Limit: wire.MaxLimit}
-	for {
-		items, next, err := fetch(paging)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, items...)
-		if next == "" {
-			return all, nil
-		}
-		paging.Page = next
-	}
-}
-
 func (e *exporter) readTeam() (*savedTeam, error) {
-	var team *savedTeam
-	members, err := allPages(func(paging wire.Paging) ([]wire.Member, string, error) {
-		page, err := e.TeamStatus(e.ctx, wire.TeamStatusArgs{Paging: paging})
-		if err != nil {
-			return nil, "", err
-		}
-		if team == nil {
-			team = &savedTeam{
-				Team: page.Name, State: page.State, Prompt: page.Prompt, Settings: page.Settings, Cursor: page.Cursor,
-			}
-		}
-		return page.Members, page.NextPage, nil
-	})
+	status, err := allpages.Status(e.ctx, e.TeamStatus)
 	if err != nil {
 		return nil, err
 	}
-	team.Members = members
-	return team, nil
+	return &savedTeam{
+		Team: status.Name, State: status.State, Prompt: status.Prompt, Settings: status.Settings,
+		Cursor: status.Cursor, Members: status.Members,
+	}, nil
 }
 
 // savedKey is an entry of keys.json.
@@ -133,18 +107,12 @@ type savedKey struct {
 }
 
 func (e *exporter) keys() error {
-	listed, err := allPages(func(paging wire.Paging) ([]wire.KeySummary, string, error) {
-		page, err := e.ListBlackboard(e.ctx, wire.ListBlackboardArgs{Paging: paging})
-		if err != nil {
-			return nil, "", err
-		}
-		return page.Keys, page.NextPage, nil
-	})
+	listed, err := allpages.Keys(e.ctx, e.ListBlackboard, wire.ListBlackboardArgs{})
 	if err != nil {
 		return err
 	}
-	keys := make([]string, len(listed))
-	for i, summary := range listed {
+	keys := make([]string, len(listed.Keys))
+	for i, summary := range listed.Keys {
 		keys[i] = summary.Key
 	}
 	names := fileNames(keys)
@@ -168,32 +136,27 @@ func (e *exporter) keys() error {
 }
 
 func (e *exporter) tasks() error {
-	tasks, err := allPages(func(paging wire.Paging) ([]wire.Task, string, error) {
-		page, err := e.TaskList(e.ctx, wire.TaskListArgs{IncludeChildren: true, Paging: paging})
-		if err != nil {
-			return nil, "", err
-		}
-		return page.Tasks, page.NextPage, nil
-	})
+	listed, err := allpages.Tasks(e.ctx, e.TaskList, wire.TaskListArgs{IncludeChildren: true})
 	if err != nil {
 		return err
 	}
-	e.Tasks = len(tasks)
-	if err := e.writeJSON("tasks.json", tasks); err != nil {
+	e.Tasks = len(listed.Tasks)
+	if err := e.writeJSON("tasks.json", listed.Tasks); err != nil {
 		return err
 	}
-	return e.write("tasks.txt", describeTasks(tasks))
+	return e.write("tasks.txt", describeTasks(listed.Tasks))
 }
 
 func (e *exporter) messages() error {
-	messages, err := e.readMessages(wire.ShowTeam)
+	read, err := allpages.Messages(e.ctx, e.ReadMessages, wire.ReadMessagesArgs{Show: wire.ShowTeam})
 	if client.Refused(err, wire.CodeForbidden) {
 		e.OwnMessagesOnly = true
-		messages, err = e.readMessages(wire.ShowAll)
+		read, err = allpages.Messages(e.ctx, e.ReadMessages, wire.ReadMessagesArgs{Show: wire.ShowAll})
 	}
 	if err != nil {
 		return err
 	}
+	messages := read.Messages
 	slices.Reverse(messages)
 	for i := range messages {
 		messages[i].State = "" // it is only the caller's own
@@ -203,16 +166,6 @@ func (e *exporter) messages() error {
 		return err
 	}
 	return e.write("messages.txt", describeMessages(messages))
-}
-
-func (e *exporter) readMessages(show wire.Show) ([]wire.Message, error) {
-	return allPages(func(paging wire.Paging) ([]wire.Message, string, error) {
-		page, err := e.ReadMessages(e.ctx, wire.ReadMessagesArgs{Show: show, Paging: paging})
-		if err != nil {
-			return nil, "", err
-		}
-		return page.Messages, page.NextPage, nil
-	})
 }
 
 func (e *exporter) writeJSON(name string, value any) error {

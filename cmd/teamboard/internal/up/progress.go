@@ -11,6 +11,7 @@ import (
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/runner"
+	"github.com/teamboard/teamboard/internal/allpages"
 	"github.com/teamboard/teamboard/internal/sleep"
 )
 
@@ -235,19 +236,11 @@ func (p *progress) readTasks(ctx context.Context, changes []client.Change) ([]wi
 }
 
 func listTasks(ctx context.Context, c *client.Client) ([]wire.Task, error) {
-	var tasks []wire.Task
-	args := wire.TaskListArgs{IncludeChildren: true, Paging: wire.Paging{Limit: wire.MaxLimit}}
-	for {
-		list, err := c.TaskList(ctx, args)
-		if err != nil {
-			return nil, err
-		}
-		tasks = append(tasks, list.Tasks...)
-		if list.NextPage == "" {
-			return tasks, nil
-		}
-		args.Page = list.NextPage
+	list, err := allpages.Tasks(ctx, c.TaskList, wire.TaskListArgs{IncludeChildren: true})
+	if err != nil {
+		return nil, err
 	}
+	return list.Tasks, nil
 }
 
 // readMessages returns, whole, the messages and questions for the user that have not been shown.
