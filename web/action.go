@@ -34,7 +34,7 @@ func (d *Dashboard) serveAction(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	answer := refusal(err)
-	// A browser logs any other status as an error, and a conflict or a slip of the pen is none.
+	// A conflict or a typing mistake is answered with 200, because a browser logs any other status as an error.
 	notAllowed := fault.Is(err, fault.Unauthenticated) || fault.Is(err, fault.Forbidden)
 	if !notAllowed && answer.status < http.StatusInternalServerError {
 		answer.status = http.StatusOK

@@ -10,7 +10,7 @@ import (
 
 const latestKeys = 15
 
-// browser is the keys or a search among them, beside one of Latest, Entry and Editor.
+// browser is the blackboard's page. One side has Tree or Search, and the other Latest, Entry or Editor.
 type browser struct {
 	Tree   *branch
 	Search *search

@@ -98,7 +98,7 @@ func (v *visit) compareWith(tx *db.Tx, key string, from int64, value string) *co
 	return c
 }
 
-// editor changes the version that the URL names, which is how it knows of a conflict.
+// editor is the form that edits a key. Base is the version that the URL names: a newer one is a conflict.
 type editor struct {
 	Key, Value string
 	Base       int64

@@ -17,7 +17,7 @@ const (
 	mostWaits = 10_000
 	// mostStatuses bounds the changes of status in one lane.
 	mostStatuses = 2000
-	// grain is the part of a lane within which two marks look like one.
+	// Two marks that are closer than 1/grain of a lane's length look like one.
 	grain = 250
 )
 
@@ -138,7 +138,7 @@ func (l *lanes) place(p team.Period) span {
 	return s
 }
 
-// coarsen joins neighbouring periods of routine that are each too short to see. The longer gives its condition.
+// coarsen joins neighbouring busy and idle periods that are each too short to see, and shows them as the longer one.
 // So a member that changes between busy and idle all day does not fill the page with bars.
 func (l *lanes) coarsen(newestFirst []team.Period) []team.Period {
 	isSpeck := func(p team.Period) bool {

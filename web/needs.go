@@ -70,7 +70,7 @@ type needs struct {
 	Alerts   []wire.TeamAlert
 	Offline  []*team.Standing
 	Messages []*message
-	// How many more there are of those.
+	// How many of each are left out.
 	MoreAlerts, MoreOffline, MoreMessages int
 }
 

@@ -22,7 +22,7 @@ const (
 // changes is the diff of a task's latest round.
 type changes struct {
 	*visit
-	// Part is where a page fetches it, and is another address for another diff.
+	// Part is the URL from which a page fetches the diff. It changes whenever the diff does.
 	Part     string
 	TaskLink string
 	Patch    *patch // nil in an update, which leaves it out

@@ -10,7 +10,7 @@ import (
 // shortestFrame is how soon one rendering of a page may follow another.
 const shortestFrame = 50 * time.Millisecond
 
-// screenKey is equal for the streams that show the same.
+// screenKey is equal for the streams that show the same page to the same token.
 type screenKey struct {
 	token, team int64
 	url         string

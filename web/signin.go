@@ -29,7 +29,7 @@ type signInForm struct {
 	Problem string
 }
 
-// offer asks before a link is used.
+// offer is the page that asks whether to use a sign-in link.
 type offer struct {
 	Code, Next string
 	Kind       wire.TokenKind

@@ -19,8 +19,8 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-// visit is one person's look at one URL, and what templates are given. What a
-// shared template shows embeds it, for the links and the controls.
+// visit is one person's request for one URL, and is the data of a page's template. The data of a shared
+// template embeds it, to get its methods for links and controls.
 type visit struct {
 	*Dashboard
 	request *http.Request
@@ -33,7 +33,7 @@ type visit struct {
 	Title string
 	Tab   string
 	Live  bool
-	Needs int // how many things wait for the user, in the team or outside one in all
+	Needs int // how many things wait for the user: in this team, or on a page of no team in all of them
 	Team  *summary
 	Data  any
 }
@@ -86,7 +86,7 @@ func (v *visit) number(name string) int64 {
 // Notice is the line above every page, or "".
 func (v *visit) Notice() string { return v.notice }
 
-// SignedIn is false on the way in.
+// SignedIn is false on the sign-in pages.
 func (v *visit) SignedIn() bool { return v.caller != nil }
 
 // IsUser reports whether this person is the teams' user, and not one who only reads.
@@ -103,7 +103,7 @@ func (v *visit) User() string {
 	return "the user"
 }
 
-// Person is a sender or recipient as this person would say it.
+// Person is the name to show for a sender or recipient, such as "everyone" for "*".
 func (v *visit) Person(name string) string {
 	switch name {
 	case wire.NameUser:

@@ -103,7 +103,7 @@ func Resolve(tx *db.Tx, t *team.Team, member int64, cursor string) (number int64
 		return newest, nil
 	}
 	cursor = strings.TrimSpace(cursor)
-	_, _ = fmt.Sscan(cursor[strings.LastIndex(cursor, ".")+1:], &number) // writing it again shows any mistake
+	_, _ = fmt.Sscan(cursor[strings.LastIndex(cursor, ".")+1:], &number) // the comparison below finds any mistake
 	fromLostFuture := newest != 0 && number > newest                     // as after a backup has been restored
 	if number < 0 || fromLostFuture || cursor != Cursor(t, member, number) {
 		return 0, fault.New(fault.CursorInvalid,

@@ -22,12 +22,12 @@ type field struct {
 	anyJSON  bool
 	doc      string
 	enum     []string
-	reader   Reader // the least that is shown it
+	reader   Reader // the lowest whose schema has this argument
 	added    bool   // after the first release
 	items    *Spec  // for an object, or a list of them
 }
 
-// Reader is whom a schema is written for. Each is shown all that the one before is.
+// Reader is whom a schema is written for. Each reader's schema has all the arguments of the one before.
 type Reader int
 
 // The readers.

@@ -5,7 +5,6 @@ import (
 	"encoding"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"reflect"
 	"regexp"
@@ -41,7 +40,8 @@ func Parse(data []byte) (Object, error) {
 	}
 	err := json.Unmarshal(data, &object)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fault.Invalid(`The arguments are not valid JSON: %v, at byte %d. Send one object, such as {"key": "plan"}.`, syntax, syntax.Offset)
+		return nil, fault.Invalid(`The arguments are not valid JSON: %v, at byte %d. Send one object, such as {"key": "plan"}.`,
+			syntax, syntax.Offset)
 	} else if err != nil {
 		return nil, fault.Invalid(`The arguments must be one JSON object, such as {"key": "plan"}.`)
 	}
@@ -92,10 +92,12 @@ func (d *Decoder) Unknown(object Object, specs ...*Spec) error {
 	slices.Sort(unknown)
 	for _, name := range unknown {
 		if meant := fault.Nearest(name, known); meant != "" && !d.Elsewhere(name) {
-			return fault.Invalid("There is no argument %s. Did you mean %s? Nothing was done; call again.", prose.Name(name), meant).With("nearest", meant)
+			return fault.Invalid("There is no argument %s. Did you mean %s? Nothing was done; call again.",
+				prose.Name(name), meant).With("nearest", meant)
 		}
 		if !isAbsent(object[name]) {
-			d.Warnings = append(d.Warnings, fmt.Sprintf("%s was ignored: it is no argument here.", prose.Name(prose.Shorten(name, 64))))
+			shown := prose.Name(prose.Shorten(name, 64))
+			d.Warnings = append(d.Warnings, shown+" was ignored: it is no argument here.")
 		}
 	}
 	return nil
@@ -192,12 +194,21 @@ func unquote(raw json.RawMessage, path string) (string, error) {
 	if err := json.Unmarshal(raw, &text); err != nil {
 		return "", err
 	}
-	// The decoder puts U+FFFD for half a surrogate pair, and says nothing.
-	replaced := strings.Count(text, "\ufffd")
-	if strings.Contains(text, "\x00") || replaced > 0 && replaced > bytes.Count(raw, []byte("\ufffd"))+bytes.Count(bytes.ToLower(raw), []byte(`\ufffd`)) {
+	if strings.Contains(text, "\x00") || hadHalfASurrogatePair(raw, text) {
 		return "", fault.Invalid("%s must be valid UTF-8 text without NUL. Encode binary data as base64.", path)
 	}
 	return text, nil
+}
+
+// hadHalfASurrogatePair compares a JSON string with its decoded text. The decoder silently puts U+FFFD for half a
+// pair, so the text then has more of those than were sent.
+func hadHalfASurrogatePair(raw json.RawMessage, text string) bool {
+	decoded := strings.Count(text, "\ufffd")
+	if decoded == 0 {
+		return false
+	}
+	sent := bytes.Count(raw, []byte("\ufffd")) + bytes.Count(bytes.ToLower(raw), []byte(`\ufffd`))
+	return decoded > sent
 }
 
 func (f *field) choose(text, path string) (string, error) {
@@ -207,7 +218,8 @@ func (f *field) choose(text, path string) (string, error) {
 	if choice := strings.ToLower(strings.TrimSpace(text)); slices.Contains(f.enum, choice) {
 		return choice, nil
 	}
-	return "", fault.Invalid("%s cannot be %q. Use one of %s.", path, prose.Shorten(text, 40), strings.Join(f.enum, ", ")).Suggest(text, f.enum)
+	return "", fault.Invalid("%s cannot be %q. Use one of %s.",
+		path, prose.Shorten(text, 40), strings.Join(f.enum, ", ")).Suggest(text, f.enum)
 }
 
 // unwrap returns the JSON list or object that a string holds, if it holds one.

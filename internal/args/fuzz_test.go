@@ -80,7 +80,8 @@ func FuzzValue(f *testing.F) {
 		data, err := json.Marshal(map[string]string{"key": "k", "value": value})
 		require.NoError(t, err)
 		filled, err := decode(data)
-		if require.Equal(t, strings.Contains(value, "\x00"), err != nil, "%v", err); err == nil {
+		require.Equal(t, strings.Contains(value, "\x00"), err != nil, "%v", err)
+		if err == nil {
 			require.Equal(t, value, filled.Value)
 		}
 	})

@@ -49,7 +49,7 @@ type folder struct {
 	refusals refusals
 
 	missesEvents bool // the last listing could not read or watch everything
-	hasWarned    bool // of that
+	hasWarned    bool // the log has said so
 	listAt       time.Time
 	tidyAt       time.Time
 	retryAt      time.Time // the database has failed, and is left alone until then
@@ -91,7 +91,7 @@ func open(root string, store *db.DB, presence *team.Presence, keeper *quota.Keep
 	if err != nil {
 		return nil, err
 	}
-	host, _ := os.Hostname() // Without it the path alone tells.
+	host, _ := os.Hostname() // If this fails, the path alone identifies the folder.
 	return &folder{
 		root:     root,
 		identity: team.Hash(host + ":" + root),
@@ -166,7 +166,7 @@ func (f *folder) step(ctx context.Context) {
 	}
 }
 
-// tidy forgets what is of no more use.
+// tidy forgets the writes and the fingerprints that are no longer needed.
 func (f *folder) tidy(ctx context.Context) error {
 	f.tidyAt = time.Now().Add(tidyEvery)
 	if !f.queue.hasUnsettled() {

@@ -24,7 +24,8 @@ type fingerprint struct {
 
 func takenPath(name string) string { return team.Hash(name) }
 
-// refusedPath keeps refusals apart, or a file that was unfit for a while would afterwards pass for a new one.
+// refusedPath is where a file's refusal is recorded. If a refusal replaced the record of the text that was last
+// taken, that text would pass for a new one when it came back.
 func refusedPath(name string) string { return team.Hash(name + "\x00unfit") }
 
 func (file *file) fingerprint(path func(name string) string) fingerprint {
@@ -114,7 +115,8 @@ func (f *folder) pruneFingerprints(ctx context.Context) error {
 	}
 }
 
-// renew keeps this folder's record of a path. Where it has none it goes by the others', and keeps those.
+// renew keeps this folder's record of a path from being pruned. A folder with no record of its own relies on the
+// other folders', so then it renews those.
 func (f *folder) renew(tx *db.Tx, path string) {
 	tx.Exec(`UPDATE dropped_files SET seen_at = $3 WHERE path = $1
 		AND (folder = $2 OR NOT EXISTS (SELECT 1 FROM dropped_files WHERE path = $1 AND folder = $2))`,

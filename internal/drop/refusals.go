@@ -24,7 +24,7 @@ const (
 	recordsPerWrite = 200
 )
 
-// addressee is who is told of a refusal. For a file in no team's folder that is the log alone.
+// addressee is who is told of a refusal. A file in no team's folder has none, and is only logged.
 type addressee struct {
 	team   int64
 	member string

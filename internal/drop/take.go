@@ -139,7 +139,7 @@ func (f *folder) put(tx *db.Tx, t *team.Team, file *file) (told string, refusal 
 	if err != nil {
 		return wire.NameLead, err
 	}
-	// A member that may write to its own folder may well be able to make this one.
+	// A member that can write to its own folder can often make one called user too, and must not write as the user.
 	if m.Role == wire.RoleUser {
 		return wire.NameLead, fault.Invalid("Only members have a folder. Move it to one.")
 	}

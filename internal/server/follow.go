@@ -36,7 +36,7 @@ func (p *parts) follow() error {
 			p.Clock.ReconsiderAll()
 			p.Notifier.ReconsiderAll()
 		},
-		// Queries work again before Connected is called, and the clock must not count the outage then either.
+		// An outage must take no member offline. Queries can work again before Connected is called, so this cannot wait.
 		Disconnected: p.Presence.Awake,
 		// A server that died may have committed without telling the others.
 		Swept: func(nodes []int64) {

@@ -111,8 +111,8 @@ func (f *front) drain() {
 	<-ctx.Done()
 }
 
-// guestWriter keeps a connection with the HTTP server that owns it. A wait that dozed would hand the connection to
-// ours, and its next request would go round the owner's routes and middleware.
+// guestWriter refuses to hijack a connection of another program's HTTP server. Package doze would hand it to our
+// server after a wait, and its next request would then bypass that program's routes and middleware.
 type guestWriter struct{ http.ResponseWriter }
 
 func (guestWriter) Hijack() (net.Conn, *bufio.ReadWriter, error) {

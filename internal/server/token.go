@@ -18,12 +18,15 @@ import (
 
 const shortestToken = 16
 
+// OperatorTokenFile holds the operator's token, in the data folder.
+const OperatorTokenFile = "operator.token"
+
 // operatorToken returns the configured token, or else the data folder's, which the first start makes.
 func operatorToken(cfg Config) (string, error) {
 	if cfg.OperatorToken != "" {
 		return cleanToken(cfg.OperatorToken, "cannot use the operator's token")
 	}
-	path := filepath.Join(cfg.Data, "operator.token")
+	path := filepath.Join(cfg.Data, OperatorTokenFile)
 	problem := fmt.Sprintf("cannot read the token in %s. Delete the file to get a new one", path)
 	saved, err := ReadText(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -12,7 +12,8 @@ import (
 var KeyRow = paging.Row[wire.KeySummary]{
 	JSONSize: func(key wire.KeySummary) int { return 150 + len(key.Key) + len(key.Preview) },
 	Text: func(key wire.KeySummary) string {
-		heading := fmt.Sprintf("- %s v%d by %s, %d bytes\n", prose.Name(key.Key), key.Version, prose.Name(key.WrittenBy), key.Size)
+		heading := fmt.Sprintf("- %s v%d by %s, %d bytes\n",
+			prose.Name(key.Key), key.Version, prose.Name(key.WrittenBy), key.Size)
 		return heading + prose.Glimpse(key.Preview, glimpse)
 	},
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/teamboard/teamboard/internal/prose"
 )
 
-// orderStart is how much of each order comes first when they do not all fit. It holds the longest line of prose.Wrap.
+// A member's orders are its instructions, prompts and skills. If they do not all fit, orderStart bytes of each come
+// first. That is enough for the longest line of prose.Wrap.
 const orderStart = 1500
 
 var roleNames = map[wire.Role]string{wire.RoleLead: "the lead", wire.RoleMember: "a member", wire.RoleUser: "the user"}
@@ -34,7 +35,7 @@ func Briefing(p *Page, args wire.BriefingArgs, r *wire.Briefing) {
 		return
 	}
 
-	// The orders are sure of half the room, and also get what the work leaves. So the work is measured first.
+	// The orders get up to half the room, and also what the lists of work leave. So those lists are written first.
 	allOrders := orders(r, math.MaxInt)
 	forOrders := min(len(allOrders), p.room.Left()/2)
 	work := &Page{steers: p.steers, room: p.room.AtMost(p.room.Left() - forOrders)}
@@ -58,7 +59,7 @@ func (p *Page) append(other *Page) {
 type part struct {
 	field string // its name in JSON
 	title string
-	share int    // it gets one of so many parts of the room that is left
+	share int    // it may take 1/share of the room that is left
 	rest  string // how to get what is cut
 }
 

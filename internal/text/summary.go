@@ -68,8 +68,8 @@ func (s *Summary) members() string {
 	return strings.Join(listed, ", ")
 }
 
-// doing says in a word or three what a member does. It goes by what the server sees where that
-// tells against the status, which a member may have left as it was.
+// doing says in a few words what a member does. A member may forget to update its status, so where the
+// presence that the server sees contradicts it, the presence wins.
 func doing(m wire.Member) string {
 	status := string(m.Status)
 	unproven := m.Status == wire.MemberStarting || m.Status == wire.MemberBusy

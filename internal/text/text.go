@@ -110,7 +110,8 @@ func Render(frame Frame, write func(*Page), unread Unread) Rendered {
 		result.Text += fmt.Sprintf("You have %s from %s: call read_messages.\n", prose.Count(count, "unread message"), senders)
 	}
 	if frame.Reason == safewait.ReasonTimeout && !page.saysWhatNext {
-		result.Text += fmt.Sprintf("To go on waiting, call "+page.again+" (a new number, so that it is no repeat).\n", nextTimeout(frame.Timeout))
+		result.Text += fmt.Sprintf("To go on waiting, call "+page.again+" (a new number, so that it is no repeat).\n",
+			nextTimeout(frame.Timeout))
 	}
 	result.Text += teamLine
 	return result

@@ -83,7 +83,7 @@ type Unpriced struct {
 	Since db.Time
 }
 
-// Unbound returns the current members that a team's budget cannot bind. One of tokens binds them all.
+// Unbound returns the current members that report no cost, if the team's only budget is in dollars.
 func Unbound(tx *db.Tx, t *team.Team) []Unpriced {
 	if t.Budget.Cost == 0 || t.Budget.Tokens > 0 {
 		return nil

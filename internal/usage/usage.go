@@ -7,7 +7,7 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-// What a total is of.
+// A total is kept for each team, member and task.
 const (
 	ofTeam   = "team"
 	ofMember = "member"

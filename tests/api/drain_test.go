@@ -53,11 +53,13 @@ func work(ctx context.Context, worker agent, claimsLeft int) (completed []string
 		if id == "" {
 			continue
 		}
-		if claimsLeft--; claimsLeft == 0 {
+		claimsLeft--
+		if claimsLeft == 0 {
 			return completed, nil
 		}
 		// On a loaded machine a live worker may go offline too, and lose its task to another.
-		switch refusal, err := worker.attempt(ctx, "task_update", args{"task_id": id, "status": "completed"}); {
+		refusal, err := worker.attempt(ctx, "task_update", args{"task_id": id, "status": "completed"})
+		switch {
 		case err == nil:
 			completed = append(completed, id)
 		case refusal.Str("code") != "task_taken" && refusal.Str("code") != "team_closed":
@@ -88,7 +90,8 @@ func TestTeamDrainsARandomGraphWhileMembersVanish(t *testing.T) {
 			}
 			worker := agent{team.Member(name), t}
 			group.Go(func() (err error) {
-				if completed[i], err = work(ctx, worker, claims); err != nil {
+				completed[i], err = work(ctx, worker, claims)
+				if err != nil {
 					t.Error(err)
 				}
 				return err

@@ -15,7 +15,7 @@ export function fieldsOf(form) {
 }
 
 /** @param {Field} field */
-export function isTyped(field) {
+function isTyped(field) {
   return ["text", "number", "textarea"].includes(field.type)
 }
 

@@ -20,7 +20,8 @@ func addServer(settings Table) error {
 
 func removeServer(settings Table) error {
 	servers := settings["servers"].(Table)
-	if delete(servers, "new"); len(servers) == 0 {
+	delete(servers, "new")
+	if len(servers) == 0 {
 		delete(settings, "servers")
 	}
 	return nil

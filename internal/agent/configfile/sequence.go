@@ -27,7 +27,8 @@ func (it item) first() *hujson.Value {
 	return it.value
 }
 
-// open and close bracket the edits. hujson records a trailing comma as non-nil space after the last value.
+// open comes before the edits, and close after them.
+// hujson records a trailing comma as non-nil space after the last value.
 func (s *sequence) open() {
 	s.trailingComma = len(s.items) > 0 && s.items[len(s.items)-1].value.AfterExtra != nil
 }

@@ -15,7 +15,7 @@ import (
 const streamingFix = "See the server's log. " +
 	"A reverse proxy in front of it must pass /mcp and /v1 on, unbuffered, and allow a request 300 s."
 
-// self prepares this binary as a harness would start it for c.
+// self returns a command that runs this binary as an agent program would, with c's server and token.
 func self(ctx context.Context, c *client.Client, arguments ...string) (*exec.Cmd, error) {
 	program, err := os.Executable()
 	if err != nil {

@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -89,7 +88,7 @@ func (t *Team) message(task Task) string {
 	return strings.ReplaceAll(strings.Join(paragraphs, "\n\n"), "\x00", "")
 }
 
-// submit fixes the work of a round.
+// submit records which commit is the work of a round. Once the round is accepted, that no longer changes.
 func (t *Team) submit(ctx context.Context, task Task) (*taskRecord, error) {
 	entry := t.record.Tasks[task.ID]
 	if task.Accepted && entry != nil && entry.Submitted != "" && entry.Round == task.Round {
@@ -225,25 +224,4 @@ func (t *Team) catchUp(ctx context.Context, member, branch, commit string) (stri
 		return "", err
 	}
 	return commit, t.setBranch(ctx, branch, commit)
-}
-
-// PrepareStage does ahead of time what would make the first Stage slow.
-func (t *Team) PrepareStage(ctx context.Context) error {
-	_, err := t.Folder(ctx, checker)
-	return err
-}
-
-// Stage returns a folder with the files of a merge, for the check. It is the same folder each time,
-// so that what a build has cached there lasts. The error may be a [*Refusal].
-func (t *Team) Stage(ctx context.Context, m *Merge) (string, error) {
-	dir, err := t.Folder(ctx, checker)
-	if err != nil {
-		return "", err
-	}
-	err = t.worktree(checker).reset(ctx, m.Commit)
-	if errors.Is(err, ErrSubmodule) {
-		why := err.Error() + ". Put the submodule back, and do the task without changing it."
-		return "", &Refusal{Branch: m.Branch, Commit: m.Commit, Why: why}
-	}
-	return dir, err
 }

@@ -1,13 +1,12 @@
 package git
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 )
 
-// checker stands for the worktree in which the check runs. No member's name has a slash.
+// checker takes the place of a member's name for the worktree in which the check runs.
+// No real member's name has a slash.
 const checker = "/check"
 
 func (t *Team) worktree(member string) worktree {
@@ -258,39 +257,4 @@ func (t *Team) commitStrays(ctx context.Context, member string) (string, error) 
 		return "", err
 	}
 	return branch, t.setBranch(ctx, branch, commit)
-}
-
-// taskBranch returns a task's record and the commit of its branch, and makes either if it is missing.
-func (t *Team) taskBranch(ctx context.Context, task string) (*taskRecord, string, error) {
-	entry := t.record.Tasks[task]
-	if entry == nil {
-		branch, err := t.freeBranch(ctx, part(task))
-		if err != nil {
-			return nil, "", err
-		}
-		entry = &taskRecord{Branch: branch}
-		t.record.Tasks[task] = entry
-		if err := t.save(); err != nil {
-			return nil, "", err
-		}
-	}
-	commit, err := t.git.commitOf(ctx, heads+entry.Branch)
-	if err != nil || commit != "" {
-		return entry, commit, err
-	}
-	commit = cmp.Or(entry.Submitted, t.record.Tip)
-	return entry, commit, t.setBranch(ctx, entry.Branch, commit)
-}
-
-// freeBranch returns a name that no branch has. An earlier team of the same name may have left some.
-func (t *Team) freeBranch(ctx context.Context, name string) (string, error) {
-	first := taskBranches + "/" + part(t.record.Team) + "/" + name
-	branch := first
-	for n := 2; ; n++ {
-		taken, err := t.git.commitOf(ctx, heads+branch)
-		if err != nil || taken == "" {
-			return branch, err
-		}
-		branch = fmt.Sprintf("%s-%d", first, n)
-	}
 }

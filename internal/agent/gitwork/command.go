@@ -46,7 +46,7 @@ func Quote(word string) string {
 type outcome struct {
 	failure  string // empty after exit status 0
 	notFound bool
-	output   string // its end
+	output   string // only the end of it
 }
 
 // String is the output's end and then any failure, within the limit on a check's output.

@@ -46,7 +46,7 @@ func (w *workplace) serveQueue(ctx context.Context) {
 			lastTrouble = ""
 			continue
 		}
-		// What is left is no fault of the task's, so the task waits until the user has mended it.
+		// Any other error is no fault of the task's, so the task waits until the user has mended the cause.
 		if err.Error() != lastTrouble && !client.Refused(err, wire.CodeTeamClosed) {
 			w.log.Warn("merging has stopped, and goes on once this is mended", "error", err)
 		}

@@ -126,7 +126,8 @@ func (w *workplace) beginTurn(ctx context.Context, member runner.Worker) (runner
 	return work, nil
 }
 
-// rest shows the team's branch to a member that was given no task, unless only a pause kept its task from it.
+// rest puts the worktree of a member that was given no task on the team's branch. During a pause no member is
+// given one, so a member that still has a task in progress keeps its worktree as it is.
 func (w *workplace) rest(ctx context.Context, member string) (git.Place, error) {
 	status, err := w.server.status(ctx)
 	if err != nil || slices.ContainsFunc(status.Members, func(m wire.Member) bool { return m.Name == member && m.Task != 0 }) {

@@ -77,7 +77,7 @@ func (d *acpDriver) cancel() {
 	d.notifyRPC(acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: acp.SessionId(d.id)})
 }
 
-// recoverCancelled makes whatever the cancel has taken out of the conversation wait for the next prompt.
+// recoverCancelled queues again, for the next prompt, whatever the cancel has taken out of the conversation.
 func (d *acpDriver) recoverCancelled() {
 	p := d.prompt
 	forgotten := d.habits.forgetsCancelledTurn && !p.cancelledInTool

@@ -29,7 +29,8 @@ type acpMeter struct {
 func (d *acpDriver) countUpdate(update *acp.SessionUsageUpdate) {
 	if d.habits.metering == byTurnAndContext && d.turn != nil {
 		d.noteAnswer()
-		// Staying one request behind keeps the figure below the turn's true input, which has all earlier output in it.
+		// A request's tokens are counted, as input, only when the next request is reported. The next one's input
+		// includes this one's output, so the count never exceeds the turn's true input.
 		d.spend(d.meter.uncounted, 0, 0)
 		d.meter.counted += d.meter.uncounted
 		d.meter.uncounted = max(update.Used, 0)

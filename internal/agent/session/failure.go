@@ -107,7 +107,8 @@ func (c *conversation) explainOpening(err error) error {
 	case errors.Is(err, ErrNotResumed):
 		return err
 	case refused && refusal.code == codeMethodNotFound:
-		return fmt.Errorf("%s is too old, or speaks another protocol (%s): %s", c.name(), brief(refusal.text), c.checkProfile())
+		return fmt.Errorf("%s is too old, or speaks another protocol (%s): %s",
+			c.name(), brief(refusal.text), c.checkProfile())
 	case refused && failureOf(refusal).isLoggedOut():
 		return c.loggedOut(refusal.text)
 	case refused:

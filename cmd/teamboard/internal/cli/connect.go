@@ -13,6 +13,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/internal/endpoint"
+	"github.com/teamboard/teamboard/internal/server"
 )
 
 // errNoToken is in the chain of agentClient's and personClient's error when there is no token to use.
@@ -101,7 +102,7 @@ func localOperatorToken(dir string) (string, error) {
 	if token := os.Getenv("TEAMBOARD_OPERATOR_TOKEN"); token != "" {
 		return endpoint.Token(token)
 	}
-	path := filepath.Join(dir, "operator.token")
+	path := filepath.Join(dir, server.OperatorTokenFile)
 	text, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%w: %s does not exist. "+

@@ -69,7 +69,7 @@ Stop the server first. The password may be in PGPASSWORD or ~/.pgpass instead of
 			}
 			fmt.Print(terminal.Text(fmt.Sprintf(afterMigration,
 				prose.Count(int(copied["teams"]), "team"), prose.Count(int(rows), "row"),
-				filepath.Join(dir, "operator.token"), path)))
+				filepath.Join(dir, server.OperatorTokenFile), path)))
 			return nil
 		},
 	}

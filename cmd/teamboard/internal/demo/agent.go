@@ -28,7 +28,7 @@ type agent struct {
 	name string
 	beat time.Duration // how long a step of work takes
 
-	// What it reports unless it is stopped.
+	// The status and note that it reports while it has not been told to stop.
 	status wire.MemberStatus
 	note   string
 
@@ -37,7 +37,7 @@ type agent struct {
 	answer          string
 	permission      wire.MessageID // the last that it has asked for
 
-	turns int // of its model, which it pays for
+	turns int // how many turns of a model it has pretended to pay for
 }
 
 func newAgent(ctx context.Context, url, name, token string) *agent {

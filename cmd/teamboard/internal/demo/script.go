@@ -34,7 +34,7 @@ type job struct {
 	steps          []step
 	outcome        string
 	review         string
-	// What the runner finds. With firstCheck, that is the output of a first check that fails.
+	// The evidence that the scripted runner reports. If firstCheck is set, the first check fails with that output.
 	files            []string
 	diff, firstCheck string
 }
@@ -43,7 +43,7 @@ type job struct {
 type step struct {
 	note, question  string
 	options         []string
-	command         string // that it is seen to run
+	command         string // shown in its activity, and never run
 	needsPermission bool
 	key, value      string
 }
