@@ -64,8 +64,8 @@ func TestTheReadmeRunsAsWritten(t *testing.T) {
 	testbed.Need(t, "make")
 	blocks := codeBlocks(t, "README.md", "sh")
 	start := slices.IndexFunc(blocks, func(block string) bool { return strings.Contains(block, "make run") })
-	clone, makeRun, _ := strings.Cut(blocks[start], "\n")
-	require.Contains(t, clone, "git clone")
+	require.Regexp(t, `^git clone .*\nmake build`, blocks[start-1], "builtCheckout stands in for these two steps")
+	makeRun := blocks[start]
 
 	dir := builtCheckout(t)
 	sh := shell{t: t, env: []string{"TEAMBOARD_DATA=" + filepath.Join(t.TempDir(), "data")}}
