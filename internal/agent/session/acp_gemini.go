@@ -3,6 +3,8 @@ package session
 import (
 	"regexp"
 	"strings"
+
+	"github.com/coder/acp-go-sdk"
 )
 
 // geminiRetry is the thought in which Gemini CLI says that its model has refused.

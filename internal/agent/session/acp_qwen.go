@@ -3,6 +3,8 @@ package session
 import (
 	"encoding/json"
 	"os"
+
+	"github.com/coder/acp-go-sdk"
 )
 
 // qwenFetch is the request in which qwen-code asks for new messages.
