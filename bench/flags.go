@@ -47,7 +47,7 @@ func parseFlags(args []string) (options, error) {
 		flags.PrintDefaults()
 		fmt.Fprint(flags.Output(), "\nBenchmarks:\n")
 		for _, b := range work.All {
-			fmt.Fprintf(flags.Output(), "  %-11s %s\n", b.Name, b.About)
+			fmt.Fprintf(flags.Output(), "  %-14s %s\n", b.Name, b.About)
 		}
 	}
 	if err := flags.Parse(args); err != nil {

@@ -83,7 +83,7 @@ func measure(ctx context.Context, benchmarks []work.Benchmark, plan work.Plan) (
 		if ctx.Err() != nil {
 			break
 		}
-		fmt.Fprintf(os.Stderr, "%-11s %3.0f s\n", b.Name, time.Since(start).Seconds())
+		fmt.Fprintf(os.Stderr, "%-14s %3.0f s\n", b.Name, time.Since(start).Seconds())
 		for _, problem := range problems {
 			fmt.Fprintln(os.Stderr, problem)
 			if !errors.Is(problem, system.ErrMissing) {
@@ -91,7 +91,7 @@ func measure(ctx context.Context, benchmarks []work.Benchmark, plan work.Plan) (
 			}
 		}
 	}
-	fmt.Fprintf(os.Stderr, "%-11s %3.0f s\n", "in all", time.Since(began).Seconds())
+	fmt.Fprintf(os.Stderr, "%-14s %3.0f s\n", "in all", time.Since(began).Seconds())
 	return results, slices.Compact(failed)
 }
 

@@ -39,6 +39,8 @@ func TestVerdicts(t *testing.T) {
 		{Target{Metrics: []Metric{writes}, Limit: 4000}, "3,000 writes/s", "NO"},
 		{Target{Metrics: []Metric{writes}, Against: "them", Limit: 1, Aim: 2}, "1.50 × Them", "yes"},
 		{Target{Metrics: []Metric{writes}, Against: "them", Limit: 1, Aim: 1.5}, "1.50 × Them", "yes, and the aim"},
+		{Target{Metrics: []Metric{wake}, Against: "them", Limit: 2, Aim: 1, AimAgainst: "us"}, "2.00 × Them; 1.00 × Us", "yes, and the aim"},
+		{Target{Metrics: []Metric{wake}, Against: "them", Limit: 2, Aim: 3, AimAgainst: "gone"}, "2.00 × Them", "yes"},
 		{Target{Metrics: []Metric{wake, steer}, Limit: 3}, "5.00 ms (steer)", "NO"},
 	} {
 		c.target.System = "us"

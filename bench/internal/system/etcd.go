@@ -15,9 +15,22 @@ import (
 type etcd struct {
 	*base
 	address string
+	shared  *clientv3.Client // if set, every agent's client
 }
 
-func startEtcd(ctx context.Context, b *base) (System, error) {
+func startEtcd(ctx context.Context, b *base) (System, error) { return launchEtcd(ctx, b) }
+
+// startEtcdShared is etcd at its best: gRPC carries many requests and events in one packet.
+func startEtcdShared(ctx context.Context, b *base) (System, error) {
+	e, err := launchEtcd(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	e.shared, err = e.connect(ctx)
+	return e, err
+}
+
+func launchEtcd(ctx context.Context, b *base) (*etcd, error) {
 	program, err := b.opts.Programs.etcd()
 	if err != nil {
 		return nil, err
@@ -34,7 +47,7 @@ func startEtcd(ctx context.Context, b *base) (System, error) {
 		"--listen-client-urls", "http://"+address, "--advertise-client-urls", "http://"+address,
 		"--listen-peer-urls", "http://"+peer, "--initial-advertise-peer-urls", "http://"+peer,
 		"--initial-cluster", "default=http://"+peer)
-	return &etcd{b, address}, b.launch(ctx, cmd, listening(address))
+	return &etcd{base: b, address: address}, b.launch(ctx, cmd, listening(address))
 }
 
 func (e *etcd) Space(_ context.Context, name string, _ int) (Space, error) {
@@ -42,6 +55,9 @@ func (e *etcd) Space(_ context.Context, name string, _ int) (Space, error) {
 }
 
 func (e *etcd) connect(ctx context.Context) (*clientv3.Client, error) {
+	if e.shared != nil {
+		return e.shared, nil
+	}
 	c, err := clientv3.New(clientv3.Config{Endpoints: []string{e.address}, Logger: zap.NewNop()})
 	if err != nil {
 		return nil, err

@@ -21,6 +21,7 @@ const (
 	TeamboardMCP      = "teamboard-mcp"
 	TeamboardPostgres = "teamboard-pg"
 	Etcd              = "etcd"
+	EtcdShared        = "etcd-shared"
 	NATS              = "nats"
 	Redis             = "redis"
 	Postgres          = "postgres"
@@ -40,6 +41,7 @@ var Kinds = []Kind{
 	{report.Column{Name: TeamboardMCP, Title: "teamboard, MCP", Role: report.Variant}, startTeamboardMCP},
 	{report.Column{Name: TeamboardPostgres, Title: "teamboard on PostgreSQL", Role: report.Variant}, startTeamboardPostgres},
 	{report.Column{Name: Etcd, Title: "etcd", Role: report.Peer}, startEtcd},
+	{report.Column{Name: EtcdShared, Title: "etcd on one connection", Role: report.Peer}, startEtcdShared},
 	{report.Column{Name: NATS, Title: "NATS KV", Role: report.Peer}, startNATS},
 	{report.Column{Name: Redis, Title: "Redis", Role: report.Peer}, startRedis},
 	{report.Column{Name: Postgres, Title: "PostgreSQL NOTIFY", Role: report.Peer}, startPostgres},
@@ -61,7 +63,7 @@ type System interface {
 }
 
 // Space is a set of keys that is watched as one. Its agents are numbered from
-// 0, the lead, and each has a connection of its own, open from the start.
+// 0, the lead. Except on EtcdShared, each has a connection of its own, open from the start.
 type Space interface {
 	Writer(ctx context.Context, agent int) (Writer, error)
 	// Watcher sees whatever is written after it has returned.

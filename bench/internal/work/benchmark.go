@@ -33,7 +33,7 @@ type round func(length time.Duration) error
 // All lists the benchmarks in the order of the report.
 var All = []Benchmark{
 	wake(), poll(), steer(), wakeUnderLoad(), steerUnderLoad(),
-	writes(1), writes(16), writes(64), activity(),
+	writes(1), writes(16), writes(64), overwrites(16), overwrites(64), activity(),
 	fanOut(), manyTeams(), idle(), parked(),
 	foreignCommit(), cluster(),
 	runOverhead(), steerToSignal(), proxyOverhead(), hookOverhead(),
@@ -55,10 +55,10 @@ func limit(sys string, m report.Metric, limit, aim float64) report.Target {
 	return report.Target{Metrics: []report.Metric{m}, System: sys, Limit: limit, Aim: aim}
 }
 
-// timesEtcd is a target for teamboard, in multiples of etcd's figure.
-func timesEtcd(m report.Metric, multiple, aim float64) report.Target {
-	target := limit(system.Teamboard, m, multiple, aim)
-	target.Against = system.Etcd
+// ratio is a target for one figure of one system, in multiples of another system's.
+func ratio(sys, against string, m report.Metric, multiple, aim float64) report.Target {
+	target := limit(sys, m, multiple, aim)
+	target.Against = against
 	return target
 }
 

@@ -3,6 +3,7 @@ package work
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -16,9 +17,9 @@ func fanOut() Benchmark {
 	return Benchmark{
 		Name:    "watchers",
 		About:   "from sending a write until the last of 1,000 parked watchers holds it",
-		systems: everySystem,
+		systems: append(slices.Clone(everySystem), system.EtcdShared),
 		metrics: []report.Metric{last, eager},
-		targets: []report.Target{timesEtcd(last, 1.5, 1)},
+		targets: []report.Target{ratio(system.Teamboard, system.EtcdShared, last, 2, 1.3)},
 		prepare: func(ctx context.Context, t *trial) (round, error) {
 			r, err := newRoom(ctx, t.system, "crowd", 1000)
 			return func(length time.Duration) error {

@@ -20,11 +20,7 @@ func wake() Benchmark {
 		About:   "from sending a write until one parked watcher holds it",
 		systems: append(slices.Clone(everySystem), system.Floor),
 		metrics: idleWake.metrics(),
-		targets: []report.Target{
-			timesEtcd(idleWake.p50, 1.25, 1),
-			limit(system.Teamboard, idleWake.p50, 1.5, 0),
-			limit(system.Teamboard, idleWake.p99, 5, 0),
-		},
+		targets: []report.Target{promptly(system.Teamboard, idleWake)},
 		prepare: whenIdle(overwrite, idleWake),
 	}
 }
@@ -34,11 +30,18 @@ func steer() Benchmark {
 	return Benchmark{
 		Name:    "steer",
 		About:   "from sending a steer until the parked member holds it",
-		systems: everySystem,
+		systems: append(slices.Clone(everySystem), system.Floor),
 		metrics: delay.metrics(),
-		targets: []report.Target{timesEtcd(delay.p50, 1.25, 1)},
+		targets: []report.Target{promptly(system.Teamboard, delay)},
 		prepare: whenIdle(steerFirst, delay),
 	}
+}
+
+// promptly is the target of a wake or a steer: no slower than etcd, and then close to the floor.
+func promptly(sys string, delay latency) report.Target {
+	target := ratio(sys, system.Etcd, delay.p50, 1, 1.3)
+	target.AimAgainst = system.Floor
+	return target
 }
 
 func wakeUnderLoad() Benchmark {

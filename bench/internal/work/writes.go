@@ -17,12 +17,11 @@ func writes(writers int) Benchmark {
 		rate = report.Median("1 writer", report.Rate)
 	case 16:
 		targets = []report.Target{
-			timesEtcd(rate, 1, 1.5),
-			limit(system.Teamboard, rate, 4000, 0),
-			limit(system.TeamboardMCP, rate, 1200, 3000),
+			ratio(system.Teamboard, system.Etcd, rate, 1.5, 2),
+			ratio(system.TeamboardPostgres, system.Postgres, rate, 1, 2),
 		}
 	case 64:
-		targets = []report.Target{timesEtcd(rate, 1, 1.5)}
+		targets = []report.Target{ratio(system.Teamboard, system.Etcd, rate, 1.5, 2)}
 	}
 	return Benchmark{
 		Name:    fmt.Sprint("writes-", writers),
