@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	typeJSON = "application/json"
-	typeText = "text/plain; charset=utf-8"
+	typeJSON   = "application/json"
+	typeText   = "text/plain; charset=utf-8"
+	typeEvents = "text/event-stream"
 )
 
 // server is what the routes share.
@@ -138,33 +139,35 @@ func (s *server) serveProgram(tool *call.Tool) bodyHandler {
 // runner makes a call.
 type runner func(context.Context, call.Request) ([]byte, error)
 
-// serveCall answers a call that may sleep first.
 func (s *server) serveCall(w http.ResponseWriter, r *http.Request, request call.Request, run runner) {
-	// A large request keeps its memory for as long as its handler runs, so it must not doze.
-	if body := largeBodyOf(r.Context()); body != nil {
-		request.Asleep = body.moveToSleeping
-		answerCall(r.Context(), request, run)(w)
-		return
-	}
-	s.sleepers.Serve(w, r, func(ctx context.Context, asleep func()) doze.Respond {
-		request.Asleep = func() error {
-			asleep()
-			return nil
-		}
-		return answerCall(ctx, request, run)
-	})
-}
-
-func answerCall(ctx context.Context, request call.Request, run runner) doze.Respond {
 	format := request.Format
-	answer, err := run(ctx, request)
-	return func(w http.ResponseWriter) {
+	s.serveSleeper(w, r, func(ctx context.Context, w http.ResponseWriter, asleep func() error) {
+		request.Asleep = asleep
+		answer, err := run(ctx, request)
 		if err != nil {
 			sendError(w, format, 0, err)
 			return
 		}
 		send(w, http.StatusOK, contentType(format), answer)
+	})
+}
+
+// sleeper answers a request on w. If it sleeps first, it calls asleep before, and gives up if that fails.
+type sleeper func(ctx context.Context, w http.ResponseWriter, asleep func() error)
+
+// serveSleeper sees to the memory of a request that may sleep.
+func (s *server) serveSleeper(w http.ResponseWriter, r *http.Request, serve sleeper) {
+	// A large request keeps its memory for as long as its handler runs, so it must not doze.
+	if body := largeBodyOf(r.Context()); body != nil {
+		serve(r.Context(), w, body.moveToSleeping)
+		return
 	}
+	s.sleepers.Serve(w, r, func(ctx context.Context, w http.ResponseWriter, asleep func()) {
+		serve(ctx, w, func() error {
+			asleep()
+			return nil
+		})
+	})
 }
 
 func send(w http.ResponseWriter, status int, contentType string, body []byte) {

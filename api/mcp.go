@@ -35,8 +35,10 @@ const (
 )
 
 // mcpEndpoint serves the tools over MCP. It keeps no sessions, so any server can take any request.
+// Nearly every request is one call of a tool, which mcp_call.go answers. This file gives all others to the SDK.
 type mcpEndpoint struct {
 	*server
+	about   *mcp.Implementation
 	origins *http.CrossOriginProtection
 	sdk     http.Handler
 	servers sync.Map // a *mcp.Server for each kind of caller, which differ in their tool list
@@ -52,9 +54,9 @@ type exchange struct {
 	request mcp.StreamableHTTPRequestSummary
 }
 
-// signal names a call as a later cancellation does, which may come to another server.
-func (e *exchange) signal(request jsonrpc.ID) string {
-	return team.Hash(fmt.Sprintf("%d %q %#v", e.caller.ID, e.session, request.Raw()))
+// cancelSignal names a call as a later cancellation does, which may come to another server.
+func cancelSignal(caller *call.Caller, session string, request jsonrpc.ID) string {
+	return team.Hash(fmt.Sprintf("%d %q %#v", caller.ID, session, request.Raw()))
 }
 
 type exchangeKey struct{}
@@ -63,6 +65,7 @@ func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{})
 
 func (s *server) newMCP() http.Handler {
 	m := &mcpEndpoint{server: s, origins: http.NewCrossOriginProtection()}
+	m.about = &mcp.Implementation{Name: "teamboard", Version: version.String()}
 	m.sdk = mcp.NewStreamableHTTPHandler(m.serverFor, &mcp.StreamableHTTPOptions{
 		Stateless:                    true,
 		DisableLocalhostProtection:   true, // isRebound takes its place
@@ -87,7 +90,7 @@ func (m *mcpEndpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeError(w, r, 0, fault.New(fault.Forbidden, "A web page on another origin cannot call this server."))
 		return
 	}
-	withCaller(m.service.Authenticate)(m.withArguments(m.serve))(w, r)
+	withCaller(m.service.Identify)(m.withArguments(m.serve))(w, r)
 }
 
 // isRebound finds a web page whose own name has been made to lead to this machine. The SDK refuses every
@@ -99,6 +102,14 @@ func isRebound(r *http.Request) bool {
 }
 
 func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, caller *call.Caller, body []byte) error {
+	if c, ok := readToolCall(r, body); ok {
+		m.serveToolCall(w, r, caller, c)
+		return nil
+	}
+	err := m.service.Verify(r.Context(), caller)
+	if err != nil {
+		return err
+	}
 	if isLargeBatch(body) {
 		return fault.New(fault.TooMany, "A batch holds at most %d messages. Split it.", mostInBatch)
 	}
@@ -114,7 +125,7 @@ func (m *mcpEndpoint) serve(w http.ResponseWriter, r *http.Request, caller *call
 		_ = json.Unmarshal(body, &cancelled) // the SDK has checked it
 		id, err := jsonrpc.MakeID(cancelled.Params.RequestID)
 		if err == nil {
-			m.service.Signal(e.signal(id))
+			m.service.Signal(cancelSignal(caller, e.session, id))
 		}
 	}
 	return nil
@@ -142,7 +153,7 @@ func (m *mcpEndpoint) serverFor(r *http.Request) *mcp.Server {
 
 // newServer returns the server for every token that is like this one.
 func (m *mcpEndpoint) newServer(like team.Token) *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "teamboard", Version: version.String()}, &mcp.ServerOptions{
+	server := mcp.NewServer(m.about, &mcp.ServerOptions{
 		Instructions: text.Instructions(like.Kind),
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
@@ -157,8 +168,8 @@ func (m *mcpEndpoint) newServer(like team.Token) *mcp.Server {
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 			// A tool that is not in the list is refused as on any route, with a reason that a model can use.
-			if toolCall, ok := request.(*mcp.CallToolRequest); ok {
-				return m.callTool(ctx, toolCall)
+			if asked, ok := request.(*mcp.CallToolRequest); ok {
+				return m.callTool(ctx, asked)
 			}
 			return next(ctx, method, request)
 		}
@@ -166,16 +177,14 @@ func (m *mcpEndpoint) newServer(like team.Token) *mcp.Server {
 	return server
 }
 
-func (m *mcpEndpoint) callTool(ctx context.Context, toolCall *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	answer, err := m.run(ctx, toolCall)
-	content := &mcp.TextContent{Text: string(answer)}
-	if err != nil {
-		content.Text = text.Refusal(asFault(err))
-	}
+// callTool serves the calls that come through the SDK, such as those in a batch.
+func (m *mcpEndpoint) callTool(ctx context.Context, asked *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	answer, err := m.run(ctx, asked)
+	content := &mcp.TextContent{Text: resultText(answer, err)}
 	return &mcp.CallToolResult{Content: []mcp.Content{content}, IsError: err != nil}, nil
 }
 
-func (m *mcpEndpoint) run(ctx context.Context, toolCall *mcp.CallToolRequest) (answer []byte, err error) {
+func (m *mcpEndpoint) run(ctx context.Context, asked *mcp.CallToolRequest) (answer []byte, err error) {
 	defer func() {
 		// The SDK calls from a goroutine of its own, where a panic would end the server.
 		if cause := recover(); cause != nil {
@@ -183,19 +192,18 @@ func (m *mcpEndpoint) run(ctx context.Context, toolCall *mcp.CallToolRequest) (a
 		}
 	}()
 	e := exchangeOf(ctx)
-	stopListening := m.service.OnSignal(e.signal(e.request.RequestID), e.cancel)
+	stopListening := m.service.OnSignal(cancelSignal(e.caller, e.session, e.request.RequestID), e.cancel)
 	defer stopListening()
-	reporting, stopReporting := context.WithCancel(ctx)
-	defer stopReporting()
+	var progress heartbeat
+	defer progress.stop()
 
-	request := call.Request{Caller: e.caller, Tool: toolCall.Params.Name, Arguments: toolCall.Params.Arguments, Format: call.Text}
-	progressToken := toolCall.Params.GetProgressToken()
-	if progressToken != nil {
-		request.DefaultTimeout = timeoutWithProgress
-	}
+	c := toolCall{tool: asked.Params.Name, arguments: asked.Params.Arguments, progressToken: asked.Params.GetProgressToken()}
+	request := c.request(e.caller)
 	request.Asleep = func() error {
-		if progressToken != nil {
-			go reportProgress(reporting, toolCall.Session, progressToken)
+		if c.progressToken != nil {
+			progress.start(0, progressEvery, func(count int) error {
+				return asked.Session.NotifyProgress(ctx, progressOf(c.progressToken, count))
+			})
 		}
 		if body := largeBodyOf(e.ctx); body != nil {
 			return body.moveToSleeping()
@@ -205,19 +213,6 @@ func (m *mcpEndpoint) run(ctx context.Context, toolCall *mcp.CallToolRequest) (a
 	return m.service.Call(e.ctx, request)
 }
 
-func reportProgress(ctx context.Context, session *mcp.ServerSession, token any) {
-	ticker := time.NewTicker(progressEvery)
-	defer ticker.Stop()
-	for count := 1.0; ; count++ {
-		progress := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: "waiting"}
-		err := session.NotifyProgress(ctx, progress)
-		if err != nil {
-			return
-		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
-	}
+func progressOf(token any, count int) *mcp.ProgressNotificationParams {
+	return &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(count), Message: "waiting"}
 }

@@ -6,9 +6,7 @@
 package doze
 
 import (
-	"bytes"
 	"context"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -17,8 +15,6 @@ import (
 	"sync/atomic"
 	"time"
 )
-
-const writePatience = 30 * time.Second
 
 // Room is where requests doze. It is also the listener that their connections
 // come back on, so the same http.Server must serve it.
@@ -67,85 +63,104 @@ func (room *Room) Wait(ctx context.Context) {
 	<-ctx.Done()
 }
 
-// Respond writes a request's answer.
-type Respond func(http.ResponseWriter)
-
-// Work does what a request asks for. It calls asleep, at most once, before it sleeps.
-// Its context ends if the client hangs up.
-type Work func(ctx context.Context, asleep func()) Respond
+// Work does what a request asks for, and answers on w. It calls asleep, at most once, before it sleeps and before
+// it has touched w. Its context ends if the client hangs up.
+type Work func(ctx context.Context, w http.ResponseWriter, asleep func())
 
 // Serve answers a request whose body has been read. In a crowd it returns as soon as the work
 // falls asleep, and the work goes on in a goroutine of its own.
 func (room *Room) Serve(w http.ResponseWriter, r *http.Request, work Work) {
-	if room.sleeping.Load() < room.crowd || r.ProtoMajor != 1 || r.Close {
-		room.run(r.Context(), work, func() {})(w)
+	if room.sleeping.Load() < room.crowd || r.Proto != "HTTP/1.1" || r.Close {
+		room.run(r.Context(), w, work, func() {})
 		return
 	}
 	ctx, hangUp := context.WithCancel(context.Background())
-	d := &dozer{w: w, hangUp: hangUp, unlink: context.AfterFunc(r.Context(), hangUp), released: make(chan struct{})}
+	d := &dozer{ResponseWriter: w, hangUp: hangUp, released: make(chan struct{})}
+	d.unlink = context.AfterFunc(r.Context(), hangUp)
 	room.dozing.Go(func() {
-		defer hangUp()
-		respond := room.runSafely(ctx, work, d.takeConnection)
-		if d.conn == nil {
-			respond(d.w)
-			close(d.released)
-			return
-		}
-		a := &answer{}
-		respond(a)
-		_ = d.conn.SetReadDeadline(time.Unix(1, 0)) // which ends the watch on the connection
-		// A next request that is partly read must be sent again, on a new connection.
-		room.send(d.conn, a, <-d.sentMore)
+		defer room.end(d)
+		room.run(ctx, d, work, d.takeConnection)
 	})
 	<-d.released
+	if d.abortsHandler {
+		panic(http.ErrAbortHandler)
+	}
 }
 
 // run counts the work while it sleeps.
-func (room *Room) run(ctx context.Context, work Work, onSleep func()) Respond {
+func (room *Room) run(ctx context.Context, w http.ResponseWriter, work Work, onSleep func()) {
 	slept := false
 	defer func() {
 		if slept {
 			room.sleeping.Add(-1)
 		}
 	}()
-	return work(ctx, func() {
+	work(ctx, w, func() {
 		slept = true
 		room.sleeping.Add(1)
 		onSleep()
 	})
 }
 
-// runSafely is run for a goroutine that net/http does not guard against a panic.
-func (room *Room) runSafely(ctx context.Context, work Work, onSleep func()) (respond Respond) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("a request panicked", "cause", cause, "stack", string(debug.Stack()))
-			respond = func(w http.ResponseWriter) { w.WriteHeader(http.StatusInternalServerError) }
-		}
-	}()
-	return room.run(ctx, work, onSleep)
+// end lets the handler return, or if the request has dozed, sends its answer and hands its connection back.
+// It is deferred, and does what net/http does about a panic in a goroutine of its own: it closes the connection.
+func (room *Room) end(d *dozer) {
+	defer d.hangUp()
+	cause := recover()
+	if cause != nil {
+		slog.Error("a request panicked", "cause", cause, "stack", string(debug.Stack()))
+	}
+	a, dozed := d.ResponseWriter.(*answer)
+	switch {
+	case !dozed:
+		d.abortsHandler = cause != nil
+		close(d.released)
+	case cause != nil:
+		_ = a.conn.Close()
+	default:
+		_ = a.conn.SetReadDeadline(time.Unix(1, 0)) // which ends the watch on the connection
+		// A next request that is partly read must be sent again, on a new connection.
+		room.handBack(a, <-d.sentMore)
+	}
+}
+
+func (room *Room) handBack(a *answer, last bool) {
+	err := a.finish(last)
+	if err != nil || last {
+		_ = a.conn.Close()
+		return
+	}
+	_ = a.conn.SetDeadline(time.Time{})
+	select {
+	case room.returned <- a.conn:
+	case <-room.closed:
+		_ = a.conn.Close()
+	}
 }
 
 // dozer is a request that will give up net/http's memory if it falls asleep.
 type dozer struct {
-	w        http.ResponseWriter // nil once the connection is taken
-	hangUp   context.CancelFunc
-	unlink   func() bool   // keeps the request's own context from calling hangUp
-	released chan struct{} // closed once the handler may return
-	conn     net.Conn
-	sentMore chan bool
+	http.ResponseWriter // net/http's, and an *answer once the connection is taken
+
+	hangUp        context.CancelFunc
+	unlink        func() bool   // keeps the request's own context from calling hangUp
+	released      chan struct{} // closed once the handler may return
+	abortsHandler bool
+	sentMore      chan bool
 }
 
+// Unwrap lets an http.ResponseController flush.
+func (d *dozer) Unwrap() http.ResponseWriter { return d.ResponseWriter }
+
 func (d *dozer) takeConnection() {
-	conn, buffered, err := http.NewResponseController(d.w).Hijack()
+	conn, buffered, err := http.NewResponseController(d).Hijack()
 	if err != nil {
 		return // it sleeps where it is
 	}
 	pipelined := buffered.Reader.Buffered() > 0
 	d.unlink()
 	d.unlink = nil
-	d.w = nil
-	d.conn = conn
+	d.ResponseWriter = &answer{conn: conn}
 	d.sentMore = make(chan bool, 1)
 	go func() {
 		n, err := conn.Read(make([]byte, 1))
@@ -156,38 +171,3 @@ func (d *dozer) takeConnection() {
 	}()
 	close(d.released)
 }
-
-func (room *Room) send(conn net.Conn, a *answer, last bool) {
-	response := http.Response{StatusCode: a.status, ProtoMajor: 1, ProtoMinor: 1, Header: a.header, Close: last,
-		ContentLength: int64(a.Len()), Body: io.NopCloser(a)}
-	var wire bytes.Buffer
-	_ = response.Write(&wire) // from memory to memory
-	_ = conn.SetDeadline(time.Now().Add(writePatience))
-	_, err := conn.Write(wire.Bytes())
-	if err != nil || last {
-		_ = conn.Close()
-		return
-	}
-	_ = conn.SetDeadline(time.Time{})
-	select {
-	case room.returned <- conn:
-	case <-room.closed:
-		_ = conn.Close()
-	}
-}
-
-// answer is an http.ResponseWriter in memory.
-type answer struct {
-	bytes.Buffer
-	status int
-	header http.Header
-}
-
-func (a *answer) Header() http.Header {
-	if a.header == nil {
-		a.header = http.Header{}
-	}
-	return a.header
-}
-
-func (a *answer) WriteHeader(status int) { a.status = status }

@@ -1,6 +1,7 @@
 package doze
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 )
 
 // sleeper answers with the request's body and the client's address. It dozes first unless the body is "now".
+// What comes before a "|" is sent before it sleeps.
 type sleeper struct {
 	url          string
 	room         *Room
@@ -24,23 +26,24 @@ func newSleeper(t *testing.T) *sleeper {
 	s := &sleeper{room: NewRoom(0), asleep: make(chan struct{}), wake: make(chan struct{}), hungUp: make(chan struct{})}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		respond := func(w http.ResponseWriter) {
+		s.room.Serve(w, r, func(ctx context.Context, w http.ResponseWriter, asleep func()) {
+			if string(body) != "now" {
+				asleep()
+			}
 			w.Header().Set("Client", r.RemoteAddr)
 			w.WriteHeader(http.StatusTeapot)
+			if start, rest, found := bytes.Cut(body, []byte("|")); found {
+				_, _ = w.Write(start)
+				_ = http.NewResponseController(w).Flush()
+				body = rest
+			}
+			if string(body) != "now" {
+				s.sleep(ctx)
+			}
+			if string(body) == "panic" {
+				panic("on purpose")
+			}
 			_, _ = w.Write(body)
-		}
-		s.room.Serve(w, r, func(ctx context.Context, asleep func()) Respond {
-			if string(body) == "now" {
-				return respond
-			}
-			asleep()
-			s.asleep <- struct{}{}
-			select {
-			case <-s.wake:
-			case <-ctx.Done():
-				close(s.hungUp)
-			}
-			return respond
 		})
 	}))
 	s.url, s.server = server.URL, server.Config
@@ -50,6 +53,15 @@ func newSleeper(t *testing.T) *sleeper {
 		s.room.Close()
 	})
 	return s
+}
+
+func (s *sleeper) sleep(ctx context.Context) {
+	s.asleep <- struct{}{}
+	select {
+	case <-s.wake:
+	case <-ctx.Done():
+		close(s.hungUp)
+	}
 }
 
 func (s *sleeper) post(t *testing.T, body string) (client string) {
@@ -71,6 +83,31 @@ func TestAConnectionServesOnAfterDozing(t *testing.T) {
 		require.Equal(t, first, s.post(t, "later"))
 		require.Equal(t, first, s.post(t, "now"))
 	}
+}
+
+func TestADozingRequestCanStreamItsAnswer(t *testing.T) {
+	s := newSleeper(t)
+	response, err := http.Post(s.url, "text/plain", strings.NewReader("early|late"))
+	require.NoError(t, err)
+	defer response.Body.Close()
+	start := make([]byte, len("early"))
+	_, err = io.ReadFull(response.Body, start)
+	require.NoError(t, err)
+	require.Equal(t, "early", string(start))
+
+	s.wake <- <-s.asleep
+	rest, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.Equal(t, "late", string(rest))
+	require.Equal(t, response.Header.Get("Client"), s.post(t, "now"), "the connection serves on")
+}
+
+func TestAPanicEndsOnlyItsOwnConnection(t *testing.T) {
+	s := newSleeper(t)
+	go func() { s.wake <- <-s.asleep }()
+	_, err := http.Post(s.url, "text/plain", strings.NewReader("panic"))
+	require.ErrorIs(t, err, io.EOF)
+	s.post(t, "now")
 }
 
 func TestADozingRequestHearsItsClientHangUp(t *testing.T) {

@@ -3,6 +3,7 @@ package api
 import (
 	"encoding/json"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -103,6 +104,59 @@ func TestAParkedMCPCallReportsProgress(t *testing.T) {
 		staysParked(t, parked)
 		c.lead.steer("ada", "wake up")
 		require.Regexp(t, `(?s)notifications/progress.*wake up`, parked.Response().Body)
+	})
+}
+
+// The server answers a usual call itself, and leaves one that accepts */* to the SDK.
+func TestMCPAnswersACallAsTheSDKDoes(t *testing.T) {
+	sessionless := args{
+		"io.modelcontextprotocol/protocolVersion":    "2026-07-28",
+		"io.modelcontextprotocol/clientCapabilities": args{},
+	}
+	calls := []struct {
+		id        any
+		tool      string
+		arguments any
+	}{
+		{0, "read_blackboard", args{"key": "k"}},
+		{"", "read_blackboard", args{"key": "missing"}},
+		{int64(1) << 60, "read_blackboard", nil},
+		{"<é>", "read_blackboard", "no object"},
+		{-1, "no_such_tool", args{}},
+		{2, "team_delete", args{}},
+	}
+	onCrew(t, func(t *testing.T, c crew) {
+		c.bob.write("k", "<b> & \"é\"\n\u2028")
+		for version, meta := range map[string]args{"2024-11-05": {}, "2025-11-25": {"progressToken": 1}, "2026-07-28": sessionless} {
+			for _, call := range calls {
+				params := args{"name": call.tool, "arguments": call.arguments, "_meta": meta}
+				body, err := json.Marshal(args{"jsonrpc": "2.0", "id": call.id, "method": "tools/call", "params": params})
+				require.NoError(t, err)
+				answer := func(accept string) (message any) {
+					got := c.ada.Request("POST", "/mcp", string(body), "Content-Type", "application/json", "Accept", accept,
+						"Mcp-Protocol-Version", version, "Mcp-Method", "tools/call", "Mcp-Name", call.tool)
+					require.Equal(t, "text/event-stream", got.Header.Get("Content-Type"), got.Body)
+					require.Regexp(t, `^event: message\ndata: .*\n\n$`, got.Body)
+					decoder := json.NewDecoder(strings.NewReader(got.Body[strings.Index(got.Body, "{"):]))
+					decoder.UseNumber()
+					require.NoError(t, decoder.Decode(&message))
+					return message
+				}
+				require.Equal(t, answer("*/*"), answer("application/json, text/event-stream"), string(body))
+			}
+		}
+	})
+}
+
+func TestMCPRefusesARevokedTokenWithItsStatus(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		made := c.Server.Operator(t).Call("token_create", args{"kind": "harness"})
+		harness := c.ada.withToken(made.Str("token"))
+		teams := args{"id": 1, "method": "tools/call", "params": args{"name": "team_list"}}
+		require.Equal(t, http.StatusOK, harness.mcpPost("", teams).Response().Status)
+		c.Server.Operator(t).Call("token_revoke", args{"id": made.Get("id")})
+		require.Equal(t, http.StatusUnauthorized, harness.mcpPost("", teams).Response().Status)
+		require.Equal(t, http.StatusUnauthorized, harness.mcpPost("", args{"id": 2, "method": "tools/list"}).Response().Status)
 	})
 }
 

@@ -123,7 +123,7 @@ func (s *httpServer) send(wanted context.Context, p packet) {
 	if !slices.ContainsFunc(p.messages, func(m message) bool { return m.isRequest() }) {
 		// Sent in line, to stay ahead of the requests that follow.
 		s.tell(s.ctx, http.MethodPost, header, p.line, promptLimit)
-		if m.Method == methodInitialized {
+		if m.Method == methodInitialized && !s.stateless {
 			go s.listen()
 		}
 		return

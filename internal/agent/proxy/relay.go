@@ -22,8 +22,8 @@ type Client struct {
 	Guard *safewait.Guard
 	// Prepare, if set, may change each tool call. If it fails, the call is not sent, and its error is the result.
 	Prepare func(*Call) error
-	// Stateless says that the HTTP server keeps no sessions. A 404 is then another's, such as a reverse proxy's,
-	// and fails only its own call.
+	// Stateless says that the HTTP server keeps no sessions, and so says nothing outside a call. A 404 is then
+	// another's, such as a reverse proxy's, and fails only its own call.
 	Stateless bool
 }
 
