@@ -13,6 +13,7 @@ import (
 // Units. Less is better in all but Rate.
 const (
 	Millis   = "ms"
+	Micros   = "µs"
 	Rate     = "writes/s"
 	MiB      = "MiB"
 	CoreUse  = "% of a core"

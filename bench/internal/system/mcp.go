@@ -20,10 +20,17 @@ func startTeamboardMCP(ctx context.Context, b *base) (System, error) {
 
 func (m overMCP) Space(ctx context.Context, name string, agents int) (Space, error) {
 	team, err := m.Team(ctx, name, agents)
-	return mcpTeam{team}, err
+	return mcpTeam{team, team.connectSDK}, err
 }
 
-type mcpTeam struct{ *Team }
+// mcpTeam is a team whose agents call tools over MCP.
+type mcpTeam struct {
+	*Team
+	connect func(ctx context.Context, agent int) (textCaller, error)
+}
+
+// textCaller calls a tool and returns its text.
+type textCaller func(ctx context.Context, tool string, args Args) (string, error)
 
 // ConnectMCP opens a session with the official Go SDK.
 func ConnectMCP(ctx context.Context, transport mcp.Transport) (*mcp.ClientSession, error) {
@@ -64,7 +71,7 @@ func (b bearer) RoundTrip(req *http.Request) (*http.Response, error) {
 	return b.next.RoundTrip(req)
 }
 
-func (t mcpTeam) connect(ctx context.Context, agent int) (*mcp.ClientSession, error) {
+func (t *Team) connectSDK(ctx context.Context, agent int) (textCaller, error) {
 	c := t.Agents[agent]
 	// The SDK calls again before it has drained the last answer. A second
 	// connection for each of 10,000 agents would use up the ports.
@@ -79,13 +86,15 @@ func (t mcpTeam) connect(ctx context.Context, agent int) (*mcp.ClientSession, er
 		return nil, err
 	}
 	t.board.onStop(func() { _ = session.Close() })
-	return session, nil
+	return func(ctx context.Context, tool string, args Args) (string, error) {
+		return CallMCP(ctx, session, tool, args)
+	}, nil
 }
 
 func (t mcpTeam) Writer(ctx context.Context, agent int) (Writer, error) {
-	session, err := t.connect(ctx, agent)
+	call, err := t.connect(ctx, agent)
 	return toolWriter(func(ctx context.Context, tool string, args Args) error {
-		_, err := CallMCP(ctx, session, tool, args)
+		_, err := call(ctx, tool, args)
 		return err
 	}), err
 }
@@ -96,14 +105,14 @@ var (
 )
 
 func (t mcpTeam) Watcher(ctx context.Context, agent int) (Watcher, error) {
-	session, err := t.connect(ctx, agent)
+	call, err := t.connect(ctx, agent)
 	if err != nil {
 		return nil, err
 	}
 	args := Args{"watch": true, "timeout": longestWait}
 	known := map[string]bool{} // the text lists older keys beside the changes
 	return func(ctx context.Context) ([]string, error) {
-		text, err := CallMCP(ctx, session, "list_blackboard", args)
+		text, err := call(ctx, "list_blackboard", args)
 		var values []string
 		for _, value := range valueInText.FindAllString(text, -1) {
 			if !known[value] {

@@ -16,7 +16,7 @@ import (
 
 // Programs finds or builds each server's program when it is first needed.
 type Programs struct {
-	teamboard, etcd, nats, redis, postgres func() (string, error)
+	teamboard, released, etcd, nats, redis, postgres func() (string, error)
 
 	mu       sync.Mutex
 	versions []string
@@ -38,6 +38,7 @@ func NewPrograms(ctx context.Context, root, binary string) *Programs {
 	if binary != "" {
 		p.teamboard = func() (string, error) { return filepath.Abs(binary) }
 	}
+	p.released = sync.OnceValues(func() (string, error) { return buildReleased(ctx, root) })
 	peers := filepath.Join(root, "bench", "peers")
 	p.etcd = p.peer(ctx, "etcd", build(peers, "go.etcd.io/etcd/server/v3", "etcd"))
 	p.nats = p.peer(ctx, "NATS", build(peers, "github.com/nats-io/nats-server/v2", "nats-server"))

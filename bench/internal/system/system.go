@@ -18,6 +18,7 @@ import (
 // The systems, as -systems names them.
 const (
 	Teamboard         = "teamboard"
+	TeamboardSetup    = "teamboard-setup"
 	TeamboardMCP      = "teamboard-mcp"
 	TeamboardPostgres = "teamboard-pg"
 	Etcd              = "etcd"
@@ -27,6 +28,7 @@ const (
 	Postgres          = "postgres"
 	Polling           = "polling"
 	Floor             = "floor"
+	Released          = "released"
 )
 
 // Kind is a system that can be started.
@@ -38,6 +40,7 @@ type Kind struct {
 // Kinds lists the systems in the order of the report's columns.
 var Kinds = []Kind{
 	{report.Column{Name: Teamboard, Title: "teamboard", Role: report.Subject}, startTeamboard},
+	{report.Column{Name: TeamboardSetup, Title: "teamboard, as `setup` connects it", Role: report.Variant}, startTeamboardSetup},
 	{report.Column{Name: TeamboardMCP, Title: "teamboard, MCP", Role: report.Variant}, startTeamboardMCP},
 	{report.Column{Name: TeamboardPostgres, Title: "teamboard on PostgreSQL", Role: report.Variant}, startTeamboardPostgres},
 	{report.Column{Name: Etcd, Title: "etcd", Role: report.Peer}, startEtcd},
@@ -47,6 +50,7 @@ var Kinds = []Kind{
 	{report.Column{Name: Postgres, Title: "PostgreSQL NOTIFY", Role: report.Peer}, startPostgres},
 	{report.Column{Name: Polling, Title: "polling each second", Role: report.Reference}, startPolling},
 	{report.Column{Name: Floor, Title: "floor", Role: report.Reference}, startFloor},
+	{report.Column{Name: Released, Title: "the first release", Role: report.Variant}, startReleased},
 }
 
 // ErrMissing says that a system's program is not installed.
@@ -77,6 +81,11 @@ type Space interface {
 // Writer returns from a write when it is durable.
 type Writer interface {
 	Put(ctx context.Context, key, value string) error
+}
+
+// Getter is a Writer that can also read a key.
+type Getter interface {
+	Get(ctx context.Context, key string) error
 }
 
 // Steerer is a Writer of a system that has steers.

@@ -36,6 +36,10 @@ func (call toolWriter) Put(ctx context.Context, key, value string) error {
 	return call(ctx, "write_blackboard", Args{"key": key, "value": value})
 }
 
+func (call toolWriter) Get(ctx context.Context, key string) error {
+	return call(ctx, "read_blackboard", Args{"key": key})
+}
+
 func (call toolWriter) Steer(ctx context.Context, agent int, value string) error {
 	return call(ctx, "send_message", Args{"to": AgentName(agent), "mode": "steer", "body": value})
 }

@@ -41,6 +41,10 @@ func startBoard(ctx context.Context, b *base, postgres string) (*Board, error) {
 	if err != nil {
 		return nil, err
 	}
+	return startProgram(ctx, b, program, postgres)
+}
+
+func startProgram(ctx context.Context, b *base, program, postgres string) (*Board, error) {
 	board := &Board{base: b, program: program, postgres: postgres}
 	board.operator = &client.Client{Token: rand.Text() + rand.Text(), HTTP: b.connection()}
 	if err := board.AddNode(ctx); err != nil {

@@ -33,7 +33,7 @@ type round func(length time.Duration) error
 // All lists the benchmarks in the order of the report.
 var All = []Benchmark{
 	wake(), poll(), steer(), wakeUnderLoad(), steerUnderLoad(),
-	writes(1), writes(16), writes(64), overwrites(16), overwrites(64), activity(),
+	writes(1), writes(16), writes(64), overwrites(16), overwrites(64), callCPU(), activity(),
 	fanOut(), manyTeams(), idle(), parked(),
 	foreignCommit(), cluster(),
 	runOverhead(), steerToSignal(), proxyOverhead(), hookOverhead(),

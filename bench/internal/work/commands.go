@@ -181,7 +181,7 @@ func echoer(ctx context.Context, cmd *exec.Cmd) (func() error, error) {
 }
 
 func hookOverhead() Benchmark {
-	return command("hook", "`teamboard hook` before and after a tool, both together", "`hook` adds to a tool", 30,
+	b := command("hook", "`teamboard hook` before and after a tool, both together", "`hook` adds to a tool", 30,
 		func(ctx context.Context, w worker) (func() (float64, error), error) {
 			hook := func(event string) *exec.Cmd {
 				cmd := w.command(ctx, "hook", "claude")
@@ -198,4 +198,7 @@ func hookOverhead() Benchmark {
 				return timed(func() error { return errors.Join(silently(hook("PreToolUse")), silently(hook("PostToolUse"))) })
 			}, err
 		})
+	b.systems = []string{system.Teamboard, system.Released}
+	b.targets = append(b.targets, ratio(system.Teamboard, system.Released, b.metrics[0], 0.5, 0.25))
+	return b
 }

@@ -30,13 +30,18 @@ func idle() Benchmark {
 func parked() Benchmark {
 	cpu := report.Median("CPU with 10,000 parked waits", report.CoreUse)
 	memory := report.Median("memory with 10,000 parked waits", report.MiB)
+	// Plain PostgreSQL would need 10,000 processes.
+	systems := slices.DeleteFunc(slices.Clone(everySystem), func(name string) bool { return name == system.Postgres })
 	return Benchmark{
-		Name:  "parked",
-		About: "the server's CPU and memory with 10,000 parked waits",
-		// Plain PostgreSQL would need 10,000 processes.
-		systems: slices.DeleteFunc(slices.Clone(everySystem), func(name string) bool { return name == system.Postgres }),
+		Name:    "parked",
+		About:   "the server's CPU and memory with 10,000 parked waits",
+		systems: append(systems, system.TeamboardSetup),
 		metrics: []report.Metric{cpu, memory},
-		targets: []report.Target{limit(system.Teamboard, cpu, noCPU, 0), limit(system.Teamboard, memory, 300, 200)},
+		targets: []report.Target{
+			limit(system.Teamboard, cpu, noCPU, 0),
+			limit(system.Teamboard, memory, 300, 200),
+			limit(system.TeamboardSetup, memory, 300, 200),
+		},
 		once:    true,
 		prepare: resting(100, cpu, memory),
 	}

@@ -18,7 +18,7 @@ func wake() Benchmark {
 	return Benchmark{
 		Name:    "wake",
 		About:   "from sending a write until one parked watcher holds it",
-		systems: append(slices.Clone(everySystem), system.Floor),
+		systems: append(slices.Clone(everySystem), system.TeamboardSetup, system.Floor),
 		metrics: idleWake.metrics(),
 		targets: []report.Target{promptly(system.Teamboard, idleWake)},
 		prepare: whenIdle(overwrite, idleWake),
@@ -30,7 +30,7 @@ func steer() Benchmark {
 	return Benchmark{
 		Name:    "steer",
 		About:   "from sending a steer until the parked member holds it",
-		systems: append(slices.Clone(everySystem), system.Floor),
+		systems: append(slices.Clone(everySystem), system.TeamboardSetup, system.Floor),
 		metrics: delay.metrics(),
 		targets: []report.Target{promptly(system.Teamboard, delay)},
 		prepare: whenIdle(steerFirst, delay),

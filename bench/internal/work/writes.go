@@ -3,6 +3,7 @@ package work
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/teamboard/teamboard/bench/internal/report"
@@ -26,7 +27,7 @@ func writes(writers int) Benchmark {
 	return Benchmark{
 		Name:    fmt.Sprint("writes-", writers),
 		About:   "durable writes of new keys to one team by " + rate.Label,
-		systems: everySystem,
+		systems: append(slices.Clone(everySystem), system.TeamboardSetup),
 		metrics: []report.Metric{rate},
 		targets: targets,
 		prepare: func(ctx context.Context, t *trial) (round, error) {
