@@ -111,6 +111,8 @@ func (e *Event) kind() kind {
 // IsKnown is false for an event that the hook has nothing to do with.
 func (e *Event) IsKnown() bool { return e.kind() != unknown }
 
+func (e *Event) isAroundTool() bool { return e.kind() == beforeTool || e.kind() == afterTool }
+
 // Begins reports whether the person has just begun a conversation or a turn.
 func (e *Event) Begins() bool {
 	return e.Subagent == "" && (e.kind() == sessionStart || e.kind() == promptSubmitted)

@@ -16,28 +16,34 @@ var errNobody = errors.New("the agent is no known member")
 
 // identify recalls what is known of the agent, and points the client at the member that it acts for.
 func (a *agent) identify(ctx context.Context) error {
-	who, err := a.client.Whoami(ctx)
-	if err != nil {
-		return err
+	own := a.recall("")
+	// A token's kind never changes. Around a tool, where time counts, the call that follows checks the token.
+	if own.Kind == "" || !a.event.isAroundTool() {
+		who, err := a.client.Whoami(ctx)
+		if err != nil {
+			return err
+		}
+		own.Kind = wire.TokenKind(who.Kind)
 	}
 	subagent := a.event.Subagent != ""
 	a.client.Observe = a.Seat.IsGuest()
 	a.assistant = a.Seat.IsGuest()
-	switch kind := wire.TokenKind(who.Kind); {
-	case kind == wire.KindMember:
+	switch {
+	case own.Kind == wire.KindMember:
 		a.assistant = a.assistant || subagent
-		a.memory = a.recall("")
+		a.memory = own
 		return nil
-	case kind != wire.KindHarness || a.Harness.HidesSubagents:
+	case own.Kind != wire.KindHarness || a.Harness.HidesSubagents:
 		return errNobody
 	}
 
 	a.shared = true
-	a.memory = a.recall(a.event.Subagent)
-	a.learn()
+	a.memory = own
 	if subagent {
+		a.memory = a.recall(a.event.Subagent)
 		a.client.As = "" // TEAMBOARD_AS names the agent that the user started
 	}
+	a.learn()
 	a.client.Team = cmp.Or(a.memory.Team, a.client.Team)
 	a.client.As = cmp.Or(a.memory.As, a.client.As)
 	if a.client.As == "" {

@@ -209,11 +209,14 @@ func (a *agent) settlePosted(ctx context.Context) error {
 	if len(posted) == 0 || a.assistant {
 		return nil
 	}
-	a.memory.Posted = nil
-	if a.event.Begins() || a.event.kind() == sessionEnd {
-		return nil
+	var err error
+	if !a.event.Begins() && a.event.kind() != sessionEnd {
+		err = a.client.Delivered(ctx, posted...)
 	}
-	return a.client.Delivered(ctx, posted...)
+	if _, refused := errors.AsType[*client.Error](err); err == nil || refused { // else the next event tries again
+		a.memory.Posted = nil
+	}
+	return err
 }
 
 // awaitTurn gives the harness time to start the turn, and says so if it does not.

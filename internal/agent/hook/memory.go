@@ -12,6 +12,8 @@ import (
 
 // memory is what the hook knows of one agent from one event to the next.
 type memory struct {
+	Kind wire.TokenKind `json:"kind"` // of the session's token
+
 	// Whom the agent acts for under a harness token.
 	Team string `json:"team"`
 	As   string `json:"as"`
