@@ -69,15 +69,13 @@ func editsFor(team int64, k *changedKey) []edit {
 	return append(partEdits(team, k, parts), main)
 }
 
-var checksumTable = crc64.MakeTable(crc64.ECMA)
-
 // partEdits may leave a word out of all but the first part of the value that has it.
 // So a part's stamp is a checksum of all the text up to its end.
 func partEdits(team int64, k *changedKey, parts []string) (edits []edit) {
 	var checksum uint64
 	earlier := map[string]bool{}
 	for i, text := range parts {
-		checksum = crc64.Update(checksum, checksumTable, []byte(text))
+		checksum = crc64.Update(checksum, crc64.MakeTable(crc64.ECMA), []byte(text))
 		e := edit{entry: k.entry, part: int64(keyPart + i), stamp: int64(checksum >> 1)}
 		old, exists := k.oldParts[e.part]
 		if exists && old.stamp == e.stamp {

@@ -70,7 +70,7 @@ func newTeam(token Token, args wire.TeamCreateArgs) (t *Team, warnings []string,
 	if err != nil {
 		return nil, nil, err
 	}
-	if numberedName.MatchString(Fold(name)) {
+	if numberedName().MatchString(Fold(name)) {
 		return nil, nil, fault.Invalid("A name that ends in ~ and a number is kept for closed teams. Choose another.")
 	}
 	if err := CheckText("prompt", args.Prompt); err != nil {

@@ -3,13 +3,13 @@
 package team
 
 import (
-	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/lazy"
 	"github.com/teamboard/teamboard/internal/prose"
 )
 
@@ -74,7 +74,7 @@ func (t *Team) Handle() string {
 
 func (t *Team) numbered() string { return t.Name + "~" + strconv.FormatInt(t.ID, 10) }
 
-var numberedName = regexp.MustCompile(`~([0-9]{1,18})$`)
+var numberedName = lazy.Regexp(`~([0-9]{1,18})$`)
 
 // isCalled reports whether name is the team's, with or without its number.
 func (t *Team) isCalled(name string) bool {
@@ -106,7 +106,7 @@ func Get(tx *db.Tx, id int64) *Team { return scanTeam(tx.Row(selectTeams+`WHERE 
 
 func byName(tx *db.Tx, name string) *Team {
 	key := Fold(name)
-	number := numberedName.FindStringSubmatch(key)
+	number := numberedName().FindStringSubmatch(key)
 	if number == nil {
 		return scanTeam(tx.Row(selectTeams+`WHERE handle_key = $1`, key))
 	}

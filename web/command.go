@@ -3,10 +3,10 @@ package web
 import (
 	"net/http"
 	"net/netip"
-	"regexp"
 	"strings"
 
 	"github.com/teamboard/teamboard/internal/endpoint"
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 // Command writes a teamboard command so that it reaches this server, whatever its address and data folder.
@@ -35,10 +35,10 @@ func isFromThisMachine(r *http.Request) bool {
 	return err == nil && peer.Addr().IsLoopback() && r.Header.Get("X-Forwarded-For") == ""
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:=@-]+$`)
+var plainWord = lazy.Regexp(`^[\w./:=@-]+$`)
 
 func quoteForShell(word string) string {
-	if plainWord.MatchString(word) {
+	if plainWord().MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -2,11 +2,12 @@ package web
 
 import (
 	"html/template"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 const (
@@ -134,15 +135,15 @@ func markChangedWords(lines []diffLine) {
 	}
 }
 
-var wordOrSign = regexp.MustCompile(`[\pL\pM\pN_]+|.`)
+var wordOrSign = lazy.Regexp(`[\pL\pM\pN_]+|.`)
 
 // markPair compares two lines as texts that have one word to a line.
 func markPair(removed, added *diffLine) {
 	if max(len(removed.text), len(added.text)) > longestMarkedLine {
 		return
 	}
-	before := wordOrSign.ReplaceAllString(removed.text, "$0\n")
-	after := wordOrSign.ReplaceAllString(added.text, "$0\n")
+	before := wordOrSign().ReplaceAllString(removed.text, "$0\n")
+	after := wordOrSign().ReplaceAllString(added.text, "$0\n")
 	plain := func(words string) string { return escape(strings.ReplaceAll(words, "\n", "")) }
 	marked := func(words string) string {
 		if words == "" {

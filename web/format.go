@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"hash/crc32"
 	"html/template"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/lazy"
 	"github.com/teamboard/teamboard/internal/prose"
 )
 
@@ -84,12 +84,12 @@ func firstLine(value string) string {
 }
 
 // deceptive matches the characters that are not seen, or that reorder the text around them.
-var deceptive = regexp.MustCompile(
+var deceptive = lazy.Regexp(
 	`[\x00-\x08\x0b-\x1f\x7f\x{200b}\x{202a}-\x{202e}\x{2066}-\x{2069}\x{e0000}-\x{e007f}]`)
 
 // reveal names those characters, in a text that someone is to approve.
 func reveal(text string) string {
-	return deceptive.ReplaceAllStringFunc(text, func(character string) string {
+	return deceptive().ReplaceAllStringFunc(text, func(character string) string {
 		return fmt.Sprintf("⟨%U⟩", []rune(character)[0])
 	})
 }

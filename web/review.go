@@ -3,12 +3,12 @@ package web
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/lazy"
 	"github.com/teamboard/teamboard/task"
 	"github.com/teamboard/teamboard/team"
 )
@@ -67,10 +67,10 @@ func (d taskDetails) LatestRound() *wire.Round {
 	return &d.Rounds[len(d.Rounds)-1]
 }
 
-var terminalColour = regexp.MustCompile(`\x1b\[[0-9;]*m|\r`)
+var terminalColour = lazy.Regexp(`\x1b\[[0-9;]*m|\r`)
 
 // plainOutput is what a program wrote for a terminal, as text.
-func plainOutput(output string) string { return reveal(terminalColour.ReplaceAllString(output, "")) }
+func plainOutput(output string) string { return reveal(terminalColour().ReplaceAllString(output, "")) }
 
 // reviewerChoice is an option of a field that chooses who reviews.
 type reviewerChoice struct {

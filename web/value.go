@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"html/template"
-	"regexp"
 	"strings"
 
 	"github.com/teamboard/teamboard/internal/highlight"
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 // Ways to show a value.
@@ -31,7 +31,7 @@ type shown struct {
 	Refusal string
 }
 
-var markdownSign = regexp.MustCompile("(?m)^(#{1,6} |```|[-*] |\\|.*\\||> )|\\*\\*\\S.*\\*\\*|\\]\\(")
+var markdownSign = lazy.Regexp("(?m)^(#{1,6} |```|[-*] |\\|.*\\||> )|\\*\\*\\S.*\\*\\*|\\]\\(")
 
 // guessFormat goes by the key's name where that says something, and else by how the value looks.
 func guessFormat(key, content string) string {
@@ -46,7 +46,7 @@ func guessFormat(key, content string) string {
 		return asCode
 	case strings.HasSuffix(key, ".txt") || strings.HasSuffix(key, ".log"):
 		return asText
-	case markdownSign.MatchString(content[:min(len(content), 8<<10)]):
+	case markdownSign().MatchString(content[:min(len(content), 8<<10)]):
 		return asMarkdown
 	}
 	return asText

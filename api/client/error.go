@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 // Error is a refusal by the server. A refused call has changed nothing.
@@ -42,7 +42,7 @@ func Refused(err error, codes ...wire.Code) bool {
 const maxErrorSize = 8 << 20
 
 // textError is an error as Accept: text/plain gives it.
-var textError = regexp.MustCompile(`(?s)^([a-z]+(?:_[a-z]+)*): (.*)$`)
+var textError = lazy.Regexp(`(?s)^([a-z]+(?:_[a-z]+)*): (.*)$`)
 
 func refusal(resp *http.Response) *Error {
 	refused := &Error{Status: resp.StatusCode}
@@ -58,7 +58,7 @@ func refusal(resp *http.Response) *Error {
 		delete(envelope.Error, "code")
 		delete(envelope.Error, "message")
 		refused.Details = envelope.Error
-	} else if parts := textError.FindStringSubmatch(strings.TrimSpace(string(body))); parts != nil {
+	} else if parts := textError().FindStringSubmatch(strings.TrimSpace(string(body))); parts != nil {
 		refused.Code, refused.Message = parts[1], parts[2]
 	}
 	if refused.Code != "" {

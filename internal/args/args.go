@@ -7,12 +7,15 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // Spec describes the arguments in a struct.
-type Spec struct{ fields []field }
+type Spec struct {
+	fields func() []field // read on first use, since most commands need no tool's
+}
 
 type field struct {
 	name     string
@@ -43,7 +46,11 @@ var readers = map[string]Reader{"": ForMember, "lead": ForLead, "operator": ForO
 func For[T any]() *Spec { return specOf(reflect.TypeFor[T]()) }
 
 func specOf(t reflect.Type) *Spec {
-	var s Spec
+	return &Spec{fields: sync.OnceValue(func() []field { return fieldsOf(t) })}
+}
+
+func fieldsOf(t reflect.Type) []field {
+	var fields []field
 	for _, f := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if name == "" {
@@ -63,9 +70,9 @@ func specOf(t reflect.Type) *Spec {
 		if item := innermost(f.Type); item.Kind() == reflect.Struct {
 			described.items = specOf(item)
 		}
-		s.fields = append(s.fields, described)
+		fields = append(fields, described)
 	}
-	return &s
+	return fields
 }
 
 // innermost is T for T, *T and []T.
@@ -88,8 +95,8 @@ func enumOf(f reflect.StructField) []string {
 
 // Names lists the arguments.
 func (s *Spec) Names() []string {
-	names := make([]string, len(s.fields))
-	for i, f := range s.fields {
+	names := make([]string, len(s.fields()))
+	for i, f := range s.fields() {
 		names[i] = f.name
 	}
 	return names
@@ -97,13 +104,13 @@ func (s *Spec) Names() []string {
 
 // Has reports whether name is one of the arguments.
 func (s *Spec) Has(name string) bool {
-	return slices.ContainsFunc(s.fields, func(f field) bool { return f.name == name })
+	return slices.ContainsFunc(s.fields(), func(f field) bool { return f.name == name })
 }
 
 // Schema is flat, with one type to a property: some clients take nothing else.
 func (s *Spec) Schema(reader Reader) *jsonschema.Schema {
 	object := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{}}
-	for _, f := range s.fields {
+	for _, f := range s.fields() {
 		if f.reader > reader {
 			continue
 		}

@@ -16,7 +16,7 @@ func (s *Spec) Canonical(arguments any) (json.RawMessage, error) {
 
 func (s *Spec) canonical(object reflect.Value) (json.RawMessage, error) {
 	var members [][]byte
-	for _, f := range s.fields {
+	for _, f := range s.fields() {
 		value := object.FieldByIndex(f.index)
 		if f.added && (value.IsZero() || f.name == "timeout") {
 			continue

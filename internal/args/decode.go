@@ -7,13 +7,13 @@ import (
 	"errors"
 	"math"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/teamboard/teamboard/internal/fault"
+	"github.com/teamboard/teamboard/internal/lazy"
 	"github.com/teamboard/teamboard/internal/prose"
 )
 
@@ -113,8 +113,9 @@ func isAbsent(raw json.RawMessage) bool {
 }
 
 func (d *Decoder) fill(s *Spec, object Object, into reflect.Value, path string) error {
-	for i := range s.fields {
-		f := &s.fields[i]
+	fields := s.fields()
+	for i := range fields {
+		f := &fields[i]
 		switch raw := object[f.name]; {
 		case !isAbsent(raw):
 			if err := d.set(f, raw, into.FieldByIndex(f.index), path+f.name); err != nil {
@@ -234,7 +235,7 @@ func unwrap(raw json.RawMessage, opening byte) json.RawMessage {
 }
 
 // listOfObjects finds [{" inside a JSON string. A broken list must not pass for one entry's name or subject.
-var listOfObjects = regexp.MustCompile(`\[(\s|\\[nrt])*\{(\s|\\[nrt])*\\"`)
+var listOfObjects = lazy.Regexp(`\[(\s|\\[nrt])*\{(\s|\\[nrt])*\\"`)
 
 func (d *Decoder) setList(f *field, raw json.RawMessage, into reflect.Value, path string) error {
 	items := []json.RawMessage{raw}
@@ -245,7 +246,7 @@ func (d *Decoder) setList(f *field, raw json.RawMessage, into reflect.Value, pat
 		if err != nil {
 			return err
 		}
-	} else if raw[0] == '"' && into.Type().Elem().Kind() == reflect.Struct && listOfObjects.Match(raw) {
+	} else if raw[0] == '"' && into.Type().Elem().Kind() == reflect.Struct && listOfObjects().Match(raw) {
 		return fault.Invalid("%s is not valid JSON. Send just the list, with no trailing comma, comment or code fence.", path)
 	}
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
@@ -274,9 +275,9 @@ func split(list json.RawMessage, path string) (items []json.RawMessage, err erro
 func (d *Decoder) setObject(s *Spec, raw json.RawMessage, into reflect.Value, path string) error {
 	raw = unwrap(raw, '{')
 	object, err := Parse(raw)
-	required := slices.IndexFunc(s.fields, func(f field) bool { return f.required })
+	required := slices.IndexFunc(s.fields(), func(f field) bool { return f.required })
 	if raw[0] == '"' && required >= 0 {
-		object = Object{s.fields[required].name: raw}
+		object = Object{s.fields()[required].name: raw}
 	} else if err != nil {
 		return fault.Invalid("%s must be an object with %s.", path, strings.Join(s.Names(), ", "))
 	}

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
+	"github.com/teamboard/teamboard/internal/lazy"
 	"github.com/teamboard/teamboard/migrations"
 )
 
@@ -118,13 +118,13 @@ func cannotUse(config *pgx.ConnConfig, flag string, cause error) error {
 
 // postgresURL has at most one @, before any /. With an unescaped @ or / in the password,
 // its rest would be taken for the host or the database, and be printed as that.
-var postgresURL = regexp.MustCompile(`^postgres(ql)?://([^@/]*@)?[^@]*$`)
+var postgresURL = lazy.Regexp(`^postgres(ql)?://([^@/]*@)?[^@]*$`)
 
 func parsePostgresURL(url string) (*pgxpool.Config, error) {
 	url = strings.TrimSpace(url)
 	config, err := pgxpool.ParseConfig(url)
 	// The parser's error is left out: it quotes the URL, and cannot find the password in a broken one.
-	if err != nil || !postgresURL.MatchString(url) {
+	if err != nil || !postgresURL().MatchString(url) {
 		return nil, errors.New("the database URL is not valid. Write it as postgres://user:password@host:5432/database, " +
 			"percent-encode signs such as @ / # in the password, and check its options")
 	}

@@ -6,17 +6,18 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 const eventsPerStep = 256
 
 // scratch matches what editors and other programs leave beside the file that they save.
-var scratch = regexp.MustCompile(`(?i)^[.]|^~[$]|^#.*#$|~$|` +
+var scratch = lazy.Regexp(`(?i)^[.]|^~[$]|^#.*#$|~$|` +
 	`[.](sw[a-px]|bak|orig|te?mp|part|partial|crswap|crdownload|kate-swp)$|[.]tmp[.-][0-9a-f.-]+$|` +
 	`___jb_(tmp|old|bak)___$|^(4913|thumbs[.]db|desktop[.]ini)$`)
 
@@ -64,7 +65,7 @@ func (f *folder) forget(path string) {
 		delete(f.listed, path)
 		return
 	}
-	if scratch.MatchString(filepath.Base(path)) && f.depth(path) > 2 {
+	if scratch().MatchString(filepath.Base(path)) && f.depth(path) > 2 {
 		return
 	}
 	// The watches of a folder that has moved would go on under its old name.
@@ -118,12 +119,12 @@ func (f *folder) walk(top string, onFolder func(string), onFile func(string, fs.
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-		case entry.IsDir() && f.depth(path) > 2 && scratch.MatchString(entry.Name()):
+		case entry.IsDir() && f.depth(path) > 2 && scratch().MatchString(entry.Name()):
 			return fs.SkipDir
 		case entry.IsDir():
 			onFolder(path)
 			err = f.watcher.Add(path)
-		case !scratch.MatchString(entry.Name()):
+		case !scratch().MatchString(entry.Name()):
 			var info fs.FileInfo
 			info, err = entry.Info()
 			if err == nil {

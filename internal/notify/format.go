@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/lazy"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/team"
 )
@@ -71,14 +71,14 @@ func asSlack(n wire.Notification) ([]byte, http.Header) {
 	})
 }
 
-var markdownSigns = regexp.MustCompile("[\\\\*_~`|<>#\\[\\]]")
+var markdownSigns = lazy.Regexp("[\\\\*_~`|<>#\\[\\]]")
 
 // suppressEmbeds is Discord's flag that keeps it from showing what a link leads to.
 const suppressEmbeds = 1 << 2
 
 func asDiscord(n wire.Notification) ([]byte, http.Header) {
 	const longest = 2000
-	content := markdownSigns.ReplaceAllString(chatText(n), `\$0`) + "\n" + chatLink(n)
+	content := markdownSigns().ReplaceAllString(chatText(n), `\$0`) + "\n" + chatLink(n)
 	return encode(map[string]any{
 		"content":          prose.Head(strings.TrimSpace(content), longest),
 		"allowed_mentions": map[string]any{"parse": []string{}},

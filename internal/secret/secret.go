@@ -4,6 +4,8 @@ package secret
 import (
 	"regexp"
 	"strings"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 const (
@@ -15,13 +17,13 @@ const (
 // tokenShapes match even the start of a token, since a line may have been cut in the middle of one.
 var tokenShapes = []struct {
 	sign    string // text without this has no such token, which is far quicker to see
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 }{
-	{"tb_", regexp.MustCompile(`tb_[A-Z2-7]{4,}`)},
-	{"sk-", regexp.MustCompile(`\bsk-[\w-]{16,}`)}, // the keys of most model providers
-	{"AIza", regexp.MustCompile(`\bAIza[\w-]{16,}`)},
-	{"_", regexp.MustCompile(`\b(?:gh[pousr]|github_pat|whsec)_[\w+/=]{16,}`)},
-	{"earer ", regexp.MustCompile(`\b[Bb]earer [\w.~+/=-]{16,}`)},
+	{"tb_", lazy.Regexp(`tb_[A-Z2-7]{4,}`)},
+	{"sk-", lazy.Regexp(`\bsk-[\w-]{16,}`)}, // the keys of most model providers
+	{"AIza", lazy.Regexp(`\bAIza[\w-]{16,}`)},
+	{"_", lazy.Regexp(`\b(?:gh[pousr]|github_pat|whsec)_[\w+/=]{16,}`)},
+	{"earer ", lazy.Regexp(`\b[Bb]earer [\w.~+/=-]{16,}`)},
 }
 
 // Masker hides teamboard's tokens, and the keys that agents most often have at hand.
@@ -39,7 +41,7 @@ func (m Masker) Mask(text string, limit int) string {
 	text = cut(text, limit)
 	for _, shape := range tokenShapes {
 		if strings.Contains(text, shape.sign) {
-			text = shape.pattern.ReplaceAllLiteralString(text, masked)
+			text = shape.pattern().ReplaceAllLiteralString(text, masked)
 		}
 	}
 	return cut(text, limit)

@@ -1,11 +1,12 @@
 package configfile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 // sequence is the inside of a JSON object or array while items come and go.
@@ -139,9 +140,9 @@ func indentOf(gap []byte) (indent string, ownLine bool) {
 	return space[newline+1:], true
 }
 
-var jsonStringOrComment = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//[^\n]*|/\*(?s:.*?)\*/`)
+var jsonStringOrComment = lazy.Regexp(`"(?:[^"\\]|\\.)*"|//[^\n]*|/\*(?s:.*?)\*/`)
 
 func jsonComments(text []byte) []string {
-	matches := jsonStringOrComment.FindAllString(string(text), -1)
+	matches := jsonStringOrComment().FindAllString(string(text), -1)
 	return slices.DeleteFunc(matches, func(match string) bool { return match[0] == '"' })
 }

@@ -3,12 +3,13 @@ package configfile
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 type tomlSyntax struct{}
@@ -206,12 +207,12 @@ func lines(each []string) string {
 	return strings.Join(each, "\n") + "\n"
 }
 
-var bareKey = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+var bareKey = lazy.Regexp(`^[A-Za-z0-9_-]+$`)
 
 func tomlKey(path ...string) string {
 	parts := slices.Clone(path)
 	for i, part := range parts {
-		if !bareKey.MatchString(part) {
+		if !bareKey().MatchString(part) {
 			parts[i] = tomlValue(part)
 		}
 	}

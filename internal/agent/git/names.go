@@ -3,9 +3,10 @@ package git
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 const (
@@ -20,11 +21,11 @@ const (
 )
 
 // unfit matches what git refuses in one part of a branch's name.
-var unfit = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\/]|\.\.|@\{|^\.|\.$|\.lock$`)
+var unfit = lazy.Regexp(`[\x00-\x20\x7f~^:?*\[\\/]|\.\.|@\{|^\.|\.$|\.lock$`)
 
 // part turns a name into one part of a branch's name or a path. Different names give different parts.
 func part(name string) string {
-	fit := unfit.ReplaceAllString(name, "-")
+	fit := unfit().ReplaceAllString(name, "-")
 	if len(fit) > longestPart {
 		fit = strings.ToValidUTF8(fit[:longestPart], "")
 	}

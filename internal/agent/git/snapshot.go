@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 // snapshot returns a commit with the files as they are: HEAD, or a new one on top of it.
@@ -79,7 +80,7 @@ func (w worktree) ignoreFile() string {
 }
 
 // wildcard matches what has a meaning in a line of .gitignore.
-var wildcard = regexp.MustCompile(`[\\*?\[ ]`)
+var wildcard = lazy.Regexp(`[\\*?\[ ]`)
 
 // ignoreUntracked keeps the files that are untracked now out of every commit, and safe from reset.
 func (w worktree) ignoreUntracked(ctx context.Context) error {
@@ -91,7 +92,7 @@ func (w worktree) ignoreUntracked(ctx context.Context) error {
 	// Our file takes the place of the user's own, so it starts with that one's lines.
 	lines := []string{w.usersIgnoreLines(ctx)}
 	for _, name := range untracked {
-		lines = append(lines, "/"+wildcard.ReplaceAllString(name, `\$0`))
+		lines = append(lines, "/"+wildcard().ReplaceAllString(name, `\$0`))
 	}
 	return os.WriteFile(w.ignoreFile(), []byte(strings.Join(lines, "\n")+"\n"), 0o600)
 }

@@ -3,7 +3,6 @@ package gitwork
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/teamboard/teamboard/internal/agent/git"
 	"github.com/teamboard/teamboard/internal/agent/runner"
 	"github.com/teamboard/teamboard/internal/agent/runner/guard"
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 // stopGrace is how long a command that is being stopped has between SIGTERM and SIGKILL.
@@ -32,11 +32,11 @@ func typed(command []string) string {
 	return strings.Join(words, " ")
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pM\pN_./:=@%+,-]+$`)
+var plainWord = lazy.Regexp(`^[\pL\pM\pN_./:=@%+,-]+$`)
 
 // Quote makes any text one word for a shell.
 func Quote(word string) string {
-	if plainWord.MatchString(word) {
+	if plainWord().MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 // WaitVariable sets how long the hook may hold the end of a turn, in seconds.
@@ -64,19 +65,19 @@ func (h *Harness) hookCommand(program string) string {
 const listenFlag = " --listen"
 
 // plainWord means the same to sh, cmd and PowerShell.
-var plainWord = regexp.MustCompile(`^[\w./:+-][\w./:+@~-]*$`)
+var plainWord = lazy.Regexp(`^[\w./:+-][\w./:+@~-]*$`)
 
 func shellWord(word string) string {
 	word = filepath.ToSlash(word)
-	if plainWord.MatchString(word) {
+	if plainWord().MatchString(word) {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 var (
-	hookCall     = regexp.MustCompile(`^(.+) hook(?: [a-z]+)?(?: --revision=\d+)?(?: --listen)?$`)
-	ourOwnBinary = regexp.MustCompile(`^('.*teamboard[^/']*'|\S*teamboard[^/\s]*)$`)
+	hookCall     = lazy.Regexp(`^(.+) hook(?: [a-z]+)?(?: --revision=\d+)?(?: --listen)?$`)
+	ourOwnBinary = lazy.Regexp(`^('.*teamboard[^/']*'|\S*teamboard[^/\s]*)$`)
 )
 
 func commandOf(hook any) string {
@@ -87,8 +88,8 @@ func commandOf(hook any) string {
 
 // isOurs also knows a hook that an earlier setup wrote, or that names the binary at an earlier place.
 func isOurs(hook any, program string) bool {
-	call := hookCall.FindStringSubmatch(commandOf(hook))
-	return call != nil && (call[1] == shellWord(program) || ourOwnBinary.MatchString(call[1]))
+	call := hookCall().FindStringSubmatch(commandOf(hook))
+	return call != nil && (call[1] == shellWord(program) || ourOwnBinary().MatchString(call[1]))
 }
 
 // findHook returns teamboard's hook, or its listener, among an event's groups. Both results are nil if there is none.

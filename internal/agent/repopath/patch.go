@@ -2,15 +2,16 @@ package repopath
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 var (
-	patchedFile = regexp.MustCompile(`(?m)^[ \t]*\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$`)
+	patchedFile = lazy.Regexp(`(?m)^[ \t]*\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$`)
 	// The folder is in single quotes, in double quotes or bare.
-	changeOfFolder = regexp.MustCompile(`(?:^|[\s;&(])cd\s+(?:--\s+)?(?:'([^']*)'|"([^"]*)"|((?:\\.|[^\s;&|])+))`)
-	escaped        = regexp.MustCompile(`\\(.)`)
+	changeOfFolder = lazy.Regexp(`(?:^|[\s;&(])cd\s+(?:--\s+)?(?:'([^']*)'|"([^"]*)"|((?:\\.|[^\s;&|])+))`)
+	escaped        = lazy.Regexp(`\\(.)`)
 )
 
 // Patched returns the files that a patch for apply_patch changes. The text is the patch, or a shell command that holds
@@ -18,11 +19,11 @@ var (
 func Patched(text string) []string {
 	command, _, _ := strings.Cut(text, "*** Begin Patch")
 	folder := ""
-	for _, match := range changeOfFolder.FindAllStringSubmatch(command, -1) {
-		folder = Under(folder, match[1]+match[2]+escaped.ReplaceAllString(match[3], "$1"))
+	for _, match := range changeOfFolder().FindAllStringSubmatch(command, -1) {
+		folder = Under(folder, match[1]+match[2]+escaped().ReplaceAllString(match[3], "$1"))
 	}
 	var files []string
-	for _, match := range patchedFile.FindAllStringSubmatch(text, -1) {
+	for _, match := range patchedFile().FindAllStringSubmatch(text, -1) {
 		if file := strings.TrimSpace(match[1]); file != "" {
 			files = append(files, Under(folder, file))
 		}

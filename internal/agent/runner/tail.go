@@ -1,10 +1,11 @@
 package runner
 
 import (
-	"regexp"
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 const (
@@ -64,7 +65,7 @@ func shorten(text string, bytes int) string {
 	return strings.ToValidUTF8(text[:bytes-len("…")], "") + "…"
 }
 
-var escapeSequence = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\))`)
+var escapeSequence = lazy.Regexp(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\))`)
 
 // plain drops what only a terminal would read, and mends invalid UTF-8.
 func plain(output string) string {
@@ -76,5 +77,5 @@ func plain(output string) string {
 			return -1
 		}
 		return r
-	}, escapeSequence.ReplaceAllString(output, ""))
+	}, escapeSequence().ReplaceAllString(output, ""))
 }

@@ -1,14 +1,15 @@
 package session
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/coder/acp-go-sdk"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 // geminiRetry is the thought in which Gemini CLI says that its model has refused.
-var geminiRetry = regexp.MustCompile(`(?s)^\[Retry \d+/\d+\] (.*)\. Retrying in \d+s\.\.\.$`)
+var geminiRetry = lazy.Regexp(`(?s)^\[Retry \d+/\d+\] (.*)\. Retrying in \d+s\.\.\.$`)
 
 // trustFolder lasts for one process. In an untrusted folder Gemini CLI starts no MCP server.
 func trustFolder(_ *acpDriver, l *Launch) error {

@@ -63,7 +63,7 @@ func (d *acpDriver) finishSaying() {
 }
 
 func (d *acpDriver) thought(text string) {
-	if retry := geminiRetry.FindStringSubmatch(text); retry != nil {
+	if retry := geminiRetry().FindStringSubmatch(text); retry != nil {
 		d.modelRefuses(retry[1], time.Time{})
 		return
 	}

@@ -5,15 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 // Some programs pass on only the words of their model's error, and not its status.
 var (
-	saysLoggedOut = regexp.MustCompile(`(?i)\b401\b|unauthori[sz]ed|authenticat|not logged in|api[ _-]?key|credential`)
-	saysLimited   = regexp.MustCompile(`(?i)\b(429|50[0234]|529)\b|(rate|usage|spend).?limit|too many requests|quota|` +
+	saysLoggedOut = lazy.Regexp(`(?i)\b401\b|unauthori[sz]ed|authenticat|not logged in|api[ _-]?key|credential`)
+	saysLimited   = lazy.Regexp(`(?i)\b(429|50[0234]|529)\b|(rate|usage|spend).?limit|too many requests|quota|` +
 		`overloaded|unavailable|capacity|exhausted|timed? ?out|connect|network|fetch failed`)
 )
 
@@ -37,7 +38,7 @@ func failureOf(err error) failure {
 	f := failure{text: err.Error()}
 	if refusal, ok := errors.AsType[*rpcError](err); ok {
 		f.status = max(refusal.code, 0)
-		f.loggedOut = refusal.code == codeAuthRequired && !saysLimited.MatchString(f.text)
+		f.loggedOut = refusal.code == codeAuthRequired && !saysLimited().MatchString(f.text)
 	}
 	return f
 }
@@ -50,11 +51,11 @@ func (f failure) isLimit() bool {
 	case f.loggedOut, f.status != 0:
 		return false
 	}
-	return saysLimited.MatchString(f.text)
+	return saysLimited().MatchString(f.text)
 }
 
 func (f failure) isLoggedOut() bool {
-	return f.loggedOut || f.status == http.StatusUnauthorized || saysLoggedOut.MatchString(f.text)
+	return f.loggedOut || f.status == http.StatusUnauthorized || saysLoggedOut().MatchString(f.text)
 }
 
 // failTurn ends the turn with an error of the program or its model.

@@ -4,12 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/lazy"
 	"github.com/teamboard/teamboard/internal/terminal"
 	"github.com/teamboard/teamboard/safewait"
 )
@@ -39,7 +39,7 @@ the team is closed or the server is stopping.`,
 }
 
 // reasonLine cannot match what an agent wrote, as the server quotes each line of that.
-var reasonLine = regexp.MustCompile(`(?m)^reason: ([a-z]+)`)
+var reasonLine = lazy.Regexp(`(?m)^reason: ([a-z]+)`)
 
 func callTool(p *person, words []string) error {
 	if len(words) == 0 {
@@ -59,7 +59,7 @@ func callTool(p *person, words []string) error {
 			return err
 		}
 		p.show(strings.TrimRight(terminal.Text(text), "\n") + "\n")
-		if reason := reasonLine.FindStringSubmatch(text); reason != nil {
+		if reason := reasonLine().FindStringSubmatch(text); reason != nil {
 			return exitForReason(safewait.Reason(reason[1]))
 		}
 		return nil

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 // The server's errors speak of tools. These are the commands that do the same.
@@ -27,7 +27,7 @@ var commandHints = [][2]string{
 }
 
 // toolPrefix is how an error about an argument names the tool that was called.
-var toolPrefix = regexp.MustCompile(`^\w+: `)
+var toolPrefix = lazy.Regexp(`^\w+: `)
 
 // explain adds to a refusal what the server cannot know about this command.
 func (p *person) explain(err error) error {
@@ -63,7 +63,7 @@ func (p *person) hintFor(refused *client.Error) string {
 	case "as":
 		return "Name the member with --as or TEAMBOARD_AS"
 	}
-	advice := toolPrefix.ReplaceAllString(refused.Message, "")
+	advice := toolPrefix().ReplaceAllString(refused.Message, "")
 	for _, hint := range commandHints {
 		if strings.Contains(advice, hint[0]) {
 			return hint[1]

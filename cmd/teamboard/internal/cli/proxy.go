@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/teamboard/teamboard/internal/agent/harness"
 	"github.com/teamboard/teamboard/internal/agent/proxy"
+	"github.com/teamboard/teamboard/internal/lazy"
 	"github.com/teamboard/teamboard/safewait"
 )
 
@@ -106,7 +106,7 @@ func wrappedEnvironment(program string) []string {
 	})
 }
 
-var headerName = regexp.MustCompile("^[-!#$%&'*+.^_`|~0-9A-Za-z]+$")
+var headerName = lazy.Regexp("^[-!#$%&'*+.^_`|~0-9A-Za-z]+$")
 
 // wrappedEndpoint repeats neither the URL nor a header in an error: both may hold a key.
 func wrappedEndpoint(address string, headers []string) (*url.URL, http.Header, error) {
@@ -118,7 +118,7 @@ func wrappedEndpoint(address string, headers []string) (*url.URL, http.Header, e
 	for i, line := range headers {
 		name, value, found := strings.Cut(line, ":")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-		if !found || !headerName.MatchString(name) || strings.ContainsFunc(value, unicode.IsControl) {
+		if !found || !headerName().MatchString(name) || strings.ContainsFunc(value, unicode.IsControl) {
 			return nil, nil, fmt.Errorf("--header number %d is not a header: write it as 'Name: value', on one line", i+1)
 		}
 		header.Add(name, value)

@@ -2,19 +2,19 @@ package demo
 
 import (
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/lazy"
 	"github.com/teamboard/teamboard/internal/prose"
 )
 
 var (
-	saysStop   = regexp.MustCompile(`(?i)^\W*(please\s+)?(stop|halt|pause|wait|hold on)\b`)
-	saysGo     = regexp.MustCompile(`(?i)\b(go on|carry on|continue|resume)\b`)
-	saysFaster = regexp.MustCompile(`(?i)\b(faster|hurry|speed up)\b`)
-	saysSlower = regexp.MustCompile(`(?i)\b(slower|slow down)\b`)
+	saysStop   = lazy.Regexp(`(?i)^\W*(please\s+)?(stop|halt|pause|wait|hold on)\b`)
+	saysGo     = lazy.Regexp(`(?i)\b(go on|carry on|continue|resume)\b`)
+	saysFaster = lazy.Regexp(`(?i)\b(faster|hurry|speed up)\b`)
+	saysSlower = lazy.Regexp(`(?i)\b(slower|slow down)\b`)
 )
 
 // attend obeys the messages that have come, and if told to stop sleeps until told to go on.
@@ -80,15 +80,15 @@ func (a *agent) applyOrder(m wire.Message) (known bool) {
 	case a.question != 0 && m.ReplyTo == a.question:
 		a.answer = m.Body
 	case a.permission != 0 && m.ReplyTo == a.permission:
-	case saysStop.MatchString(m.Body):
+	case saysStop().MatchString(m.Body):
 		a.stopped = true
-	case saysFaster.MatchString(m.Body):
+	case saysFaster().MatchString(m.Body):
 		a.beat = max(a.beat/5, usualBeat/25)
 		a.stopped = false
-	case saysSlower.MatchString(m.Body):
+	case saysSlower().MatchString(m.Body):
 		a.beat = min(a.beat*5, usualBeat*5)
 		a.stopped = false
-	case a.stopped && saysGo.MatchString(m.Body):
+	case a.stopped && saysGo().MatchString(m.Body):
 		a.stopped = false
 	default:
 		a.stopped = false

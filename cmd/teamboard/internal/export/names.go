@@ -3,12 +3,13 @@ package export
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/teamboard/teamboard/internal/lazy"
 )
 
 const (
@@ -50,7 +51,7 @@ func fileNames(keys []string) map[string]string {
 	return names
 }
 
-var windowsDevice = regexp.MustCompile(`(?i)^(con(in\$|out\$)?|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)`)
+var windowsDevice = lazy.Regexp(`(?i)^(con(in\$|out\$)?|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\.|$)`)
 
 // safeName percent-encodes what a file system or a shell would misread. That
 // includes a leading dot, so that no key can plant a .git folder or hide.
@@ -62,7 +63,7 @@ func safeName(segment string) string {
 	for at, r := range segment {
 		part := string(r)
 		if strings.ContainsRune(`/\<>:"|?*%~`, r) || !unicode.IsPrint(r) ||
-			at == 0 && (r == '.' || r == '-' || windowsDevice.MatchString(segment)) {
+			at == 0 && (r == '.' || r == '-' || windowsDevice().MatchString(segment)) {
 			part = fmt.Sprintf("% X", part)
 			part = "%" + strings.ReplaceAll(part, " ", "%")
 		}
