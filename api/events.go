@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/internal/call"
+	"github.com/teamboard/teamboard/internal/tools"
 )
 
 // keepAlive is under the minute after which proxies drop a silent connection.
@@ -27,6 +28,20 @@ func (s *server) serveTeamEvents(w http.ResponseWriter, r *http.Request, caller 
 	return stream.unlessStarted(err)
 }
 
+func (s *server) serveWatch(w http.ResponseWriter, r *http.Request, caller *call.Caller, arguments []byte) error {
+	request := requestOf(r, caller, arguments)
+	request.Format = call.JSON
+	if body := largeBodyOf(r.Context()); body != nil {
+		request.Asleep = body.moveToSleeping
+	}
+	stream := &eventStream{w: w}
+	response, err := s.service.RunStreaming(r.Context(), tools.Watch, request, stream.send)
+	if err == nil {
+		stream.answer(response.Body)
+	}
+	return stream.unlessStarted(err)
+}
+
 // eventStream writes server-sent events.
 type eventStream struct {
 	w          http.ResponseWriter
@@ -42,20 +57,27 @@ func (s *eventStream) unlessStarted(err error) error {
 	return err
 }
 
-func (s *eventStream) send(batch call.Batch) (again time.Time, err error) {
-	if !s.started {
-		s.started = true
-		if batch.Last && len(batch.Events) == 0 {
-			s.w.WriteHeader(http.StatusNoContent) // which tells a client to stop reconnecting
-			return again, nil
-		}
-		s.w.Header().Set("Content-Type", "text/event-stream")
-		s.w.Header().Set("Cache-Control", "no-store")
-		s.w.Header().Set("X-Accel-Buffering", "no")
+func (s *eventStream) start() {
+	if s.started {
+		return
 	}
-	out, err := encodeEvents(batch.Events)
-	if err != nil || len(out) == 0 && time.Now().Before(s.quietUntil) {
-		return s.quietUntil, err
+	s.started = true
+	s.w.Header().Set("Content-Type", "text/event-stream")
+	s.w.Header().Set("Cache-Control", "no-store")
+	s.w.Header().Set("X-Accel-Buffering", "no")
+}
+
+func (s *eventStream) send(batch call.Batch) (again time.Time, err error) {
+	if !s.started && batch.Last && len(batch.Events) == 0 {
+		s.started = true
+		s.w.WriteHeader(http.StatusNoContent) // which tells a client to stop reconnecting
+		return again, nil
+	}
+	s.start()
+	now := time.Now()
+	out := encodeEvents(batch.Events)
+	if len(out) == 0 && now.Before(s.quietUntil) {
+		return s.quietUntil, nil
 	}
 	if len(out) == 0 {
 		out = []byte(":\n\n")
@@ -65,24 +87,28 @@ func (s *eventStream) send(batch call.Batch) (again time.Time, err error) {
 	if err != nil {
 		return again, err
 	}
-	s.quietUntil = time.Now().Add(keepAlive)
+	s.quietUntil = now.Add(keepAlive)
 	return s.quietUntil, http.NewResponseController(s.w).Flush()
 }
 
-func encodeEvents(events []call.Event) ([]byte, error) {
+// answer sends a call's answer, a line of JSON, as the last event.
+func (s *eventStream) answer(body []byte) {
+	s.start()
+	_, _ = fmt.Fprintf(s.w, "event: answer\ndata: %s\n", body) // it fails only if the client is gone
+}
+
+func encodeEvents(events []call.Event) []byte {
 	var out bytes.Buffer
 	for _, event := range events {
+		out.Grow(len("id: \ndata: \n") + len(event.Cursor) + len(event.Data))
 		if event.Cursor != "" {
-			fmt.Fprintf(&out, "id: %s\n", event.Cursor)
+			out.WriteString("id: " + event.Cursor + "\n")
 		}
 		if event.Data != nil {
-			line, err := call.EncodeJSON(event.Data)
-			if err != nil {
-				return nil, err
-			}
-			fmt.Fprintf(&out, "data: %s", line)
+			out.WriteString("data: ")
+			out.Write(event.Data)
 		}
 		out.WriteByte('\n')
 	}
-	return out.Bytes(), nil
+	return out.Bytes()
 }

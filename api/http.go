@@ -52,6 +52,7 @@ func Routes(r chi.Router, service *call.Service, sleepers *doze.Room) {
 	r.Head(valuePath, identified(s.serveGetValue))
 	r.Put(valuePath, identified(s.withBody(wire.MaxValue, valueTooLarge, s.servePutValue)))
 	r.Get("/v1/teams/{team}/events", authenticated(s.serveChanges))
+	r.Post("/v1/watch", identified(s.withArguments(s.serveWatch)))
 	r.Get("/v1/events", authenticated(s.serveTeamEvents))
 	r.Handle("/mcp", s.newMCP())
 	r.NotFound(serveNotFound)

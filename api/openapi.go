@@ -123,6 +123,8 @@ func describeRoutes(service *call.Service) node {
 			teamParameter, asParameter,
 			parameter("query", "since", "A cursor to resume after."),
 			parameter("header", "Last-Event-ID", "The same, and it comes first."))},
+		"/v1/watch": node{"post": withBody(operation("watch", tools.Watch.Description, streamAnswer, observeParameter),
+			content(typeJSON, tools.Watch.FullSchema()))},
 		"/v1/teams/{team}/blackboard/{key}": describeValueRoute(),
 		"/v1/alerts":                        describeAlertsRoute(),
 		"/v1/alerts/test":                   describeTestNotifyRoute(),

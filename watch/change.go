@@ -40,6 +40,7 @@ type Change struct {
 	Number   int64  // a version, task or message; for a member, 1 if offline
 	Detail   string // a preview, status or mode
 	weight   int
+	encoding encoding
 }
 
 // Topic is the kind of thing that changed.

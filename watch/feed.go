@@ -115,6 +115,8 @@ func (f *feed) offer(r round, changes []*Change, complete bool) {
 		case !complete || s.seen < r.from:
 			// The second has just ended a look at an older snapshot than the round allowed for.
 			s.wake(r.heard)
+		case s.kept != nil:
+			s.keep(changes)
 		case len(changes) > 0:
 			isWanted := func(c *Change) bool { return c.Rev > s.seen && s.wants(c) }
 			if slices.ContainsFunc(changes, isWanted) {

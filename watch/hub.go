@@ -29,6 +29,7 @@ type Subscription struct {
 	// seen is the revision up to which no change is left to offer. It is 0 while that is not known,
 	// as before the first look has ended. The feed's mutex guards it.
 	seen  int64
+	kept  *KeptChanges // nil unless Keep has been called; the feed's mutex guards it too
 	heard atomic.Pointer[time.Time]
 }
 
@@ -93,6 +94,9 @@ func (h *Hub) WakeAll() {
 func (s *Subscription) Seen(rev int64) {
 	s.feed.mu.Lock()
 	defer s.feed.mu.Unlock()
+	if s.kept != nil {
+		rev = max(rev, s.seen) // what the hub has sorted during the look has been kept
+	}
 	s.seen = rev
 }
 
@@ -120,8 +124,16 @@ func (s *Subscription) Heard() time.Time {
 	return *heard
 }
 
+// wake has the waiter look. It needs the feed's mutex held.
 func (s *Subscription) wake(heard *time.Time) {
 	s.heard.CompareAndSwap(nil, heard)
+	if s.kept != nil {
+		s.kept.MustLook = true
+	}
+	s.signal()
+}
+
+func (s *Subscription) signal() {
 	select {
 	case s.Wake <- struct{}{}:
 	default:

@@ -11,7 +11,7 @@
 //     again after a restart.
 //
 // [Client.Write], [Client.Call] and [Client.Wait] do the first three for a tool that is given by name.
-// [Client.Events] follows every change in a team.
+// [Client.Watch] follows the blackboard and hears steers on one stream, and [Client.Events] follows every change in a team.
 package client
 
 import (
@@ -44,8 +44,8 @@ type Client struct {
 	// Timeout shorter than your longest wait.
 	HTTP *http.Client
 
-	// OnRetry, if set, is told the cause when Write, Wait, a Stream or the source
-	// from Steers starts to retry: once for each run of failures.
+	// OnRetry, if set, is told the cause when Write, Wait, a Watcher, a Stream or
+	// the source from Steers starts to retry: once for each run of failures.
 	OnRetry func(error)
 }
 
@@ -84,6 +84,15 @@ func (c *Client) post(ctx context.Context, path string, args, result any) error 
 }
 
 func (c *Client) exchange(ctx context.Context, path string, args any, accept string) ([]byte, error) {
+	resp, err := c.open(ctx, path, args, accept)
+	if err != nil {
+		return nil, err
+	}
+	return readAll(resp)
+}
+
+// open posts a call's arguments, and returns the response with its body unread.
+func (c *Client) open(ctx context.Context, path string, args any, accept string) (*http.Response, error) {
 	fields, err := toFields(args)
 	if err != nil {
 		return nil, err
@@ -103,11 +112,7 @@ func (c *Client) exchange(ctx context.Context, path string, args any, accept str
 		return nil, err
 	}
 	header := http.Header{"Accept": {accept}, "Content-Type": {"application/json"}}
-	resp, err := c.send(ctx, http.MethodPost, path, header, &body)
-	if err != nil {
-		return nil, err
-	}
-	return readAll(resp)
+	return c.send(ctx, http.MethodPost, path, header, &body)
 }
 
 func readAll(resp *http.Response) ([]byte, error) {

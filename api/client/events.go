@@ -2,10 +2,10 @@ package client
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"net/http"
-	"strings"
 	"time"
 )
 
@@ -114,8 +114,7 @@ func (s *Stream) disconnect() {
 	}
 }
 
-// read parses server-sent events until one has data. The cursor moves only at
-// the blank line that ends an event, so one that was cut short is sent again.
+// read reads events until one has data.
 func (s *Stream) read() (Change, error) {
 	if s.resp == nil {
 		if err := s.connect(); err != nil {
@@ -125,26 +124,16 @@ func (s *Stream) read() (Change, error) {
 	if s.resp.StatusCode == http.StatusNoContent {
 		return Change{}, io.EOF
 	}
-	id, data := s.cursor, ""
 	for {
-		line, err := s.lines.ReadString('\n')
+		e, err := readEvent(s.lines)
 		if err != nil {
 			return Change{}, lost(s.resp.Request, err)
 		}
-		line = strings.TrimRight(line, "\r\n")
-		field, value, _ := strings.Cut(line, ":")
-		switch {
-		case field == "id":
-			id = strings.TrimPrefix(value, " ")
-		case field == "data":
-			data += value + "\n"
-		case line == "":
-			s.cursor = id
-			if data != "" {
-				var change Change
-				err := decode([]byte(data), &change)
-				return change, err
-			}
+		s.cursor = cmp.Or(e.id, s.cursor)
+		if len(e.data) > 0 {
+			var change Change
+			err := decode(e.data, &change)
+			return change, err
 		}
 	}
 }

@@ -82,6 +82,35 @@ func ExampleClient_PutIf() {
 	// version_conflict 1
 }
 
+// A member follows the results, and hears the human on the same stream.
+func ExampleClient_Watch() {
+	ctx := context.Background()
+	user, lead, ada := exampleTeam()
+
+	watcher, err := ada.Watch(ctx, "results/", "")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer watcher.Close()
+
+	_, _ = lead.Put(ctx, "results/schema", "three tables")
+	news, _ := watcher.Next()
+	fmt.Println(news.Reason, news.Changes[0].Key, "=", news.Changes[0].Preview)
+
+	_ = user.Write(ctx, "send_message", map[string]any{"to": "ada", "mode": "steer", "body": "Use four."}, nil)
+	news, _ = watcher.Next()
+	steer := news.Steers[0]
+	fmt.Println(news.Reason, steer.Body)
+
+	_, _ = lead.Put(ctx, "results/schema", "four tables")
+	news, _ = watcher.Next(steer.ID) // which acks the steer
+	fmt.Println(news.Reason, news.Changes[0].Key, "=", news.Changes[0].Preview)
+	// Output:
+	// condition results/schema = three tables
+	// steer Use four.
+	// condition results/schema = four tables
+}
+
 func ExampleClient_Events() {
 	ctx := context.Background()
 	user, _, ada := exampleTeam()

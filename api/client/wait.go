@@ -130,13 +130,19 @@ func (c *Client) park(
 	defer cancel()
 	var got parked
 	answer, err := c.exchange(bounded, path, args, "application/json")
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return nil, got, &noAnswer{server: "the server", cause: err}
+	if err != nil {
+		return nil, got, overdue(ctx, err)
 	}
-	if err == nil {
-		err = decode(answer, &got)
-	}
+	err = decode(answer, &got)
 	return answer, got, err
+}
+
+// overdue turns the end of the client's own patience, as opposed to that of ctx, into an error that is worth a retry.
+func overdue(ctx context.Context, err error) error {
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return &noAnswer{server: "the server", cause: err}
+	}
+	return err
 }
 
 // finalReason returns the reason to give the caller, or "" to park again. An

@@ -34,6 +34,8 @@ type Context interface {
 	Read(fn func(*db.Tx) error) error
 	// Follow prepares to report the changes that pass a filter.
 	Follow(wire.Following, watch.Filter) (*Follower, error)
+	// Relay prepares to send on those after a cursor, or with none from now. It is only for [Service.RunStreaming].
+	Relay(filter watch.Filter, since string) *Relay
 
 	// These are for the answer, inside the transaction.
 

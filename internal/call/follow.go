@@ -48,9 +48,7 @@ func (c *call) Follow(arguments wire.Following, filter watch.Filter) (*Follower,
 	if len(arguments.WatchTaskIDs) > wire.MaxConditions {
 		return nil, ErrTooManyConditions()
 	}
-	if !c.request.Observe { // to an observer, the writes of the token's owner are news too
-		filter.Except = c.actor.ID
-	}
+	filter = c.withoutOwn(filter)
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(arguments.WatchTaskIDs))) {
 		filter.Tasks = append(filter.Tasks, int64(id))
 	}
@@ -69,6 +67,14 @@ func (c *call) Follow(arguments wire.Following, filter watch.Filter) (*Follower,
 		f.thisFilter = watch.OpenMark(store, teamID, c.actor.ID, c.tool.Name+suffix, "")
 	}
 	return f, nil
+}
+
+// withoutOwn leaves out the caller's own changes. To an observer, those of the token's owner are news too.
+func (c *call) withoutOwn(filter watch.Filter) watch.Filter {
+	if !c.request.Observe {
+		filter.Except = c.actor.ID
+	}
+	return filter
 }
 
 // Wait returns the wait for news. awaited completes "ada waits for …".

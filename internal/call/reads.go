@@ -26,8 +26,10 @@ type keyRead struct {
 	remember bool
 }
 
-// hearsOfChanges is false for a program's route, whose result no model reads.
-func (c *call) hearsOfChanges() bool { return c.isMember() && !c.tool.ForPrograms }
+// hearsOfChanges is false for a program's route and for a stream, whose results no model reads.
+func (c *call) hearsOfChanges() bool {
+	return c.isMember() && !c.tool.ForPrograms && c.request.sink == nil
+}
 
 // readChangedKeys finds the keys that have changed since the caller read them. It comes before the
 // tool's answer, so that a write does not hide another's change to the same key.

@@ -129,6 +129,8 @@ type Request struct {
 	DefaultTimeout time.Duration
 	// Asleep, if set, is called once if the call goes to sleep. An error ends the call.
 	Asleep func() error
+
+	sink Sink // takes what a Relay sends
 }
 
 // Response is a call's result, and that in the format that was asked for.

@@ -21,8 +21,22 @@ const eventsPerRead = 500
 type Event struct {
 	// Cursor, if it has one, is where to resume after it.
 	Cursor string
-	// Data is nil for an event that only gives the cursor.
-	Data any
+	// Data is a line of JSON, or nil for an event that only gives the cursor.
+	Data []byte
+}
+
+// changeEvent is for a change that callers may see.
+func changeEvent(t *team.Team, change *watch.Change) Event {
+	encode := func(c *watch.Change) []byte {
+		public, _ := publicChange(c)
+		return eventData(public)
+	}
+	return Event{Cursor: change.Cursor(t.UID), Data: change.Encoded(encode)}
+}
+
+func eventData(value any) []byte {
+	line, _ := EncodeJSON(value) // strings, numbers and times always encode
+	return line
 }
 
 // Batch is the events of one read.
@@ -44,12 +58,16 @@ func (s *Service) takeStreamSlot(caller *Caller) (free func(), err error) {
 	if caller.Kind == wire.KindMember {
 		holder = slotHolder{member: caller.Token.Member, streaming: true}
 	}
-	free, ok := s.slots.take(holder, wire.MaxStreams)
+	freeSlot, ok := s.slots.take(holder, wire.MaxStreams)
 	if !ok {
-		const tooMany = "You have %d event streams open, which is the limit. Close one; each has every change of its team."
+		const tooMany = "You have %d event streams open, which is the limit. Close one; one stream can carry every change of a team."
 		return nil, fault.New(fault.TooMany, tooMany, wire.MaxStreams).With("limit", wire.MaxStreams)
 	}
-	return free, nil
+	metrics.Streams.Inc()
+	return func() {
+		metrics.Streams.Dec()
+		freeSlot()
+	}, nil
 }
 
 // stream calls read at once and after each commit to a team, until ctx ends, the server stops or a batch is the last.
@@ -61,8 +79,6 @@ func (s *Service) stream(ctx context.Context, caller *Caller, teamID int64, read
 	defer free()
 	subscription := s.hub.Subscribe(teamID, nil)
 	defer subscription.Close()
-	metrics.Streams.Inc()
-	defer metrics.Streams.Dec()
 
 	started := false
 	_, err = safewait.Loop(ctx, 0, subscription.Wake, func(bool) (safewait.Reason, time.Time, error) {
@@ -127,8 +143,8 @@ func (r *changeReader) read(tx *db.Tx) (Batch, error) {
 	for _, change := range changes {
 		from = change.Rev
 		since = change.Cursor(t.UID)
-		if public, ok := publicChange(change); ok && actor.MaySeeChange(tx, change) {
-			batch.Events = append(batch.Events, Event{since, public})
+		if _, ok := publicChange(change); ok && actor.MaySeeChange(tx, change) {
+			batch.Events = append(batch.Events, changeEvent(t, change))
 		}
 	}
 	if !tx.Failed() {
@@ -148,7 +164,7 @@ func (s *Service) StreamTeams(ctx context.Context, caller *Caller, sink Sink) er
 		for _, t := range team.List(tx, caller.Token, false, 0, math.MaxInt32) {
 			states[t.ID] = t.State()
 			if known != nil && known[t.ID] != t.State() {
-				batch.Events = append(batch.Events, Event{Data: map[string]any{"team": t.Name, "state": t.State()}})
+				batch.Events = append(batch.Events, Event{Data: eventData(map[string]any{"team": t.Name, "state": t.State()})})
 			}
 		}
 		err := caller.Check(tx)

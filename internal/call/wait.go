@@ -33,6 +33,8 @@ type Wait struct {
 	Listens bool
 	// Hinted is for a condition that is announced by a hint, since it is no change in the log.
 	Hinted bool
+
+	relay *Relay // set if the wait sends changes on while it sleeps
 }
 
 // Progress is how far a wait has got.
@@ -76,7 +78,7 @@ func (c *call) wait(step *step) error {
 		defer hints.Close()
 	}
 
-	_, err := safewait.Loop(c.ctx, w.timeout, w.subscription.Wake, func(expired bool) (safewait.Reason, time.Time, error) {
+	turn := func(expired bool) (safewait.Reason, time.Time, error) {
 		w.expired = expired
 		w.heard = w.subscription.Heard()
 		err := c.transact(team.Reads, step.attemptBy(c))
@@ -89,7 +91,11 @@ func (c *call) wait(step *step) error {
 		}
 		w.subscription.Seen(c.actor.Head.Rev)
 		return "", c.outcome.again.Std(), c.fallAsleep()
-	})
+	}
+	if w.relay != nil {
+		turn = w.relay.around(turn)
+	}
+	_, err := safewait.Loop(c.ctx, w.timeout, w.subscription.Wake, turn)
 	c.countWait(err)
 	return err
 }

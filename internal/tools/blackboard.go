@@ -166,13 +166,9 @@ func planKeyList(c call.Context, args wire.ListBlackboardArgs) (plan call.Plan[*
 	if err != nil {
 		return plan, err
 	}
-	awaited := "a change on the blackboard"
-	if args.Prefix != "" {
-		awaited = "a change under " + prose.Name(args.Prefix)
-	}
 	query := keyQuery{args.Prefix, after, pageLimit(c, args.Limit)}
 
-	plan.Wait = ifWatching(c, waitingOf(args.Following), follower.Wait(awaited))
+	plan.Wait = ifWatching(c, waitingOf(args.Following), follower.Wait(awaitedUnder(args.Prefix)))
 	plan.Answer = func(tx *db.Tx) (*wire.KeyList, error) {
 		followed, err := follower.Collect(tx, query.limit, args.Page != "")
 		if err != nil {
@@ -183,6 +179,14 @@ func planKeyList(c call.Context, args wire.ListBlackboardArgs) (plan call.Plan[*
 		return &wire.KeyList{Followed: followed, Keys: keys.Items, NextPage: nextPage}, nil
 	}
 	return plan, nil
+}
+
+// awaitedUnder completes "ada waits for …".
+func awaitedUnder(prefix string) string {
+	if prefix == "" {
+		return "a change on the blackboard"
+	}
+	return "a change under " + prose.Name(prefix)
 }
 
 // keyQuery is a page of keys. The watchers that one write wakes read it once between them.

@@ -137,6 +137,7 @@ var routeAccess = map[string]int{
 	"GET /v1/teams/{team}/blackboard/k":  byReaders | showsValue,
 	"PUT /v1/teams/{team}/blackboard/k":  byWriters,
 	"GET /v1/teams/{team}/events":        byReaders | showsValue,
+	"POST /v1/watch":                     byReaders | showsValue,
 	"POST /v1/agent/peek":                byMembers,
 	"POST /v1/agent/delivered":           byMembers,
 	"POST /v1/agent/terminal":            byMembers,
@@ -253,6 +254,9 @@ func (h tokenHolder) tryRoute(route string) (status int, answer string) {
 	switch path {
 	case "/mcp":
 		body = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`
+	case "/v1/watch":
+		body = obj{"team": h.Team, "as": h.As, "since": h.start, "timeout": 0.001}.String()
+		path += "?observe=true" // or the value's writer would not be shown it
 	case "/v1/agent/peek":
 		body = obj{"team": h.Team, "as": h.As, "modes": []string{"followup"}}.String()
 	case "/v1/agent/terminal":

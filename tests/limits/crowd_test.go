@@ -36,6 +36,7 @@ func TestAMembersEventStreamsAreCapped(t *testing.T) {
 	secondToken := s.Caller(t, team.Lead.Call("token_create", args{"member": "ada"}).Str("token"))
 	require.Equal(t, http.StatusTooManyRequests, open(ctx, secondToken))
 	require.Contains(t, ada.Request(http.MethodGet, "/v1/events", "").Body, "256 event streams")
+	require.Contains(t, ada.Request(http.MethodPost, "/v1/watch", "").Body, "256 event streams")
 	require.Equal(t, http.StatusOK, open(ctx, team.Lead))
 	stillSteers(t, s)
 
