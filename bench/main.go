@@ -45,6 +45,34 @@ func run(args []string) error {
 	if err != nil {
 		return err
 	}
+	if len(opts.saved) > 0 {
+		return combine(root, opts)
+	}
+	return runOnce(ctx, root, opts)
+}
+
+// combine prints the report of saved runs, and perhaps publishes it.
+func combine(root string, opts options) error {
+	reports, err := report.Load(opts.saved)
+	if err != nil {
+		return err
+	}
+	for _, r := range reports {
+		show(r)
+		if !opts.write {
+			continue
+		}
+		if err := r.Publish(filepath.Join(root, "docs")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func show(r report.Report) { fmt.Printf("\n%s\n\n%s", r.Origin(), r.Markdown()) }
+
+// runOnce runs the benchmarks, prints their report, and perhaps saves it.
+func runOnce(ctx context.Context, root string, opts options) error {
 	machine, err := proc.Machine(opts.plan.Options.Dir)
 	if err != nil {
 		return err
@@ -56,18 +84,20 @@ func run(args []string) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	origin := fmt.Sprintf("Measured by `make bench ARGS='%s'` on %s.", strings.Join(args, " "), machine)
-	if peers := programs.Versions(); peers != "" {
-		origin += " Peers: " + peers + "."
+	run := results.Run()
+	run.Machine = machine
+	run.Peers = programs.Versions()
+	if len(failed) == 0 {
+		run.Group = opts.wholeGroup
 	}
-	fmt.Printf("\n%s\n\n%s", origin, results.Markdown())
-	switch {
-	case len(failed) > 0:
+	show(report.Report{run})
+	if opts.save != "" {
+		err = run.Save(opts.save)
+	}
+	if len(failed) > 0 {
 		return fmt.Errorf("these failed, for the reasons above: %s", strings.Join(failed, ", "))
-	case opts.write:
-		return results.Publish(filepath.Join(root, "docs"), origin)
 	}
-	return nil
+	return err
 }
 
 // measure returns the results, and the names of the benchmarks that failed.

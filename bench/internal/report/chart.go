@@ -10,8 +10,8 @@ import (
 // The chart's measures, in pixels.
 const (
 	margin     = 20
-	panelWidth = 430
-	nameWidth  = 170
+	panelWidth = 470
+	nameWidth  = 210
 	barWidth   = 190
 	titleRoom  = 28
 	rowHeight  = 20
@@ -36,10 +36,13 @@ rect.variant { fill: var(--variant) }
 var roleClass = map[Role]string{Subject: "subject", Variant: "variant", Peer: "peer"}
 
 // Chart draws the charted metrics as an SVG: a panel of bars each, two abreast.
-func (r *Results) Chart() string {
-	metrics := slices.DeleteFunc(slices.Clone(r.metrics), func(m Metric) bool { return !m.Charted })
-	columns := slices.DeleteFunc(r.filled(metrics...), func(c Column) bool { return c.Role == Reference })
-	panelHeight := titleRoom + len(columns)*rowHeight + margin
+func (r Report) Chart() string {
+	metrics := slices.DeleteFunc(r.metrics(), func(m Metric) bool { return !m.Charted })
+	mostBars := 0
+	for _, m := range metrics {
+		mostBars = max(mostBars, len(r.bars(m)))
+	}
+	panelHeight := titleRoom + mostBars*rowHeight + margin
 	width, height := 2*(panelWidth+margin), margin+(len(metrics)+1)/2*panelHeight
 
 	var svg strings.Builder
@@ -48,13 +51,19 @@ func (r *Results) Chart() string {
 	svg.WriteString(`<rect class="paper" width="100%" height="100%" rx="8"/>` + "\n")
 	for i, m := range metrics {
 		fmt.Fprintf(&svg, `<g transform="translate(%d %d)">`+"\n", margin+i%2*(panelWidth+margin), margin+i/2*panelHeight)
-		r.drawPanel(&svg, m, columns)
+		r.drawPanel(&svg, m)
 		svg.WriteString("</g>\n")
 	}
 	return svg.String() + "</svg>\n"
 }
 
-func (r *Results) drawPanel(svg *strings.Builder, m Metric, columns []Column) {
+// bars returns the systems in a metric's panel.
+func (r Report) bars(m Metric) []Column {
+	return slices.DeleteFunc(r.filled(m), func(c Column) bool { return c.Role == Reference })
+}
+
+func (r Report) drawPanel(svg *strings.Builder, m Metric) {
+	columns := r.bars(m)
 	direction := "shorter is better"
 	if m.Unit == Rate {
 		direction = "longer is better"
@@ -71,7 +80,8 @@ func (r *Results) drawPanel(svg *strings.Builder, m Metric, columns []Column) {
 		if figure, ok := r.figure(m, c.Name); ok {
 			length = barWidth * figure / longest
 		}
-		fmt.Fprintf(svg, `<text class="%s" x="%d" y="%d" text-anchor="end">%s</text>`, class, nameWidth-8, y+12, html.EscapeString(c.Title))
+		name := html.EscapeString(strings.ReplaceAll(c.Title, "`", ""))
+		fmt.Fprintf(svg, `<text class="%s" x="%d" y="%d" text-anchor="end">%s</text>`, class, nameWidth-8, y+12, name)
 		fmt.Fprintf(svg, `<rect class="%s" x="%d" y="%d" width="%.1f" height="14" rx="2"/>`, class, nameWidth, y+1, length)
 		fmt.Fprintf(svg, `<text class="%s" x="%.1f" y="%d">%s</text>`+"\n", class, nameWidth+length+6, y+12, r.text(m, c.Name))
 	}

@@ -9,25 +9,21 @@ import (
 
 // Markdown is the whole report. Its columns are padded, so that it also reads
 // well in a terminal.
-func (r *Results) Markdown() string {
+func (r Report) Markdown() string {
 	var compared, alone []Metric
-	for _, m := range r.metrics {
+	for _, m := range r.metrics() {
 		if slices.ContainsFunc(r.filled(m), func(c Column) bool { return c.Role >= Peer }) {
 			compared = append(compared, m)
 		} else {
 			alone = append(alone, m)
 		}
 	}
-	verdicts := [][]string{{"", "Target", "Aim", "Measured", "Met"}}
-	for _, t := range r.Targets {
-		verdicts = append(verdicts, r.verdict(t))
-	}
 	var sections []string
 	for _, s := range [][2]string{
+		{"Targets", r.verdicts(r[0].Targets)},
 		{"Beside the peers", r.figures(compared)},
 		{"Where a peer is ahead", r.peersAhead(compared)},
 		{"teamboard alone", r.figures(alone)},
-		{"Targets", table(verdicts)},
 	} {
 		if s[1] != "" {
 			sections = append(sections, "### "+s[0]+"\n\n"+s[1])
@@ -36,14 +32,29 @@ func (r *Results) Markdown() string {
 	return strings.Join(sections, "\n")
 }
 
+// verdicts is the table of targets. It has the spread between runs if there are several.
+func (r Report) verdicts(targets []Target) string {
+	rows := [][]string{{"", "teamboard", "Measured", "Spread", "Target", "Aim", "Met"}}
+	for _, t := range targets {
+		v := r.judge(t)
+		rows = append(rows, []string{v.label, v.own, v.measured, v.spread, v.limit, v.aim, v.met})
+	}
+	if len(r) == 1 {
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, 3, 4)
+		}
+	}
+	return table(rows)
+}
+
 // filled returns the columns that have a cell for any of the metrics.
-func (r *Results) filled(metrics ...Metric) []Column {
-	return slices.DeleteFunc(slices.Clone(r.Columns), func(c Column) bool {
+func (r Report) filled(metrics ...Metric) []Column {
+	return slices.DeleteFunc(slices.Clone(r.columns()), func(c Column) bool {
 		return !slices.ContainsFunc(metrics, func(m Metric) bool { return r.text(m, c.Name) != "" })
 	})
 }
 
-func (r *Results) figures(metrics []Metric) string {
+func (r Report) figures(metrics []Metric) string {
 	columns := r.filled(metrics...)
 	rows := [][]string{{"", "Unit"}}
 	for _, c := range columns {
@@ -59,13 +70,13 @@ func (r *Results) figures(metrics []Metric) string {
 	return table(rows)
 }
 
-func (r *Results) peersAhead(metrics []Metric) string {
-	subject := r.Columns[slices.IndexFunc(r.Columns, func(c Column) bool { return c.Role == Subject })]
+func (r Report) peersAhead(metrics []Metric) string {
+	subject := r.columns()[slices.IndexFunc(r.columns(), func(c Column) bool { return c.Role == Subject })]
 	var list strings.Builder
 	for _, m := range metrics {
 		ours, measured := r.figure(m, subject.Name)
 		var ahead []string
-		for _, c := range r.Columns {
+		for _, c := range r.columns() {
 			theirs, ok := r.figure(m, c.Name)
 			if measured && ok && c.Role == Peer && m.better(theirs, ours) && Number(theirs) != Number(ours) {
 				ahead = append(ahead, c.Title)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,30 +9,45 @@ import (
 )
 
 const (
-	pageFile  = "performance.md"
-	chartFile = "performance.svg"
+	pageFile    = "performance.md"
+	resultsFile = "performance-results.md"
+	chartFile   = "performance.svg"
 
-	beginMarker = "<!-- results: written by the benchmark -->"
-	endMarker   = "<!-- end of results -->"
+	beginMarker = "<!-- %s: written by the benchmark -->"
+	endMarker   = "<!-- end of %s -->"
 )
 
-// Publish replaces the results on the performance page in the folder docs,
-// and draws its chart. origin says how and where they were measured.
-func (r *Results) Publish(docs, origin string) error {
-	file := filepath.Join(docs, pageFile)
+// Publish replaces its group's part of the results page in the folder docs. A report
+// with headlines also replaces those on the performance page, and draws its chart.
+func (r Report) Publish(docs string) error {
+	group := r[0].Group
+	if group == "" {
+		return errors.New("only a whole group can be published, run with the usual systems and rounds, and with no failure")
+	}
+	err := replacePart(filepath.Join(docs, resultsFile), group, r.Origin()+"\n\n"+r.Markdown())
+	headlines := r.headlines()
+	if err != nil || len(headlines) == 0 {
+		return err
+	}
+	err = os.WriteFile(filepath.Join(docs, chartFile), []byte(r.Chart()), 0o644)
+	if err != nil {
+		return err
+	}
+	lead := fmt.Sprintf("%s\n%s\n\n![Bar charts of teamboard beside its peers](%s)\n", r.verdicts(headlines), r.Origin(), chartFile)
+	return replacePart(filepath.Join(docs, pageFile), "headlines", lead)
+}
+
+// replacePart replaces what is between the markers of that name in a file.
+func replacePart(file, name, text string) error {
 	page, err := os.ReadFile(file)
 	if err != nil {
 		return err
 	}
-	before, rest, _ := strings.Cut(string(page), beginMarker)
-	_, after, found := strings.Cut(rest, endMarker)
+	begin, end := fmt.Sprintf(beginMarker, name), fmt.Sprintf(endMarker, name)
+	before, rest, _ := strings.Cut(string(page), begin)
+	_, after, found := strings.Cut(rest, end)
 	if !found {
-		return fmt.Errorf("%s needs the lines %s and %s around the results", file, beginMarker, endMarker)
+		return fmt.Errorf("%s needs the lines %s and %s around the results", file, begin, end)
 	}
-	if err := os.WriteFile(filepath.Join(docs, chartFile), []byte(r.Chart()), 0o644); err != nil {
-		return err
-	}
-	return os.WriteFile(file, fmt.Appendf(nil,
-		"%s%s\n\n%s\n\n![Bar charts of the main rows of the table below](%s)\n\n%s\n%s%s",
-		before, beginMarker, origin, chartFile, r.Markdown(), endMarker, after), 0o644)
+	return os.WriteFile(file, []byte(before+begin+"\n\n"+text+"\n"+end+after), 0o644)
 }

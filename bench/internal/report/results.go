@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/teamboard/teamboard/bench/internal/stats"
 )
 
 // Units. Less is better in all but Rate.
@@ -68,7 +66,7 @@ const (
 	Failed = "FAILED"
 )
 
-// Results are the figures of one run.
+// Results collects the samples of a run.
 type Results struct {
 	Columns []Column
 	Targets []Target
@@ -112,28 +110,6 @@ func (r *Results) Note(m Metric, system, note string) { r.cell(m, system).note =
 
 // Void replaces a cell's figure with NotRun or Failed.
 func (r *Results) Void(m Metric, system, why string) { *r.cell(m, system) = cell{absent: why} }
-
-func (r *Results) figure(m Metric, system string) (float64, bool) {
-	c := r.cells[place{m, system}]
-	if c == nil || len(c.samples) == 0 {
-		return 0, false
-	}
-	return stats.Quantile(c.samples, m.Quantile), true
-}
-
-func (r *Results) text(m Metric, system string) string {
-	c := r.cells[place{m, system}]
-	figure, ok := r.figure(m, system)
-	switch {
-	case c == nil:
-		return ""
-	case !ok:
-		return c.absent
-	case c.note != "":
-		return Number(figure) + " (" + c.note + ")"
-	}
-	return Number(figure)
-}
 
 // Number writes x with about three digits, which is more than a run repeats.
 func Number(x float64) string {

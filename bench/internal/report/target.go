@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+
+	"github.com/teamboard/teamboard/bench/internal/stats"
 )
 
 // Target is a figure that teamboard is meant to reach.
@@ -16,40 +18,86 @@ type Target struct {
 	Limit      float64 // the least for a Rate, else the most
 	Aim        float64 // the next step, or 0
 	AimAgainst string  // if set, Aim is a multiple of this system's figure instead
+	Headline   string  // its row among those that lead the performance page, if it has one
 }
 
-// verdict is a target's row: what, limit, aim, measured, and whether it is met.
-func (r *Results) verdict(t Target) []string {
-	first := t.Metrics[0]
-	label := cmp.Or(t.Label, first.Label)
-	if c := r.column(t.System); c.Role == Variant {
-		label += " (" + c.Title + ")"
-	}
-	aimAgainst := cmp.Or(t.AimAgainst, t.Against)
-	row := []string{label, r.bound(first, t.Limit, t.Against), r.bound(first, t.Aim, aimAgainst)}
+// Leading is t as a headline. Targets that differ only in their metrics may share one.
+func (t Target) Leading(headline string) Target {
+	t.Headline = headline
+	return t
+}
 
-	worst, of, absent := r.worst(t, t.Against)
+// headlines returns a target for each headline.
+func (r Report) headlines() []Target {
+	var merged []Target
+	for _, t := range r[0].Targets {
+		if t.Headline == "" {
+			continue
+		}
+		i := slices.IndexFunc(merged, func(other Target) bool { return other.Headline == t.Headline })
+		if i >= 0 {
+			merged[i].Metrics = slices.Concat(merged[i].Metrics, t.Metrics)
+			continue
+		}
+		t.Label = t.Headline
+		merged = append(merged, t)
+	}
+	return merged
+}
+
+// verdict is a target's row.
+type verdict struct {
+	label    string
+	own      string // teamboard's figure in its own unit
+	measured string // in the target's unit
+	spread   string // from the least run to the greatest
+	limit    string
+	aim      string
+	met      string
+}
+
+func (r Report) judge(t Target) verdict {
+	first := t.Metrics[0]
+	aimAgainst := cmp.Or(t.AimAgainst, t.Against)
+	v := verdict{label: r.label(t), limit: r.bound(first, t.Limit, t.Against), aim: r.bound(first, t.Aim, aimAgainst)}
+
+	worst, figures, absent := r.worst(t, t.Against)
 	if absent != "" {
-		return append(row, "", absent)
+		v.met = absent
+		return v
 	}
-	measured := Number(worst) + " " + r.unit(first, t.Against)
+	own, _ := r.figure(worst, t.System)
+	v.own = Number(own) + " " + worst.Unit
 	if len(t.Metrics) > 1 {
-		measured += " (" + of.Label + ")"
+		v.own += " (" + worst.Label + ")"
 	}
-	forAim, _, absent := r.worst(t, aimAgainst)
-	if t.AimAgainst != "" && absent == "" {
-		measured += "; " + Number(forAim) + " " + r.unit(first, aimAgainst)
+	v.measured = Number(stats.Median(figures)) + " " + r.unit(first, t.Against)
+	v.spread = Number(slices.Min(figures)) + " to " + Number(slices.Max(figures))
+
+	_, forAim, _ := r.worst(t, aimAgainst)
+	if t.AimAgainst != "" && forAim != nil {
+		v.measured += "; " + Number(stats.Median(forAim)) + " " + r.unit(first, aimAgainst)
 	}
 	switch {
-	case first.better(t.Limit, worst):
-		return append(row, measured, "NO")
-	case t.Aim != 0 && absent == "" && !first.better(t.Aim, forAim):
-		return append(row, measured, "yes, and the aim")
+	case first.better(t.Limit, stats.Median(figures)):
+		v.met = "NO"
+	case t.Aim != 0 && forAim != nil && !first.better(t.Aim, stats.Median(forAim)):
+		v.met = "yes, and the aim"
+	default:
+		v.met = "yes"
 	}
-	return append(row, measured, "yes")
+	return v
 }
 
-func (r *Results) unit(m Metric, against string) string {
+func (r Report) label(t Target) string {
+	label := cmp.Or(t.Label, t.Metrics[0].Label)
+	if c := r.column(t.System); c.Role == Variant && label != t.Headline {
+		label += " (" + c.Title + ")"
+	}
+	return label
+}
+
+func (r Report) unit(m Metric, against string) string {
 	if against == "" {
 		return m.Unit
 	}
@@ -57,7 +105,7 @@ func (r *Results) unit(m Metric, against string) string {
 }
 
 // bound writes a limit or an aim, such as "≥ 1.5 × etcd".
-func (r *Results) bound(m Metric, x float64, against string) string {
+func (r Report) bound(m Metric, x float64, against string) string {
 	if x == 0 {
 		return ""
 	}
@@ -72,27 +120,16 @@ func (r *Results) bound(m Metric, x float64, against string) string {
 	return fmt.Sprintf("%s %s %s", sign, number, r.unit(m, against))
 }
 
-// worst returns the target's worst figure, or why there is none to trust.
-func (r *Results) worst(t Target, against string) (worst float64, of Metric, absent string) {
-	for i, m := range t.Metrics {
-		figure, ok := r.figure(m, t.System)
-		if ok && against != "" {
-			var peer float64
-			peer, ok = r.figure(m, against)
-			figure /= peer
+// worst returns the target's metric with the worst median, and its figure in each run; or why there is none to trust.
+func (r Report) worst(t Target, against string) (worst Metric, figures []float64, absent string) {
+	for _, m := range t.Metrics {
+		these, absent := r.each(m, t.System, against)
+		if absent != "" {
+			return m, nil, absent
 		}
-		switch {
-		case r.text(m, t.System) == Failed:
-			return 0, m, Failed
-		case !ok:
-			return 0, m, NotRun
-		case i == 0 || m.better(worst, figure):
-			worst, of = figure, m
+		if figures == nil || m.better(stats.Median(figures), stats.Median(these)) {
+			worst, figures = m, these
 		}
 	}
-	return worst, of, ""
-}
-
-func (r *Results) column(name string) Column {
-	return r.Columns[slices.IndexFunc(r.Columns, func(c Column) bool { return c.Name == name })]
+	return worst, figures, ""
 }
