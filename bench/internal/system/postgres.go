@@ -20,7 +20,7 @@ func startCluster(ctx context.Context, b *base) (string, error) {
 	}
 	data := filepath.Join(b.dir, "cluster")
 	initdb := proc.Command(ctx, filepath.Join(filepath.Dir(program), "initdb"),
-		"--pgdata", data, "--username", "bench", "--auth", "trust", "--encoding", "UTF8", "--no-locale")
+		"--pgdata", data, "--username", "bench", "--auth", "trust", "--encoding", "UTF8", "--no-locale", "--no-sync")
 	if err := proc.DropRoot(initdb, b.dir); err != nil {
 		return "", err
 	}

@@ -18,6 +18,7 @@ import (
 // The systems, as -systems names them.
 const (
 	Teamboard         = "teamboard"
+	TeamboardStream   = "teamboard-stream"
 	TeamboardSetup    = "teamboard-setup"
 	TeamboardMCP      = "teamboard-mcp"
 	TeamboardPostgres = "teamboard-pg"
@@ -40,6 +41,7 @@ type Kind struct {
 // Kinds lists the systems in the order of the report's columns.
 var Kinds = []Kind{
 	{report.Column{Name: Teamboard, Title: "teamboard", Role: report.Subject}, startTeamboard},
+	{report.Column{Name: TeamboardStream, Title: "teamboard, on a stream", Role: report.Variant}, startTeamboardStream},
 	{report.Column{Name: TeamboardSetup, Title: "teamboard, as `setup` connects it", Role: report.Variant}, startTeamboardSetup},
 	{report.Column{Name: TeamboardMCP, Title: "teamboard, MCP", Role: report.Variant}, startTeamboardMCP},
 	{report.Column{Name: TeamboardPostgres, Title: "teamboard on PostgreSQL", Role: report.Variant}, startTeamboardPostgres},

@@ -14,10 +14,10 @@ import (
 type Benchmark struct {
 	Name  string
 	About string
-	// Slow keeps it out of a full run, which it would not fit: it runs when named.
-	Slow bool
 
 	systems []string
+	// slow has those of the systems that would take too much of a full run. They run when they are named.
+	slow    []string
 	metrics []report.Metric
 	targets []report.Target
 	// once is for work that is not a race: each system runs alone, for one
@@ -30,16 +30,25 @@ type Benchmark struct {
 // round measures for about that long, and fails unless all the work was right.
 type round func(length time.Duration) error
 
-// All lists the benchmarks in the order of the report.
-var All = []Benchmark{
-	wake(), poll(), steer(), wakeUnderLoad(), steerUnderLoad(),
-	writes(1), writes(16), writes(64), overwrites(16), overwrites(64), callCPU(), activity(),
-	fanOut(), manyTeams(), idle(), parked(),
-	foreignCommit(), cluster(),
-	runOverhead(), steerToSignal(), proxyOverhead(), hookOverhead(),
-	teamPage(), busyTeamPage(), reviewPage(), scale(), scaleOnPostgres(),
-	handoff(),
-}
+// The groups of benchmarks, each in the order of its report.
+var (
+	// Main is a full run. Its figures move from run to run, so the median of three is published.
+	Main = []Benchmark{
+		wake(), poll(), steer(), wakeUnderLoad(), steerUnderLoad(),
+		writes(1), writes(16), writes(64), overwrites(16), overwrites(64), callCPU(),
+		fanOut(), manyTeams(), idle(), parked(),
+		foreignCommit(), cluster(),
+		runOverhead(), steerToSignal(), proxyOverhead(), hookOverhead(),
+	}
+	// Extra has no peers, and takes long to set up. One run is published.
+	Extra = []Benchmark{
+		activity(), teamPage(), busyTeamPage(), reviewPage(), scale(), handoff(),
+	}
+	// Slow is not published. Each takes minutes.
+	Slow = []Benchmark{
+		scaleOnPostgres(),
+	}
+)
 
 var (
 	everySystem = []string{

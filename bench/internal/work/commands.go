@@ -199,6 +199,7 @@ func hookOverhead() Benchmark {
 			}, err
 		})
 	b.systems = []string{system.Teamboard, system.Released}
-	b.targets = append(b.targets, ratio(system.Teamboard, system.Released, b.metrics[0], 0.5, 0.25))
+	halved := ratio(system.Teamboard, system.Released, b.metrics[0], 0.5, 0.25)
+	b.targets = append(b.targets, halved.Leading("the hooks of one tool call"))
 	return b
 }

@@ -24,6 +24,7 @@ func callCPU() Benchmark {
 		targets: []report.Target{{
 			Metrics: metrics, Label: "server CPU for a call",
 			System: system.TeamboardSetup, Against: system.Teamboard, Limit: 1.2,
+			Headline: "server CPU for an agent's call",
 		}},
 		prepare: func(ctx context.Context, t *trial) (round, error) {
 			space, err := t.system.Space(ctx, "cpu", 1)

@@ -17,9 +17,13 @@ func fanOut() Benchmark {
 	return Benchmark{
 		Name:    "watchers",
 		About:   "from sending a write until the last of 1,000 parked watchers holds it",
-		systems: append(slices.Clone(everySystem), system.EtcdShared),
+		systems: append(slices.Clone(everySystem), system.TeamboardStream, system.EtcdShared),
+		slow:    []string{system.TeamboardMCP, system.TeamboardPostgres, system.Postgres},
 		metrics: []report.Metric{last, eager},
-		targets: []report.Target{ratio(system.Teamboard, system.EtcdShared, last, 2, 1.3)},
+		targets: []report.Target{
+			ratio(system.TeamboardStream, system.Etcd, last, 1, 0.7).Leading("last of 1,000 watchers on streams"),
+			ratio(system.Teamboard, system.EtcdShared, last, 2, 1.3).Leading("last of 1,000 watchers by request"),
+		},
 		prepare: func(ctx context.Context, t *trial) (round, error) {
 			r, err := newRoom(ctx, t.system, "crowd", 1000)
 			return func(length time.Duration) error {
@@ -50,6 +54,7 @@ func manyTeams() Benchmark {
 		Name:    "teams",
 		About:   "64 writes at a time go round 1,000 teams, each with a watcher",
 		systems: everySystem,
+		slow:    []string{system.TeamboardMCP, system.TeamboardPostgres, system.NATS, system.Postgres},
 		metrics: append([]report.Metric{rate}, delay.metrics()...),
 		prepare: func(ctx context.Context, t *trial) (round, error) {
 			rooms, err := newRooms(ctx, t.system, 1000, 1)

@@ -45,7 +45,6 @@ func handoff() Benchmark {
 	return Benchmark{
 		Name:    "handoff",
 		About:   "from completing a task, through its merge, to the next one's prompt, in a repository of 10,000 files",
-		Slow:    true,
 		once:    true,
 		systems: sqliteOnly,
 		metrics: []report.Metric{usual, worst, growth},

@@ -23,7 +23,9 @@ func overwrites(writers int) Benchmark {
 		About:   fmt.Sprintf("%d writers each go round 50 keys of their own with values of 256 bytes", writers),
 		systems: []string{system.Teamboard, system.Etcd, system.EtcdShared},
 		metrics: []report.Metric{rate},
-		targets: []report.Target{ratio(system.Teamboard, system.EtcdShared, rate, 1, 1.5)},
+		targets: []report.Target{
+			ratio(system.Teamboard, system.EtcdShared, rate, 1, 1.5).Leading("overwrites, 16 and 64 writers"),
+		},
 		prepare: func(ctx context.Context, t *trial) (round, error) {
 			space, err := t.system.Space(ctx, newName(), writers)
 			if err != nil {

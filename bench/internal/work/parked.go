@@ -36,11 +36,12 @@ func parked() Benchmark {
 		Name:    "parked",
 		About:   "the server's CPU and memory with 10,000 parked waits",
 		systems: append(systems, system.TeamboardSetup),
+		slow:    []string{system.TeamboardMCP, system.TeamboardPostgres, system.NATS},
 		metrics: []report.Metric{cpu, memory},
 		targets: []report.Target{
 			limit(system.Teamboard, cpu, noCPU, 0),
 			limit(system.Teamboard, memory, 300, 200),
-			limit(system.TeamboardSetup, memory, 300, 200),
+			limit(system.TeamboardSetup, memory, 300, 200).Leading("memory with 10,000 waits of agents"),
 		},
 		once:    true,
 		prepare: resting(100, cpu, memory),

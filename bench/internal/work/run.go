@@ -21,6 +21,7 @@ const patience = 5 * time.Minute
 // Plan says how to run benchmarks.
 type Plan struct {
 	Systems     []string // those that may run
+	Named       bool     // they were chosen by name, so the slow ones run too
 	Rounds      int
 	RoundLength time.Duration
 	Options     system.Options
@@ -37,7 +38,7 @@ func (b Benchmark) RunsOnAny(systems []string) bool {
 func (b Benchmark) Run(ctx context.Context, plan Plan, results *report.Results) []error {
 	var trials []*trial
 	for _, name := range b.systems {
-		if !slices.Contains(plan.Systems, name) {
+		if !slices.Contains(plan.Systems, name) || !plan.Named && slices.Contains(b.slow, name) {
 			continue
 		}
 		t := &trial{name: name, options: plan.Options, results: results}

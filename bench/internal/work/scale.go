@@ -54,7 +54,7 @@ func scale() Benchmark {
 
 func scaleOnPostgres() Benchmark {
 	b := scale()
-	b.Name, b.About, b.Slow = "scale-pg", "scale on PostgreSQL; takes minutes, so it runs only when named", true
+	b.Name, b.About = "scale-pg", "scale, on PostgreSQL"
 	b.systems = []string{system.TeamboardPostgres}
 	for i := range b.targets {
 		b.targets[i].System = system.TeamboardPostgres

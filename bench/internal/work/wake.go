@@ -12,15 +12,23 @@ import (
 // quietTeam is the team whose wakes are timed.
 const quietTeam = "quiet"
 
-var idleWake = newLatency("wake").chartingP50()
+var (
+	idleWake = newLatency("wake").chartingP50()
+
+	everyRoute    = append(slices.Clone(everySystem), system.TeamboardStream, system.TeamboardSetup, system.Floor)
+	slowUnderLoad = []string{system.TeamboardMCP, system.NATS, system.Postgres}
+)
 
 func wake() Benchmark {
 	return Benchmark{
 		Name:    "wake",
 		About:   "from sending a write until one parked watcher holds it",
-		systems: append(slices.Clone(everySystem), system.TeamboardSetup, system.Floor),
+		systems: everyRoute,
 		metrics: idleWake.metrics(),
-		targets: []report.Target{promptly(system.Teamboard, idleWake)},
+		targets: []report.Target{
+			promptly(system.Teamboard, idleWake).Leading("wake, p50"),
+			promptly(system.TeamboardStream, idleWake),
+		},
 		prepare: whenIdle(overwrite, idleWake),
 	}
 }
@@ -30,9 +38,12 @@ func steer() Benchmark {
 	return Benchmark{
 		Name:    "steer",
 		About:   "from sending a steer until the parked member holds it",
-		systems: append(slices.Clone(everySystem), system.TeamboardSetup, system.Floor),
+		systems: everyRoute,
 		metrics: delay.metrics(),
-		targets: []report.Target{promptly(system.Teamboard, delay)},
+		targets: []report.Target{
+			promptly(system.Teamboard, delay).Leading("steer, p50"),
+			promptly(system.TeamboardStream, delay),
+		},
 		prepare: whenIdle(steerFirst, delay),
 	}
 }
@@ -50,6 +61,7 @@ func wakeUnderLoad() Benchmark {
 		Name:    "wake-load",
 		About:   "wake, while 64 writers saturate another team",
 		systems: everySystem,
+		slow:    slowUnderLoad,
 		metrics: delay.metrics(),
 		prepare: underLoad(overwrite, delay),
 	}
@@ -62,6 +74,7 @@ func steerUnderLoad() Benchmark {
 		Name:    "steer-load",
 		About:   "steer, while 64 writers saturate another team",
 		systems: everySystem,
+		slow:    slowUnderLoad,
 		metrics: delay.metrics(),
 		targets: []report.Target{limit(system.Teamboard, delay.p99, 25, 10)},
 		prepare: underLoad(steerFirst, delay),

@@ -18,11 +18,11 @@ func writes(writers int) Benchmark {
 		rate = report.Median("1 writer", report.Rate)
 	case 16:
 		targets = []report.Target{
-			ratio(system.Teamboard, system.Etcd, rate, 1.5, 2),
-			ratio(system.TeamboardPostgres, system.Postgres, rate, 1, 2),
+			aheadOfEtcd(rate),
+			ratio(system.TeamboardPostgres, system.Postgres, rate, 1, 2).Leading("one team on PostgreSQL, 16 writers"),
 		}
 	case 64:
-		targets = []report.Target{ratio(system.Teamboard, system.Etcd, rate, 1.5, 2)}
+		targets = []report.Target{aheadOfEtcd(rate)}
 	}
 	return Benchmark{
 		Name:    fmt.Sprint("writes-", writers),
@@ -34,6 +34,10 @@ func writes(writers int) Benchmark {
 			return flooding(ctx, t, rate, 1, writers), nil
 		},
 	}
+}
+
+func aheadOfEtcd(rate report.Metric) report.Target {
+	return ratio(system.Teamboard, system.Etcd, rate, 1.5, 2).Leading("new keys, 16 and 64 writers")
 }
 
 func flooding(ctx context.Context, t *trial, rate report.Metric, teams, writersEach int) round {
