@@ -36,7 +36,8 @@ func (p *parts) follow() error {
 			p.Clock.ReconsiderAll()
 			p.Notifier.ReconsiderAll()
 		},
-		// An outage must take no member offline. Queries can work again before Connected is called, so this cannot wait.
+		// An outage must take no member offline. Doing this only in Connected would be too late, since queries
+		// can work again before that is called.
 		Disconnected: p.Presence.Awake,
 		// A server that died may have committed without telling the others.
 		Swept: func(nodes []int64) {

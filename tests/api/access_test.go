@@ -38,8 +38,7 @@ const (
 	showsActivity // bob's
 	showsToken
 
-	showsMail         = showsAdasMail | showsBobsMail | showsQuestion
-	showsInstructions = showsAdasInstructions | showsBobsInstructions
+	showsMail = showsAdasMail | showsBobsMail | showsQuestion
 
 	byLeads   = byOperator | byLead
 	byMembers = byLead | byMember
