@@ -4,16 +4,12 @@ package child
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
 
-	_ "github.com/mattn/go-sqlite3" // the floor's database
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -22,7 +18,7 @@ const Marker = "child"
 
 // The children.
 const (
-	Floor   = "floor"   // ADDRESS FILE: an HTTP server that commits each request's body
+	Floor   = "floor"   // ADDRESS FILE: an HTTP server that commits each POST's body, and answers a GET with the next
 	Sleeper = "sleeper" // prints a line, and another when it gets SIGTERM
 	Echo    = "echo"    // an MCP server on stdio, with the one tool "echo"
 )
@@ -44,36 +40,6 @@ func Main(args []string) error {
 		return echo()
 	}
 	return fmt.Errorf("no such child: %q", args)
-}
-
-func floor(address, file string) error {
-	db, err := sql.Open("sqlite3", file+"?_journal=WAL&_sync=FULL")
-	if err != nil {
-		return err
-	}
-	db.SetMaxOpenConns(1)
-	if _, err := db.Exec("CREATE TABLE log (value TEXT)"); err != nil {
-		return err
-	}
-	// Syncing a log that grows costs more, so fill it to its steady size first.
-	if _, err := db.Exec("INSERT INTO log VALUES (zeroblob(8 << 20))"); err != nil {
-		return err
-	}
-	insert, err := db.Prepare("INSERT INTO log VALUES (?)")
-	if err != nil {
-		return err
-	}
-	return http.ListenAndServe(address, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		value, err := io.ReadAll(r.Body)
-		if err == nil {
-			_, err = insert.Exec(value)
-		}
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		_, _ = w.Write(value)
-	}))
 }
 
 func sleeper() error {

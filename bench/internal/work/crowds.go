@@ -17,7 +17,7 @@ func fanOut() Benchmark {
 	return Benchmark{
 		Name:    "watchers",
 		About:   "from sending a write until the last of 1,000 parked watchers holds it",
-		systems: append(slices.Clone(everySystem), system.TeamboardStream, system.EtcdShared),
+		systems: append(slices.Clone(everySystem), system.TeamboardStream, system.EtcdShared, system.Floor),
 		slow:    []string{system.TeamboardMCP, system.TeamboardPostgres, system.Postgres},
 		metrics: []report.Metric{last, eager},
 		targets: []report.Target{
