@@ -52,7 +52,7 @@ func (c *Client) Watch(ctx context.Context, prefix, since string) (*Watcher, err
 }
 
 // Next acks the steers with those ids, waits for changes or a steer, and returns all that has arrived.
-// The reason is "condition", "steer" or "closed". A steer comes again until it is acked.
+// The reason is "condition", "steer" or "closed"; a team's last change is "team.closed". A steer comes again until it is acked.
 //
 // If the connection breaks or the server restarts, Next reconnects until the watcher's context ends. It skips no change
 // and repeats none. Save the result's cursor to resume in a later run. After "closed", the error is [io.EOF].

@@ -109,11 +109,9 @@ func TestASteerPassesAWatchersBacklogAndStaysUntilAcked(t *testing.T) {
 		const backlog = 1600
 		writeAtOnce(t, server, team, backlog)
 		steer(team.User, "ada", "Stop.")
-		var keys []string
+		var changes []client.Change
 		collect := func(news client.WaitResult) client.WaitResult {
-			for _, change := range news.Changes {
-				keys = append(keys, change.Key)
-			}
+			changes = append(changes, news.Changes...)
 			return news
 		}
 		news := collect(next(t, watcher))
@@ -122,7 +120,7 @@ func TestASteerPassesAWatchersBacklogAndStaysUntilAcked(t *testing.T) {
 		}
 		require.Equal(t, safewait.ReasonSteer, news.Reason)
 		require.Equal(t, "Stop.", news.Steers[0].Body)
-		require.Less(t, len(keys), backlog)
+		require.Less(t, len(changes), backlog)
 		require.Len(t, ada.Call("task_list", nil).List("steers"), 1, "to be shown a steer is not to ack it")
 
 		collect(next(t, watcher, news.Steers[0].ID))
@@ -131,10 +129,11 @@ func TestASteerPassesAWatchersBacklogAndStaysUntilAcked(t *testing.T) {
 		for news.Reason != safewait.ReasonClosed {
 			news = collect(next(t, watcher))
 		}
-		require.Len(t, keys, backlog)
-		for i, key := range keys {
-			require.Equal(t, fmt.Sprint("k", i+1), key)
+		require.Equal(t, backlog+1, len(changes))
+		for i, change := range changes[:backlog] {
+			require.Equal(t, fmt.Sprint("k", i+1), change.Key)
 		}
+		require.Equal(t, "team.closed", changes[backlog].Type)
 		_, err := watcher.Next()
 		require.ErrorIs(t, err, io.EOF)
 	})

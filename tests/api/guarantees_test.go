@@ -12,12 +12,14 @@ import (
 )
 
 func TestEveryGuaranteeNamesTestsThatExist(t *testing.T) {
-	suites, err := filepath.Glob("../*/*_test.go")
-	require.NoError(t, err)
-	agentsSide, err := filepath.Glob("../../internal/agent/*/*_test.go")
-	require.NoError(t, err)
+	var files []string
+	for _, folders := range []string{"tests/*", "internal/agent/*", "api/client", "watch"} {
+		found, err := filepath.Glob("../../" + folders + "/*_test.go")
+		require.NoError(t, err)
+		files = append(files, found...)
+	}
 	var sources strings.Builder
-	for _, file := range append(suites, agentsSide...) {
+	for _, file := range files {
 		source, err := os.ReadFile(file)
 		require.NoError(t, err)
 		sources.Write(source)
