@@ -183,15 +183,15 @@ func (d *DB) timedWrite(ctx context.Context, team int64, lane lane, fn func(*Tx)
 	return err
 }
 
-// announce tells this server of a commit. The commit must be visible first.
-func (d *DB) announce(tx *Tx) {
+// announce tells this server of a commit, which must be visible first. One that is not certain only wakes the waits.
+func (d *DB) announce(tx *Tx, certain bool) {
 	if tx.wakeAll {
 		d.events.Missed()
 	}
 	for _, team := range tx.announced() {
 		d.events.Changed(team)
 	}
-	if tx.err == nil {
+	if certain {
 		for _, fn := range tx.onCommit {
 			fn()
 		}

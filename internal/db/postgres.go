@@ -12,9 +12,6 @@ import (
 )
 
 const (
-	// writersPerTeam, in each lane, is one that holds the team's lock and one ready to take it.
-	writersPerTeam = 2
-
 	// The first halves of our advisory locks' keys.
 	lockMigration = 0x74620001
 	lockNoTeam    = 0x74620002
@@ -28,7 +25,8 @@ type postgres struct {
 	afterBegin  []Statement     // sent with each BEGIN
 	direct      *pgx.ConnConfig // for what needs a session of its own
 	unannounced idSet           // what the other servers have yet to be told of
-	writeTurns  [routine + 1]turns
+	batchTime   time.Duration
+	queues      teamQueues
 }
 
 func (p *postgres) close() error { return p.pool.Close() }
@@ -36,55 +34,11 @@ func (p *postgres) close() error { return p.pool.Close() }
 func (p *postgres) read(ctx context.Context, fn func(*Tx) error) error {
 	deadline, _ := ctx.Deadline()
 	session := p.newPipeline(ctx, deadline, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-	session.tx.reader = ctx
-	err := session.tx.run(fn, explainPostgres)
-	if session.link != nil {
-		go session.link.release() // The answer need not wait for the end of a snapshot.
-	}
+	tx := session.newTx()
+	tx.reader = ctx
+	err := tx.run(fn, explainPostgres)
+	go session.release() // The answer need not wait for the end of a snapshot.
 	return err
-}
-
-// write locks the team's row first. That gives each team the serial order that
-// SQLite has, so its log is numbered in commit order.
-func (p *postgres) write(ctx context.Context, team int64, lane lane, fn func(*Tx) error) error {
-	deadline := time.Now().Add(transactionPatience)
-	queued, cancel := context.WithTimeout(ctx, queuePatience)
-	defer cancel()
-	release, err := p.writeTurns[lane].take(queued, team)
-	if err != nil {
-		return err
-	}
-	defer release()
-	if queued.Err() != nil {
-		return givenUp(queued)
-	}
-
-	session := p.newPipeline(queued, deadline, "BEGIN ISOLATION LEVEL READ COMMITTED")
-	session.hold(lockOf(team))
-	tx := session.tx
-	tx.startWriting(team)
-	err = tx.run(fn, explainPostgres)
-	if err == nil {
-		if tx.wakeAll { // This leaves no trace in a log for a sweep to find, so it goes with the commit.
-			session.hold(notification(noteAll))
-		}
-		err = session.commit()
-	}
-	if session.link != nil {
-		session.link.release()
-	}
-	if err == nil || session.mayHaveCommitted {
-		p.db.announce(tx)
-		p.unannounced.add(tx.announced()...)
-	}
-	return err
-}
-
-func lockOf(team int64) Statement {
-	if team == NoTeam {
-		return SQL(`SELECT pg_advisory_xact_lock($1, 0)`, lockNoTeam)
-	}
-	return SQL(`SELECT FROM teams WHERE id = $1 FOR NO KEY UPDATE`, team)
 }
 
 func (p *postgres) writeUnsynced(ctx context.Context, statements []Statement) error {

@@ -19,6 +19,9 @@ import (
 )
 
 const (
+	// postgresBatchTime is longer than SQLite's, since a job takes round trips and holds up only its own team.
+	postgresBatchTime = 3 * batchTime
+
 	defaultPoolSize = 16
 	connectPatience = 5 * time.Second
 )
@@ -61,9 +64,9 @@ func OpenPostgres(ctx context.Context, url, directURL string) (*DB, error) {
 		db:          d,
 		pool:        openPool(config.ConnConfig, poolSize, hasPooler),
 		poolSize:    poolSize,
+		batchTime:   postgresBatchTime,
 		direct:      direct.ConnConfig,
 		unannounced: idSet{filled: make(chan struct{}, 1)},
-		writeTurns:  [...]turns{urgent: {atOnce: writersPerTeam}, routine: {atOnce: writersPerTeam}},
 	}
 	if hasPooler { // A pooler's sessions are not ours to set.
 		p.afterBegin = []Statement{SQL(settings, true)}

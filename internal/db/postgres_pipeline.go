@@ -13,22 +13,33 @@ import (
 // statements. One whose answer nobody reads, BEGIN too, is held back and goes with the next.
 type pipeline struct {
 	postgres *postgres
-	tx       *Tx
+	tx       *Tx // the one whose function runs; a batch has one for each job
 	// starting bounds the first round trip, in which a write waits for its lock. deadline bounds the others.
 	starting context.Context
 	deadline time.Time
 
-	link             *link // from the first round trip on
-	held             []Statement
-	mayHaveCommitted bool // the answer to COMMIT was lost
+	link       *link // from the first round trip on
+	held       []Statement
+	roundTrips int
 }
 
 func (p *postgres) newPipeline(starting context.Context, deadline time.Time, begin string) *pipeline {
 	session := &pipeline{postgres: p, starting: starting, deadline: deadline}
-	session.tx = &Tx{session: session, postgres: true}
 	session.hold(SQL(begin))
 	session.hold(p.afterBegin...)
 	return session
+}
+
+func (p *pipeline) newTx() *Tx {
+	p.tx = &Tx{session: p, postgres: true}
+	return p.tx
+}
+
+// release rolls back what is not committed, and gives up the connection.
+func (p *pipeline) release() {
+	if p.link != nil {
+		p.link.release()
+	}
 }
 
 func (p *pipeline) hold(statements ...Statement) { p.held = append(p.held, statements...) }
@@ -74,6 +85,7 @@ func (p *pipeline) send(last Statement) (results pgx.BatchResults, err error) {
 	p.hold(last)
 	statements := p.held
 	p.held = nil
+	p.roundTrips++
 	culprit := last
 	roundTrip := func(l *link, deadline time.Time) error {
 		results = l.send(deadline, statements...)
@@ -107,25 +119,30 @@ func (p *pipeline) send(last Statement) (results pgx.BatchResults, err error) {
 	return results, err
 }
 
-func (p *pipeline) commit() error {
-	tx := p.tx
-	// The first round trip is repeated if its connection dies, so the commit must not be in it.
-	if p.link == nil {
-		tx.Int(`SELECT 1`)
-		if tx.err != nil {
-			return tx.explained(explainPostgres)
-		}
-	}
-	_, err := p.affect("COMMIT", nil)
-	tx.fail("COMMIT", err)
-	switch {
-	case err == nil || !tx.wrote:
+// begin makes the first round trip, unless a query has. That one is repeated
+// if its connection dies, and ends if its caller goes, so no commit and no other job may be in it.
+func (p *pipeline) begin() error {
+	if p.link != nil {
 		return nil
-	case p.link.inTransaction():
-		return explainPostgres(tx.err)
 	}
-	p.mayHaveCommitted = true
+	p.tx.Int(`SELECT 1`)
+	if p.tx.err != nil {
+		return p.tx.explained(explainPostgres)
+	}
+	return nil
+}
+
+// commit must come after begin. If nothing was written, its failure is no error.
+func (p *pipeline) commit(wrote bool) (mayHaveCommitted bool, err error) {
+	_, err = p.affect("COMMIT", nil)
+	p.tx.fail("COMMIT", err)
+	switch {
+	case err == nil || !wrote:
+		return false, nil
+	case p.link.inTransaction():
+		return false, explainPostgres(p.tx.err)
+	}
 	const lost = "The database went away during the commit, so the write may have happened. " +
 		"Repeat it with the same idempotency_key, or check first."
-	return unavailable(lost, tx.err).With("outcome", "unknown")
+	return true, unavailable(lost, p.tx.err).With("outcome", "unknown")
 }

@@ -8,38 +8,9 @@ import (
 	"time"
 )
 
-// batchTime ends a batch, so that what queues behind it waits little.
-const batchTime = 3 * time.Millisecond
-
-// write is group commit: the writes that queue up share one transaction and one fsync, each in a savepoint.
+// write has one queue for all teams, since SQLite has one writer.
 func (s *sqlite) write(ctx context.Context, team int64, lane lane, fn func(*Tx) error) error {
-	j := &job{ctx: ctx, team: team, lane: lane, fn: fn, giveUp: time.Now().Add(queuePatience)}
-	leads := s.queue.join(j)
-	if !leads {
-		leads = s.awaitCall(j) == callLead
-	}
-	if leads {
-		s.lead(j)
-	}
-	return j.err
-}
-
-// awaitCall waits in the queue. A job that gives up is done, with the reason as its error.
-func (s *sqlite) awaitCall(j *job) call {
-	overdue := time.NewTimer(time.Until(j.giveUp))
-	defer overdue.Stop()
-	select {
-	case called := <-j.called:
-		return called
-	case <-j.ctx.Done():
-	case <-overdue.C:
-	}
-	left := s.queue.leave(j)
-	if !left {
-		return <-j.called
-	}
-	j.err = s.whyGivenUp(j)
-	return callDone
+	return s.queue.commit(newJob(ctx, team, lane, fn), s)
 }
 
 func (s *sqlite) whyGivenUp(j *job) error {
@@ -52,51 +23,47 @@ func (s *sqlite) whyGivenUp(j *job) error {
 	return tooBusy(context.DeadlineExceeded)
 }
 
-// lead runs one batch, and tells each of its jobs how it went.
-func (s *sqlite) lead(first *job) {
-	batch, err := s.runBatch(first)
-	s.noteDiskState(batch, err)
-	// The next batch starts while this one's writers are told.
-	s.queue.handOver()
+func (s *sqlite) runBatch(b *batch) {
+	err := s.runJobs(b)
+	s.noteDiskState(b.jobs, err)
 	raise(s.committed)
-	for _, j := range batch {
-		if err != nil {
-			j.err = explainSQLite(err)
-		} else if j.err == nil {
-			s.db.announce(j.tx)
-		}
-		if j != first {
-			j.called <- callDone
-		}
+	if err != nil {
+		b.fail(explainSQLite(err))
 	}
 }
 
-// runBatch runs first and those behind it in one transaction. Its error fails them all.
-func (s *sqlite) runBatch(first *job) (batch []*job, err error) {
-	batch = []*job{first}
-	if err := s.begin(first); err != nil {
-		return batch, err
+// runJobs returns the error that fails all jobs, if there is one.
+func (s *sqlite) runJobs(b *batch) error {
+	first := b.jobs[0]
+	err := s.begin(first)
+	if err != nil {
+		return err
 	}
 	end := time.Now().Add(batchTime)
 	// The first job needs no savepoint: there is nothing before it to keep.
-	s.run(first)
+	first.run(sqliteTx(s.writer), explainSQLite)
 	if first.err != nil {
 		s.rollBack()
-		return batch, nil //nolint:nilerr // The job's error is its own, not the batch's.
+		return nil //nolint:nilerr // The job's error is its own, not the batch's.
 	}
 	// A write that is to be acknowledged cannot join a transaction that will not be synced.
-	for first.lane != unsynced && time.Now().Before(end) {
-		j := s.queue.next()
-		if j == nil {
-			break
-		}
-		batch = append(batch, j)
-		if err := s.runInSavepoint(j); err != nil {
+	if first.lane == unsynced {
+		return s.commit()
+	}
+	for j := range b.joiners(end) {
+		err = s.runInSavepoint(j)
+		if err != nil {
 			s.rollBack()
-			return batch, err
+			return err
 		}
 	}
-	return batch, s.commit()
+	return s.commit()
+}
+
+func (s *sqlite) announce(j *job) {
+	if j.err == nil {
+		s.db.announce(j.tx, true)
+	}
 }
 
 // begin takes the write lock. SQLite cannot wait for another process's lock but by trying again.
@@ -144,21 +111,11 @@ func (s *sqlite) rollBack() {
 	_ = control(s.writer, "ROLLBACK") // It fails only if SQLite has rolled back already.
 }
 
-func (s *sqlite) run(j *job) {
-	j.tx = sqliteTx(s.writer)
-	if j.ctx.Err() != nil {
-		j.err = givenUp(j.ctx)
-		return
-	}
-	j.tx.startWriting(j.team)
-	j.err = j.tx.run(j.fn, explainSQLite)
-}
-
 func (s *sqlite) runInSavepoint(j *job) error {
 	if err := control(s.writer, "SAVEPOINT job"); err != nil {
 		return err
 	}
-	s.run(j)
+	j.run(sqliteTx(s.writer), explainSQLite)
 	if j.err != nil {
 		// A full disk makes SQLite roll back the whole transaction, savepoint and all.
 		if err := control(s.writer, "ROLLBACK TO job"); err != nil {

@@ -42,19 +42,25 @@ var run struct {
 }
 
 // Main runs a package's tests, then stops and removes all that they shared.
-func Main(m *testing.M) {
+func Main(m *testing.M) { os.Exit(Tests{m}.Run()) }
+
+// Tests is Main for a caller that has more to do afterwards, such as to look for leaked goroutines.
+type Tests struct{ M *testing.M }
+
+// Run returns the exit code.
+func (tests Tests) Run() int {
 	dir, err := os.MkdirTemp("", "teamboard-test-")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "testbed:", err)
-		os.Exit(1)
+		return 1
 	}
 	run.dir = dir
-	code := m.Run()
+	code := tests.M.Run()
 	for _, cleanup := range slices.Backward(run.cleanups) {
 		cleanup()
 	}
 	os.RemoveAll(dir)
-	os.Exit(code)
+	return code
 }
 
 // AtExit has Main call cleanup once all tests have ended.

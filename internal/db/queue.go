@@ -21,6 +21,8 @@ type job struct {
 	called chan call // set if the job had to queue
 	tx     *Tx
 	err    error
+	// mayHaveCommitted says that the answer to its commit was lost.
+	mayHaveCommitted bool
 }
 
 // call is what a queued job is told.
