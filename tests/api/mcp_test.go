@@ -137,7 +137,7 @@ func TestMCPAnswersACallAsTheSDKDoes(t *testing.T) {
 						"Mcp-Protocol-Version", version, "Mcp-Method", "tools/call", "Mcp-Name", call.tool)
 					require.Equal(t, "text/event-stream", got.Header.Get("Content-Type"), got.Body)
 					require.Regexp(t, `^event: message\ndata: .*\n\n$`, got.Body)
-					decoder := json.NewDecoder(strings.NewReader(got.Body[strings.Index(got.Body, "{"):]))
+					decoder := json.NewDecoder(strings.NewReader(strings.TrimPrefix(got.Body, "event: message\ndata: ")))
 					decoder.UseNumber()
 					require.NoError(t, decoder.Decode(&message))
 					return message
