@@ -16,8 +16,9 @@ type Proxy struct {
 	// URL is the target's, with the proxy's address in it.
 	URL string
 
-	mu    sync.Mutex
-	links map[*link]bool
+	mu       sync.Mutex
+	links    map[*link]bool
+	mutesNew bool
 }
 
 // link is one relayed connection.
@@ -61,6 +62,7 @@ func (p *Proxy) relay(client net.Conn, host string) {
 	l := &link{client: client, server: server}
 	p.mu.Lock()
 	p.links[l] = true
+	l.muted.Store(p.mutesNew)
 	p.mu.Unlock()
 	go func() {
 		_, _ = io.Copy(server, client) // However it ends, the link does.
@@ -85,8 +87,21 @@ func (p *Proxy) Mute() {
 	p.each(func(l *link) { l.muted.Store(true) })
 }
 
+// MuteUntilCut is Mute for new connections too.
+func (p *Proxy) MuteUntilCut() {
+	p.muteNew(true)
+	p.Mute()
+}
+
+func (p *Proxy) muteNew(mutes bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.mutesNew = mutes
+}
+
 // Cut closes the open connections. New ones work.
 func (p *Proxy) Cut() {
+	p.muteNew(false)
 	p.each(func(l *link) {
 		l.client.Close()
 		l.server.Close()

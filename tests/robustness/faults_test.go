@@ -5,6 +5,7 @@ package robustness
 import (
 	"database/sql"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -43,6 +44,7 @@ func faultsOf(engine testbed.Engine) []fault {
 		fault{"lost answers of the database", func(_ *testing.T, r *rig, n *node) { r.loseAnswers(n.database) }},
 		fault{"a PostgreSQL restart", restartPostgres},
 		fault{"a PostgreSQL crash", crashPostgres},
+		fault{"a failover that loses writes", failOverToAnOldCopy},
 		fault{"a full disk", fillPostgresDisk})
 }
 
@@ -148,6 +150,43 @@ func restartPostgres(t *testing.T, r *rig, _ *node) {
 func crashPostgres(t *testing.T, r *rig, _ *node) {
 	r.postgres.Crash(t)
 	r.postgres.Start(t)
+}
+
+// failOverToAnOldCopy takes back writes that the nodes have seen, so the team's log goes backwards under them.
+// The clients hear no answer meanwhile: all that they were told is in the copy, and the checkers stay exact.
+func failOverToAnOldCopy(t *testing.T, r *rig, n *node) {
+	r.foreignTurn.Lock()
+	defer r.foreignTurn.Unlock()
+	for _, each := range r.nodes {
+		each.clients.MuteUntilCut()
+	}
+	failOver := r.postgres.Copy(t)
+	user := r.team.User.On(n.Server)
+	for range 20 + r.random.IntN(20) {
+		require.Empty(t, answerOf(t, user, "write_blackboard", args{"key": "lost", "value": "lost"}).Str("error.code"))
+	}
+	lost := answerOf(t, user, "list_blackboard", nil).Str("cursor")
+	r.linger()
+
+	failOver()
+	for _, each := range r.nodes {
+		each.clients.Cut()
+	}
+	for _, each := range r.nodes {
+		user := user.On(each.Server)
+		require.Equal(t, "not_found", answerOf(t, user, "read_blackboard", args{"key": "lost"}).Str("error.code"))
+		require.Equal(t, "cursor_invalid", answerOf(t, user, "list_blackboard", args{"since": lost}).Str("error.code"))
+	}
+}
+
+// answerOf calls until the node has its database again.
+func answerOf(t *testing.T, caller testbed.Caller, tool string, given args) (answer obj) {
+	testbed.Until(t, tool+" is answered", func() bool {
+		response, err := caller.Try(t.Context(), tool, given)
+		answer = response.JSON()
+		return err == nil && response.Status != http.StatusServiceUnavailable
+	})
+	return answer
 }
 
 func fillPostgresDisk(t *testing.T, r *rig, n *node) {

@@ -23,6 +23,7 @@ import (
 type rig struct {
 	nodes    []*node
 	postgres *testbed.Cluster
+	team     *testbed.Team // of the round that is being played
 	// foreign is another program on the database. Its writes hold foreignTurn.
 	foreign     *sql.DB
 	foreignTurn sync.Mutex

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", 24, "how many faults to inject, half on each engine")
+	faultCount = flag.Int("faults", 26, "how many faults to inject, half on each engine")
 	seed       = flag.Uint64("seed", 1, "chooses the faults and the clients' calls, though not their timing")
 )
 

@@ -38,6 +38,7 @@ type round struct {
 func play(t *testing.T, rig *rig, faults []fault) *history {
 	team := rig.nodes[0].NewTeamWith(t, args{"offline_after": 3600},
 		"writer1", "writer2", "writer3", "watcher", "steered", "peer", "claimer1", "claimer2")
+	rig.team = team
 	r := &round{t: t, rig: rig, team: team, began: time.Now()}
 	r.ctx, r.abort = context.WithCancel(t.Context())
 	defer r.running.Wait()
