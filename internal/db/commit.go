@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"iter"
+	"slices"
 	"time"
 )
 
@@ -87,6 +88,11 @@ func (b *batch) joiners(end time.Time) iter.Seq[*job] {
 			}
 		}
 	}
+}
+
+// wrote reports whether a job that succeeded has written anything.
+func (b *batch) wrote() bool {
+	return slices.ContainsFunc(b.jobs, func(j *job) bool { return j.err == nil && j.tx.wrote })
 }
 
 // fail gives every job the same error. Even a refusal is void, since it may rest on a write that is now undone.

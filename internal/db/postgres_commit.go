@@ -79,17 +79,15 @@ func (p *postgres) runBatch(b *batch) {
 	if first.err != nil {
 		return
 	}
-	wrote := first.tx.wrote
 	for j := range b.joiners(time.Now().Add(p.batchTime)) {
 		session.runInSavepoint(j)
 		if j.tx.err != nil {
 			b.fail(failedTogether(j.tx.err))
 			return
 		}
-		wrote = wrote || j.err == nil && j.tx.wrote
 	}
 
-	mayHaveCommitted, err := session.commit(wrote)
+	mayHaveCommitted, err := session.commit(b.wrote())
 	if err == nil {
 		return
 	}

@@ -48,7 +48,7 @@ func (s *sqlite) runJobs(b *batch) error {
 	}
 	// A write that is to be acknowledged cannot join a transaction that will not be synced.
 	if first.lane == unsynced {
-		return s.commit()
+		return s.commit(b)
 	}
 	for j := range b.joiners(end) {
 		err = s.runInSavepoint(j)
@@ -57,7 +57,7 @@ func (s *sqlite) runJobs(b *batch) error {
 			return err
 		}
 	}
-	return s.commit()
+	return s.commit(b)
 }
 
 func (s *sqlite) announce(j *job) {
@@ -68,8 +68,12 @@ func (s *sqlite) announce(j *job) {
 
 // begin takes the write lock. SQLite cannot wait for another process's lock but by trying again.
 func (s *sqlite) begin(j *job) error {
-	if err := s.files.check(); err != nil {
-		return err
+	// This look spares a write that is in vain. A job that has queued comes right after another batch's look.
+	hasQueued := j.called != nil
+	if !hasQueued || s.files.reported.Load() {
+		if err := s.files.check(); err != nil {
+			return err
+		}
 	}
 	if err := s.setSync(j.lane != unsynced); err != nil {
 		return err
@@ -95,12 +99,15 @@ func (s *sqlite) begin(j *job) error {
 	}
 }
 
-func (s *sqlite) commit() error {
+func (s *sqlite) commit(b *batch) error {
 	if err := control(s.writer, "COMMIT"); err != nil {
 		s.rollBack()
 		return err
 	}
-	// Only this look proves that a restart would find the commit. The one in begin spares a write that is in vain.
+	if !b.wrote() {
+		return nil
+	}
+	// Only this look proves that a restart would find the commit.
 	if err := s.files.check(); err != nil {
 		return unavailable(filesAreGone, errors.Unwrap(err)).With("outcome", "unknown")
 	}
@@ -167,6 +174,9 @@ func (s *sqlite) noteDiskState(batch []*job, batchErr error) {
 
 // checkWritable takes the lock as a write would. It needs to touch the disk only if that has failed.
 func (s *sqlite) checkWritable(ctx context.Context) error {
+	if err := s.files.check(); err != nil {
+		return err
+	}
 	return s.write(ctx, NoTeam, urgent, func(tx *Tx) error {
 		if s.diskFailed.Load() {
 			// This changes nothing, but SQLite writes the page.

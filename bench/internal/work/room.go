@@ -115,9 +115,11 @@ func (r *room) ping(ctx context.Context, send sender) ([]time.Duration, error) {
 func (r *room) pings(ctx context.Context, send sender, length time.Duration) ([]time.Duration, error) {
 	var all []time.Duration
 	err := repeat(length, func() error {
+		began := time.Now()
 		delays, err := r.ping(ctx, send)
 		all = append(all, delays...)
-		time.Sleep(breath)
+		// To park again after a steer takes two more commits, its receipt and its ack, so a slow disk needs longer.
+		time.Sleep(max(breath, 2*time.Since(began)))
 		return err
 	})
 	return all, err
