@@ -15,7 +15,6 @@ type Settlement string
 const (
 	SettledDone    = Settlement(wire.MemberDone)
 	SettledFailed  = Settlement(wire.MemberFailed)
-	SettledRemoved = Settlement(wire.MemberRemoved)
 	SettledOffline = Settlement(wire.PresenceOffline)
 )
 

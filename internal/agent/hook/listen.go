@@ -10,6 +10,7 @@ import (
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/harness"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // ErrWake asks the command to exit 2, which is how a hook in the background wakes Claude Code.
@@ -56,7 +57,7 @@ func (a *agent) listen(ctx context.Context) error {
 			return err
 		}
 		if err != nil {
-			pause(ctx, retryPause)
+			sleep.For(ctx, retryPause)
 		}
 	}
 	return nil
@@ -83,7 +84,7 @@ func (a *agent) listenOnce(ctx context.Context) error {
 		err = a.ringForMessages(waiting)
 	case m.InCommand && m.Asking == "" && a.event.kind() == beforeTool:
 		err = a.passOnSteers(waiting)
-	case pause(waiting, heartbeat):
+	case sleep.For(waiting, heartbeat):
 		_, err = a.peek(waiting, client.PeekRequest{})
 	}
 	if waiting.Err() == nil || errors.Is(err, ErrWake) || errors.Is(err, errDone) {
@@ -226,7 +227,7 @@ func (a *agent) awaitTurn(ctx context.Context) error {
 		if _, err := a.peek(ctx, client.PeekRequest{}); err != nil {
 			return err
 		}
-		if !pause(ctx, retryPause) {
+		if !sleep.For(ctx, retryPause) {
 			return nil
 		}
 	}
@@ -236,7 +237,7 @@ func (a *agent) awaitTurn(ctx context.Context) error {
 // passOnSteers hands a steer to a harness that polls a running command. It puts the text of a hook in the background
 // into its next request.
 func (a *agent) passOnSteers(ctx context.Context) error {
-	if !pause(ctx, commandGrace) {
+	if !sleep.For(ctx, commandGrace) {
 		return nil
 	}
 	messages, err := a.awaitMessages(ctx, client.PeekRequest{Modes: urgentModes, Running: true})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 const (
@@ -40,7 +41,7 @@ func (a *agent) untilChange(ctx context.Context) (context.Context, context.Cance
 	known := *a.memory
 	go func() {
 		defer cancel()
-		for pause(ctx, lookEvery) {
+		for sleep.For(ctx, lookEvery) {
 			now := readMemory(known.file)
 			same := now.Listener == known.Listener && now.report() == known.report() &&
 				now.InCommand == known.InCommand && now.Rung.Equal(known.Rung)
@@ -50,16 +51,6 @@ func (a *agent) untilChange(ctx context.Context) (context.Context, context.Cance
 		}
 	}()
 	return ctx, cancel
-}
-
-// pause reports whether the time has passed before the context ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // awaitMessages parks until messages are due that the request asks for, or the context ends.
@@ -131,7 +122,7 @@ func (a *agent) holdTurn(ctx context.Context) error {
 			return a.briefly(ctx, func(ctx context.Context) error { return a.wake(ctx, messages) })
 		case failed:
 			failures++
-			pause(held, restartPause)
+			sleep.For(held, restartPause)
 		}
 	}
 	return a.briefly(ctx, func(ctx context.Context) error { return a.rest(ctx, a.memory.Turn, false) })

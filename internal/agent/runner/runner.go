@@ -19,6 +19,7 @@ import (
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/runner/guard"
+	"github.com/teamboard/teamboard/internal/allpages"
 	"github.com/teamboard/teamboard/internal/sleep"
 )
 
@@ -128,21 +129,15 @@ func (r *runner) serveAll(ctx context.Context, owner caller) error {
 }
 
 func openTeams(ctx context.Context, owner caller) ([]string, error) {
-	var open []string
-	args := wire.TeamListArgs{Paging: wire.Paging{Limit: wire.MaxLimit}}
-	for {
-		list, err := fetch(ctx, owner, (*client.Client).TeamList, args)
-		if err != nil {
-			return nil, err
-		}
-		for _, team := range list.Teams {
-			if team.State != wire.TeamClosed {
-				open = append(open, team.Name)
-			}
-		}
-		if list.NextPage == "" {
-			return open, nil
-		}
-		args.Page = list.NextPage
+	list, err := allpages.Teams(ctx, fetcher(owner, (*client.Client).TeamList))
+	if err != nil {
+		return nil, err
 	}
+	var open []string
+	for _, team := range list.Teams {
+		if team.State != wire.TeamClosed {
+			open = append(open, team.Name)
+		}
+	}
+	return open, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/allpages"
 	"github.com/teamboard/teamboard/internal/sleep"
 )
 
@@ -80,6 +81,11 @@ func fetch[A, R any](ctx context.Context, c caller, method tool[A, R], args A) (
 		return err
 	})
 	return result, err
+}
+
+// fetcher is fetch in the form that package allpages takes.
+func fetcher[A, R any](c caller, method tool[A, R]) allpages.Method[A, R] {
+	return func(ctx context.Context, args A, _ ...client.Option) (R, error) { return fetch(ctx, c, method, args) }
 }
 
 // peek looks at the member whose token this is, as an observer.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/allpages"
 )
 
 // taskList is a team's tasks of one status. They are read only when someone asks,
@@ -32,19 +33,14 @@ func (l *taskList) list(ctx context.Context) []wire.Task {
 		return l.tasks
 	}
 	l.tasks = nil
-	args := wire.TaskListArgs{Status: l.status, IncludeChildren: true, Paging: wire.Paging{Limit: wire.MaxLimit}}
-	for {
-		page, err := fetch(ctx, l.owner, (*client.Client).TaskList, args)
-		if err != nil {
-			l.changed()
-			return nil
-		}
-		l.tasks = append(l.tasks, page.Tasks...)
-		if page.NextPage == "" {
-			return l.tasks
-		}
-		args.Page = page.NextPage
+	args := wire.TaskListArgs{Status: l.status, IncludeChildren: true}
+	list, err := allpages.Tasks(ctx, fetcher(l.owner, (*client.Client).TaskList), args)
+	if err != nil {
+		l.changed()
+		return nil
 	}
+	l.tasks = list.Tasks
+	return l.tasks
 }
 
 // hasOneOf reports whether any of the tasks is a member's.

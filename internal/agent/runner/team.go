@@ -10,6 +10,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/allpages"
 )
 
 var (
@@ -160,27 +161,21 @@ func (t *team) look(ctx context.Context) error {
 // readStates returns the current members that name an agent, by name.
 func (t *team) readStates(ctx context.Context) (map[string]memberState, error) {
 	states := map[string]memberState{}
-	args := wire.TeamStatusArgs{Paging: wire.Paging{Limit: wire.MaxLimit}}
-	for {
-		status, err := fetch(ctx, t.owner, (*client.Client).TeamStatus, args)
-		if err != nil {
-			return nil, err
-		}
-		if status.State == wire.TeamClosed {
-			return nil, ErrTeamClosed
-		}
-		// Such a team belongs to a runner that can merge its work.
-		if status.Settings.MergeQueue && t.config.Workplace == nil {
-			return states, nil
-		}
-		for _, m := range status.Members {
-			if m.Agent != "" && m.Status != wire.MemberRemoved {
-				states[m.Name] = memberState{Member: m, Paused: status.State == wire.TeamPaused}
-			}
-		}
-		if status.NextPage == "" {
-			return states, nil
-		}
-		args.Page = status.NextPage
+	status, err := allpages.Status(ctx, fetcher(t.owner, (*client.Client).TeamStatus))
+	if err != nil {
+		return nil, err
 	}
+	if status.State == wire.TeamClosed {
+		return nil, ErrTeamClosed
+	}
+	// Such a team belongs to a runner that can merge its work.
+	if status.Settings.MergeQueue && t.config.Workplace == nil {
+		return states, nil
+	}
+	for _, m := range status.Members {
+		if m.Agent != "" && m.Status != wire.MemberRemoved {
+			states[m.Name] = memberState{Member: m, Paused: status.State == wire.TeamPaused}
+		}
+	}
+	return states, nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/allpages"
 	"github.com/teamboard/teamboard/internal/sleep"
 )
 
@@ -65,25 +66,14 @@ func (m *member) revoke(ctx context.Context, id wire.TokenID) {
 // revokeEarlierTokens shuts out whatever is left of an earlier run, such as an
 // agent on a laptop that slept through the end of its lease.
 func (m *member) revokeEarlierTokens(ctx context.Context) error {
-	var earlier []wire.TokenID
-	args := wire.TokenListArgs{Paging: wire.Paging{Limit: wire.MaxLimit}}
-	for {
-		list, err := fetch(ctx, m.owner, (*client.Client).TokenList, args)
-		if err != nil {
-			return err
-		}
-		for _, token := range list.Tokens {
-			if token.Label == tokenLabel && token.Member == m.name {
-				earlier = append(earlier, token.ID)
-			}
-		}
-		if list.NextPage == "" {
-			break
-		}
-		args.Page = list.NextPage
+	list, err := allpages.Tokens(ctx, fetcher(m.owner, (*client.Client).TokenList))
+	if err != nil {
+		return err
 	}
-	for _, id := range earlier {
-		m.revoke(ctx, id)
+	for _, token := range list.Tokens {
+		if token.Label == tokenLabel && token.Member == m.name {
+			m.revoke(ctx, token.ID)
+		}
 	}
 	return nil
 }
