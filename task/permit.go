@@ -57,6 +57,11 @@ func permitMove(a *team.Actor, t *Task, to wire.TaskStatus) error {
 	if t.Stage == wire.StageMerge && a.IsMember() {
 		return forbid("%s is accepted and is being merged. Wait for that with safe_wait(tasks: [%[1]q]).", t.ID)
 	}
+	// Any way out of review would do for getting round it, since the next call could cancel the task.
+	if t.Status == inReview && t.Review == wire.NameUser && a.IsMember() {
+		return forbid("%s is submitted for the user's review, so only the user can move or cancel it. "+
+			"Wait with safe_wait(tasks: [%[1]q]), or ask the user.", t.ID)
+	}
 	if to == t.Status {
 		return nil
 	}

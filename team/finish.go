@@ -5,6 +5,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
 )
 
@@ -12,6 +13,9 @@ import (
 // Package task checks that no task is open.
 func Finish(tx *db.Tx, a *Actor, summary string, present *Attendance) (wire.Finished, error) {
 	if err := CheckText("summary", summary); err != nil {
+		return wire.Finished{}, err
+	}
+	if err := checkUserHeard(tx, a); err != nil {
 		return wire.Finished{}, err
 	}
 	t := a.Team
@@ -32,6 +36,18 @@ func Finish(tx *db.Tx, a *Actor, summary string, present *Attendance) (wire.Fini
 		}
 	}
 	return finished, nil
+}
+
+// checkUserHeard refuses a finish that the user's message would have undone, had it come a moment later.
+func checkUserHeard(tx *db.Tx, a *Actor) error {
+	const query = `SELECT r.message FROM receipts r /* INDEXED BY receipts_queued */` + joinMessages +
+		`WHERE r.member_id = $1 AND r.state = 'queued' AND m.source = 'user' ORDER BY r.message LIMIT 1`
+	unread := wire.MessageID(tx.Int(query, a.ID))
+	if unread == 0 || !a.IsMember() {
+		return nil
+	}
+	return fault.New(fault.SteerPending, "The user has sent you %s, so the work is not finished yet. "+
+		"Read it, below or with read_messages, and call again if it changes nothing.", unread)
 }
 
 // isUnderWay reports whether a member is in the middle of a turn. To tell one that is not would only start it.

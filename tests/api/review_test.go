@@ -106,7 +106,11 @@ func TestReview(t *testing.T) {
 			c.lead.Fail("forbidden", "task_update", args{"task_id": id, "review": "none"})
 			has(t, c.lead.move(id, "completed"), args{"status": "in_review"})
 			c.lead.Fail("forbidden", "task_review", args{"task_id": id, "verdict": "accept"})
-			c.lead.move(id, "cancelled")
+			for _, way := range []args{{"status": "cancelled"}, {"status": "pending"}, {"status": "failed"}, {"owner": "bob"}} {
+				says(t, c.lead.Fail("forbidden", "task_update", with(way, args{"task_id": id})), "only the user")
+			}
+			c.lead.Call("task_update", args{"task_id": id, "technical_note": "see the header row"})
+			c.user.move(id, "cancelled")
 			has(t, c.lead.move(id, "completed"), args{"status": "in_review", "rounds.0.outcome": "withdrawn"})
 			require.NotNil(t, c.user.Call("team_status", nil).Find("alerts", "task", id))
 			has(t, c.user.Call("task_update", args{"task_id": id, "review": "none"}), args{"task.status": "completed"})
@@ -259,6 +263,17 @@ func TestFinish(t *testing.T) {
 			c.ada.Fail("forbidden", "team_finish", finish)
 			has(t, c.user.Call("team_status", nil), args{"finished": nil})
 		},
+		"a message from the user that the lead has not read refuses it": func(t *testing.T, c crew) {
+			c.user.steer("lead", "add a header row")
+			has(t, c.lead.Fail("steer_pending", "team_finish", finish), args{"steers.0.body": "add a header row"})
+			followup := c.user.followup("lead", "and quote the commas")
+			says(t, c.lead.Fail("steer_pending", "team_finish", finish), followup, "read_messages")
+			has(t, c.user.Call("team_status", nil), args{"finished": nil})
+
+			c.lead.Call("read_messages", nil)
+			c.ada.steer("lead", "a member's word is no obstacle")
+			c.lead.Call("team_finish", finish)
+		},
 		"it stops those at work or waiting, and tells the user": func(t *testing.T, c crew) {
 			resting := c.add(args{"name": "cy"})
 			resting.setStatus("idle")
@@ -284,6 +299,7 @@ func TestFinish(t *testing.T) {
 			c.user.followup("lead", "add a header row")
 			has(t, c.user.Call("team_status", nil), args{"finished": nil, "alerts": nil})
 			has(t, c.bob.Call("task_list", nil), args{"steers": nil})
+			c.lead.Call("read_messages", nil)
 			c.lead.Call("team_finish", finish)
 			c.lead.newTask("header", nil)
 			has(t, c.user.Call("team_status", nil), args{"finished": nil})
