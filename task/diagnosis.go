@@ -19,11 +19,12 @@ func diagnose(tx *db.Tx, t *team.Team, members []*team.Member, present *team.Att
 	people := diagnoseMembers(members, present)
 
 	ending := "nobody is working"
+	leadHasFailed := members[0].Status == wire.MemberFailed
 	isNotDone := func(m *team.Member) bool { return m.Status != wire.MemberDone }
 	switch {
 	case len(members) == 1:
 		ending = "the team has no members"
-	case len(tasks) == 0 && !slices.ContainsFunc(members[1:], isNotDone):
+	case len(tasks) == 0 && !leadHasFailed && !slices.ContainsFunc(members[1:], isNotDone):
 		ending = allDone
 	}
 	lastClause := strings.Join(append(people, ending), ", ")

@@ -146,3 +146,15 @@ func TestTeamAtWorkNeverStalls(t *testing.T) {
 		},
 	}.run(t)
 }
+
+func TestATeamWhoseLeadFailedBeforeAnyTaskIsNotDone(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		c.ada.setStatus("done")
+		c.bob.setStatus("done")
+		c.lead.setStatus("failed")
+		c.impatient()
+		testbed.Until(t, "the team stalls", func() bool { return c.stall() != "" })
+		require.Equal(t, "lead has failed, ada, bob are done, nobody is working", c.stall())
+		has(t, c.user.Call("team_status", nil), args{"stall.all_done": nil})
+	})
+}
