@@ -20,11 +20,14 @@ import (
 func reservationClock(tx *db.Tx, t *team.Team) db.Time { return cmp.Or(t.PausedAt, tx.Now) }
 
 // selectReservations reads the reservations of the team $1 that stand at the time $2.
-const selectReservations = `SELECT r.path, (SELECT name FROM members WHERE id = r.member_id), r.note, r.expires_at
+const selectReservations = `SELECT r.path, (SELECT name FROM members WHERE id = r.member_id), r.note, r.expires_at,
+		r.expires_at - $2
 	FROM reservations r WHERE r.team_id = $1 AND r.expires_at > $2 `
 
 func scanReservation(row db.Row) (r wire.Reservation) {
-	row.Scan(&r.Path, &r.Holder, &r.Note, &r.ExpiresAt)
+	var millisecondsLeft int64
+	row.Scan(&r.Path, &r.Holder, &r.Note, &r.ExpiresAt, &millisecondsLeft)
+	r.Task = reservedFor(r.Note, time.Duration(millisecondsLeft)*time.Millisecond)
 	return r
 }
 
@@ -175,12 +178,12 @@ func checkRoomFor(tx *db.Tx, a *team.Actor, paths []string) error {
 func errReserved(taken []wire.Reservation) error {
 	first := taken[0]
 	why := ""
-	if first.Note != "" {
+	if first.Note != "" && first.Task == 0 {
 		why = fmt.Sprintf(" (%q)", prose.Shorten(first.Note, 100))
 	}
 	const format = "%s has reserved %s until %s%s, so nothing was reserved. " +
 		"Ask for it, work elsewhere, or call again with watch: true."
-	return fault.New(fault.Reserved, format, prose.Name(first.Holder), prose.Name(first.Path), first.ExpiresAt, why).
+	return fault.New(fault.Reserved, format, prose.Name(first.Holder), prose.Name(first.Path), first.Until(), why).
 		With("holder", first.Holder).
 		With("path", first.Path).
 		With("reserved", taken[:min(len(taken), 20)])

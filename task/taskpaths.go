@@ -2,6 +2,7 @@ package task
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
@@ -91,5 +92,20 @@ func reserveForTasksOf(tx *db.Tx, of *team.Team, owner int64) {
 // reserveFor does nothing if another has the paths. A claim has checked that, and a task
 // that comes back from review must do so even if its owner has lost them meanwhile.
 func reserveFor(tx *db.Tx, of *team.Team, t *Task) {
-	_, _ = Reserve(tx, holder(of, t.ownerID), t.Paths, taskReservation, "for "+t.ID.String())
+	_, _ = Reserve(tx, holder(of, t.ownerID), t.Paths, taskReservation, taskNote+t.ID.String())
+}
+
+// taskNote and the task's id are the note of a task's reservation.
+const taskNote = "for "
+
+// reservedFor returns the task that a reservation was made for, or 0. A member may write the same note,
+// but reserves for minutes or hours.
+func reservedFor(note string, left time.Duration) wire.TaskID {
+	name, found := strings.CutPrefix(note, taskNote)
+	if !found || left < taskReservation/2 {
+		return 0
+	}
+	var id wire.TaskID
+	_ = id.UnmarshalText([]byte(name)) // any other note leaves it 0
+	return id
 }

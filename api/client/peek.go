@@ -56,6 +56,7 @@ type Reservation struct {
 	Holder    string    `json:"holder"`
 	Note      string    `json:"note"`
 	ExpiresAt time.Time `json:"expires_at"`
+	Task      string    `json:"task"` // if it lasts until that task ends
 }
 
 // TaskRef names a task.

@@ -6,6 +6,16 @@ type Reservation struct {
 	Holder    string `json:"holder"`
 	Note      string `json:"note,omitempty"`
 	ExpiresAt Time   `json:"expires_at"`
+	// Task is the task whose path it is. The reservation then ends with that task, long before ExpiresAt.
+	Task TaskID `json:"task,omitempty"`
+}
+
+// Until completes "reserved until", with a time or with the end of its task.
+func (r Reservation) Until() string {
+	if r.Task != 0 {
+		return r.Task.String() + " ends"
+	}
+	return r.ExpiresAt.String()
 }
 
 // ReservePathsArgs are the arguments of reserve_paths.

@@ -10,9 +10,9 @@ import (
 
 // ReservationRow shows one of the caller's own reservations.
 var ReservationRow = paging.Row[wire.Reservation]{
-	JSONSize: func(r wire.Reservation) int { return 100 + len(r.Path) + len(r.Note) },
+	JSONSize: func(r wire.Reservation) int { return 120 + len(r.Path) + len(r.Note) },
 	Text: func(r wire.Reservation) string {
-		return fmt.Sprintf("- %s until %s\n", prose.Name(r.Path), r.ExpiresAt)
+		return fmt.Sprintf("- %s until %s\n", prose.Name(r.Path), r.Until())
 	},
 }
 

@@ -75,3 +75,12 @@ func TestBriefingShowsThePromptBesideLongInstructions(t *testing.T) {
 		require.Equal(t, 2300, strings.Count(c.ada.Text("briefing", nil), "月"), "orders take the room that the rest leaves")
 	})
 }
+
+func TestATasksPathsAreReservedUntilItEndsAndNotUntilADate(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		c.ada.claim(c.lead.newTask("export", args{"paths": "csv.go"}))
+		c.ada.Call("reserve_paths", args{"paths": "notes.md", "note": "for t1"})
+		require.Regexp(t, `csv.go until t1 ends\n- notes.md until \d{4}-`, c.ada.Text("briefing", nil))
+		says(t, c.bob.Fail("reserved", "reserve_paths", args{"paths": "csv.go"}), "until t1 ends, so")
+	})
+}

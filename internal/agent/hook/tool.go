@@ -71,6 +71,10 @@ func ReservedText(reserved []client.Reservation) string {
 	var text strings.Builder
 	text.WriteString("teamboard: this edit did not run.\n")
 	for _, r := range slices.Compact(reserved[:min(len(reserved), mostReserved)]) {
+		if r.Task != "" {
+			fmt.Fprintf(&text, "%q is reserved by %q until %s ends.\n", r.Path, r.Holder, r.Task)
+			continue
+		}
 		fmt.Fprintf(&text, "%q is reserved by %q until %s.", r.Path, r.Holder, r.ExpiresAt.UTC().Format(time.RFC3339))
 		if r.Note != "" {
 			fmt.Fprintf(&text, " Their note: %q", terminal.Clip(r.Note, 200))
