@@ -78,6 +78,35 @@ func TestAgentThatCannotResumeGetsItsOrdersAgain(t *testing.T) {
 	requireOnce(t, again.prompt(), "Begin with strings.", "Port the lexer", "Mind the escapes.", "Use tabs.", "Not yet given.")
 }
 
+func TestConversationThatFailsWhenResumedGivesWayToANewOne(t *testing.T) {
+	for name, fail := range map[string]func(*actor){
+		"with an error": func(a *actor) { a.fail(-32603, "The transcript is damaged") },
+		"with a crash":  (*actor).kill,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, team := usual(t)
+			s.startLive(team.Lead, "", "")
+			ada, task := workingActor(s, team)
+			ada.kill()
+			resumed := s.nextActor()
+			require.Equal(t, ada.session, resumed.session)
+			resumed.prompt()
+			fail(resumed)
+
+			fresh := s.nextActor()
+			require.False(t, fresh.resumed)
+			requireOnce(t, fresh.prompt(), "Begin with strings.", "Port the lexer")
+			requireOwner(t, team, task, "ada")
+
+			t.Log("if the new one fails too, the old one was not at fault, and is kept")
+			fresh.fail(-32000, "Authentication required")
+			awaitStatus(t, team, "ada", "failed")
+			send(team.User, "ada", "followup", "I have logged in.")
+			require.Equal(t, ada.session, s.nextActor().session)
+		})
+	}
+}
+
 func TestNewMemberOfAnOldNameStartsAfresh(t *testing.T) {
 	s, team := usual(t)
 	s.startLive(team.Lead, "", "")

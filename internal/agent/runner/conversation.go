@@ -185,6 +185,7 @@ func (c *conversation) heard(ctx context.Context, textID string) error {
 	// Until now the conversation lacked its briefing, and was not worth resuming.
 	if !c.saved {
 		c.saved = true
+		c.unresumable = false
 		c.saveConversation(c.program.ID())
 	}
 	c.unheardWork = "" // work is given with a turn's first text

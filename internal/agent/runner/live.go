@@ -76,9 +76,16 @@ func (c *conversation) afterLoss(err error) ending {
 	if time.Since(c.program.began) > steadyAfter {
 		c.crashes = 0
 	}
-	if _, final := errors.AsType[*failure](err); final {
+	// A conversation that is damaged or too long fails each time that it is resumed. It stays saved until the
+	// model has answered in a new one, since the fault may as well be an expired login.
+	resumedInVain := c.program.resumed && !c.saved
+	if failed, final := errors.AsType[*failure](err); final {
 		c.closeProgram(nil)
-		c.reporter.add(session.Failed, err.Error())
+		c.reporter.add(session.Failed, failed.note)
+		if failed.ofTurn && resumedInVain {
+			c.unresumable = true
+			return ending{err: errors.New("its resumed conversation failed: " + failed.note)}
+		}
 		return ending{err: err}
 	}
 	process := c.program.process
@@ -92,12 +99,14 @@ func (c *conversation) afterLoss(err error) ending {
 	}
 	c.reporter.add(session.Failed, cause)
 	if errors.Is(err, errSilent) {
+		c.unresumable = resumedInVain
 		return ending{err: errors.New(cause)} // silence has its own count
 	}
 	c.crashes++
 	if c.crashes >= mostCrashes {
 		return ending{err: &failure{note: fmt.Sprintf("it ended %d times in a row; %s", c.crashes, cause), verdictStands: true}}
 	}
+	c.unresumable = resumedInVain && c.crashes == mostCrashes-1
 	return ending{err: errors.New(cause)}
 }
 

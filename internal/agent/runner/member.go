@@ -39,6 +39,8 @@ type member struct {
 type setbacks struct {
 	crashes  int
 	silences int
+	// unresumable says that its model did not answer in the resumed conversation, so its next process begins a new one.
+	unresumable bool
 	// failedOn has the messages that were waiting when it failed. Only a newer one starts it again.
 	failedOn []string
 	// unheardWork is the work that it was last given, until its model has got that. The workplace gives it only once.

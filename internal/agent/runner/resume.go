@@ -19,6 +19,9 @@ func (m *member) conversationFile() string {
 
 // earlierConversation returns the id of the one to resume, or "".
 func (r *run) earlierConversation() string {
+	if r.unresumable {
+		return ""
+	}
 	content, err := os.ReadFile(r.conversationFile())
 	if err != nil {
 		return ""

@@ -29,6 +29,8 @@ type failure struct {
 	note string
 	// verdictStands keeps the status of a member that has set itself done or failed.
 	verdictStands bool
+	// ofTurn says that the program has reported an error, which may be the conversation's own.
+	ofTurn bool
 }
 
 func (f *failure) Error() string { return f.note }

@@ -164,7 +164,7 @@ func (t *turn) programTurnEnded(event session.Event) error {
 	case session.Limited:
 		t.scheduleRetry(event.Refusal)
 	case session.Broken:
-		return &failure{note: shorten(masked(event.Text, t.agent.client.Token), wire.MaxActivityText)}
+		return &failure{note: shorten(masked(event.Text, t.agent.client.Token), wire.MaxActivityText), ofTurn: true}
 	case session.Finished:
 		t.refusalEnds()
 		t.setbacks = setbacks{}
