@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -264,6 +265,19 @@ func TestAKilledProgramShowsAtOnceAndFreesItsMember(t *testing.T) {
 	require.Error(t, program.Wait())
 	testbed.Until(t, "the exit shows", func() bool { return adaIn(team).Str("note") == "its session has ended" })
 	require.Contains(t, ada.send("SessionStart", args{"source": "startup"}).Str("systemMessage"), "is ada of")
+}
+
+// The listener must outlast the hang-up to report the exit, for a program that has no event for one.
+func TestAListenerOutlastsTheHangUpOfItsTerminal(t *testing.T) {
+	ada, team := adaOn(t, "claude")
+	ada = ada.atTerminal()
+	ada.prompt()
+	ada.stop()
+	l := ada.listen("Stop")
+	team.Member("ada").AwaitPresence("waiting")
+	require.NoError(t, l.cmd.Process.Signal(syscall.SIGHUP))
+	ada.send("SessionEnd", args{"reason": "prompt_input_exit"})
+	require.Zero(t, l.exitCode())
 }
 
 // Claude Code has no event for Esc, but its record of the session shows it.

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -97,6 +99,8 @@ func (c *hookCommand) answer(cmd *cobra.Command, args []string) (err error) {
 		Err:         os.Stderr,
 	}
 	if c.listen {
+		// A terminal that closes hangs up on the listener too, which has yet to report that the program has gone.
+		signal.Ignore(syscall.SIGHUP)
 		return answerer.Listen(cmd.Context(), event)
 	}
 	return answerer.Handle(cmd.Context(), event)
