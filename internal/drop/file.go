@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"time"
 	"unicode/utf8"
@@ -70,7 +71,13 @@ func (f *folder) read(s *save) (*file, error) {
 // isShortage reports whether the server lacks something for the moment, which is not the file's fault.
 func isShortage(err error) bool {
 	errno, isErrno := errors.AsType[syscall.Errno](err)
-	return isErrno && (errno.Temporary() || errno == syscall.ENOMEM)
+	return isErrno && (errno.Temporary() || errno == syscall.ENOMEM || isKeptByWriter(errno))
+}
+
+// isKeptByWriter reports the errors with which Windows keeps a reader out while another program has the file.
+func isKeptByWriter(errno syscall.Errno) bool {
+	const sharingViolation, lockViolation = 32, 33
+	return runtime.GOOS == "windows" && (errno == sharingViolation || errno == lockViolation)
 }
 
 func (f *folder) readWhole(read *file, before fs.FileInfo) ([]byte, error) {

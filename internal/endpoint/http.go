@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"syscall"
 	"time"
 )
 
@@ -44,7 +43,7 @@ func (d dialer) dial(ctx context.Context, network, address string) (net.Conn, er
 	giveUp := time.Now().Add(d.restart)
 	for {
 		conn, err := (&net.Dialer{Timeout: 10 * time.Second}).DialContext(ctx, network, address)
-		if !errors.Is(err, syscall.ECONNREFUSED) || !time.Now().Before(giveUp) {
+		if !errors.Is(err, ErrRefused) || !time.Now().Before(giveUp) {
 			return conn, err
 		}
 		select {

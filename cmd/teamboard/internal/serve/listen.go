@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"syscall"
+
+	"github.com/teamboard/teamboard/internal/endpoint"
 )
 
 // listener is the open port.
@@ -22,7 +23,7 @@ func listen(cfg Config) (*listener, error) {
 		return nil, err
 	}
 	port, err := net.Listen("tcp", cfg.Listen)
-	if errors.Is(err, syscall.EADDRINUSE) {
+	if errors.Is(err, endpoint.ErrInUse) {
 		return nil, fmt.Errorf("%s is already in use. Stop what listens there, which may be another teamboard, "+
 			"or choose another port with --listen", cfg.Listen)
 	}
