@@ -77,6 +77,10 @@ func (s *Server) Serve(listener net.Listener) error { return s.running.Serve(lis
 // count against any member. Call it on SIGCONT.
 func (s *Server) Resumed() { s.running.Resumed() }
 
+// FlushAlerts returns once every alert so far has been posted to each address of [Config.Notify], or with an error
+// when ctx ends first. Close does not wait for that: what is left is posted by the next server on the same data.
+func (s *Server) FlushAlerts(ctx context.Context) error { return s.running.FlushAlerts(ctx) }
+
 // Close ends every wait with the reason "shutdown", lets the calls in progress finish, and frees the data folder.
 // It takes under 5 s. All that the server has acknowledged is safe even if it returns an error.
 func (s *Server) Close() error { return s.running.Close() }

@@ -47,7 +47,10 @@ func (n *Notifier) collectChanged(ctx context.Context) error {
 	teams := n.changed
 	n.changed = map[int64]bool{}
 	n.mu.Unlock()
+	return n.collectTeams(ctx, teams)
+}
 
+func (n *Notifier) collectTeams(ctx context.Context, teams map[int64]bool) error {
 	if teams[db.AnyTeam] {
 		delete(teams, db.AnyTeam)
 		err := n.store.Read(ctx, func(tx *db.Tx) error {

@@ -137,6 +137,23 @@ func (n *Notifier) Start() {
 	}
 }
 
+// Flush returns once every alert that has been raised is posted, or with an error when ctx ends first.
+func (n *Notifier) Flush(ctx context.Context) error {
+	if len(n.senders) == 0 {
+		return nil
+	}
+	// The collector may be resting, or be half way through the teams that it has taken.
+	if err := n.collectTeams(ctx, map[int64]bool{db.AnyTeam: true}); err != nil {
+		return err
+	}
+	for _, s := range n.senders {
+		if err := s.awaitAllSent(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Stop gives up the posts in progress, which the next server makes again.
 func (n *Notifier) Stop() {
 	n.stop()

@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -64,12 +65,7 @@ func (s *sender) run(ctx context.Context) {
 
 // step makes one post, or else sleeps until there may be one to make.
 func (s *sender) step(ctx context.Context) error {
-	var at db.Time
-	var found bool
-	err := s.store.Read(ctx, func(tx *db.Tx) error {
-		at, found = claimableAt(tx, s.id)
-		return nil
-	})
+	at, found, err := s.next(ctx)
 	if err != nil {
 		return err
 	}
@@ -87,6 +83,28 @@ func (s *sender) step(ctx context.Context) error {
 		return err
 	}
 	return s.send(ctx, batch)
+}
+
+// next returns when the next notification can be claimed, and whether there is any to send.
+func (s *sender) next(ctx context.Context) (at db.Time, found bool, err error) {
+	err = s.store.Read(ctx, func(tx *db.Tx) error {
+		at, found = claimableAt(tx, s.id)
+		return nil
+	})
+	return at, found, err
+}
+
+// awaitAllSent polls, since it may be another server that sends them.
+func (s *sender) awaitAllSent(ctx context.Context) error {
+	for {
+		_, unsent, err := s.next(ctx)
+		if err == nil && !unsent {
+			return nil
+		}
+		if !sleep.For(ctx, 50*time.Millisecond) {
+			return fmt.Errorf("%s has not taken them: %w", s.url.Host, ctx.Err())
+		}
+	}
 }
 
 // sleepUntil also ends when the sender is woken. A time of 0 is never.

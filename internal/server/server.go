@@ -79,6 +79,9 @@ func (s *Server) OperatorToken() string { return s.parts.OperatorToken }
 // Resumed says that the process has been stopped for a while.
 func (s *Server) Resumed() { s.parts.Clock.Resumed() }
 
+// FlushAlerts waits until every alert has been posted.
+func (s *Server) FlushAlerts(ctx context.Context) error { return s.parts.Notifier.Flush(ctx) }
+
 // Close stops the server. A second call returns the first one's result.
 func (s *Server) Close() error {
 	s.closeOnce.Do(func() {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -82,6 +83,28 @@ func TestUpGoesFromAGoalToABranch(t *testing.T) {
 	again := s.start(s.upCommand())
 	require.Zero(t, again.wait())
 	require.Contains(t, again.output.String(), "git merge teamboard/add-csv-export")
+}
+
+func TestUpKeepsItsNotifyAddressAndPostsTheFinishBeforeItExits(t *testing.T) {
+	s := upStage(t)
+	s.script("lead", `if once wait; then echo >"$STAGE/working"; sleep 600; fi; teamboard call team_finish summary=Shipped.`)
+	var posts testbed.Output
+	var refused atomic.Bool
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The next try comes a second later, when the command has nothing else left to do.
+		if !refused.Swap(true) {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = io.Copy(&posts, r.Body)
+	}))
+	defer receiver.Close()
+
+	up := s.start(s.firstUp("Add CSV export", "--notify", receiver.URL))
+	s.awaitFile("working")
+	require.Equal(t, 130, up.end(syscall.SIGINT))
+	require.Zero(t, s.start(s.upCommand()).wait())
+	require.Regexp(t, `"kind":"finished".*Shipped\.`, posts.String())
 }
 
 func TestCtrlCPausesAndUpAloneGoesOn(t *testing.T) {
@@ -207,6 +230,7 @@ func TestUpRefusesWhatCannotWorkBeforeItStartsAnything(t *testing.T) {
 	refuses("ask, allow or deny", s.firstUp("Goal", "--permissions", "yes"))
 	refuses("none, lead or user", s.firstUp("Goal", "--review", "leed"))
 	refuses("a number of dollars", s.firstUp("Goal", "--budget", "-1"))
+	refuses("address 1 of --notify", s.firstUp("Goal", "--notify", "my-topic"))
 	refuses("no-such-check", s.firstUp("Goal", "--check", "true && no-such-check"))
 	refuses("inside your checkout", s.firstUp("Goal", "--data", filepath.Join(s.user.Dir, "data")))
 	require.NoDirExists(t, filepath.Join(s.user.Dir, "data"))

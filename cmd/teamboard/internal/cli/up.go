@@ -46,6 +46,7 @@ Agents and the check run as you, with no sandbox of teamboard's.`,
 	flags.String("review", "", "who accepts each task: none, lead or user (default none)")
 	flags.String("budget", "", "pause the team when it has spent this many dollars")
 	flags.String("permissions", "", "when an agent wants a permission: ask, allow or deny (default ask)")
+	flags.StringArray("notify", nil, "post each alert to this `URL`, as serve does; may be repeated ($TEAMBOARD_NOTIFY)")
 	flags.String("team", "", "the team's name (default: the goal's first words)")
 	flags.String("config", "", "the runner's TOML file (default: runner.toml in the data folder, if it is there)")
 	flags.String("url", endpoint.DefaultURL, "where the server is, or is to listen ($TEAMBOARD_URL)")
@@ -91,6 +92,10 @@ func upOptions(cmd *cobra.Command, words []string) (up.Options, error) {
 	}
 	agents, _ := flags.GetStringSlice("agents")
 	options.Agents = trimmed(agents)
+	if flags.Changed("notify") {
+		addresses, _ := flags.GetStringArray("notify")
+		options.Notify = append([]string{}, strings.Fields(strings.Join(addresses, " "))...)
+	}
 	if flags.Changed("budget") {
 		dollars, err := up.ParseDollars(value("budget"))
 		if err != nil {
@@ -134,6 +139,8 @@ func upServer(cmd *cobra.Command, options *up.Options) error {
 	}
 	options.Server.DB = os.Getenv("TEAMBOARD_DB")
 	options.Server.DBDirect = os.Getenv("TEAMBOARD_DB_DIRECT")
+	options.Server.Notify = strings.Fields(os.Getenv("TEAMBOARD_NOTIFY"))
+	options.Server.NotifySecret = os.Getenv("TEAMBOARD_NOTIFY_SECRET")
 	options.Server.OperatorToken, err = endpoint.Token(os.Getenv("TEAMBOARD_OPERATOR_TOKEN"))
 
 	options.Token = func(url string) (string, error) {

@@ -18,12 +18,16 @@ type Choices struct {
 	Permissions string   `json:"permissions"`
 	Config      string   `json:"config"` // absolute
 	URL         string   `json:"url"`
+	Notify      []string `json:"notify"` // nil leaves it to the environment, and an empty list turns it off
 }
 
 // over returns these choices, with the earlier ones in place of those that are left out.
 func (c Choices) over(earlier Choices) Choices {
 	if c.Agents == nil {
 		c.Agents = earlier.Agents
+	}
+	if c.Notify == nil {
+		c.Notify = earlier.Notify
 	}
 	c.Check = cmp.Or(c.Check, earlier.Check)
 	c.Permissions = cmp.Or(c.Permissions, earlier.Permissions)

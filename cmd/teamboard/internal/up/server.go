@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
+	"sync/atomic"
 	"time"
 
 	"github.com/teamboard/teamboard/api/client"
@@ -37,6 +37,10 @@ func (s *session) withServer(ctx context.Context, use func() error) error {
 	if err := s.connect(ctx, address.String(), ours); err != nil {
 		return err
 	}
+	if len(s.saved.Notify) > 0 {
+		s.screen.warn("--notify is not used, since a server is running already. That posts alerts only if it was " +
+			"started with --notify: try it with `teamboard alerts --test`")
+	}
 	if hosted, _ := os.ReadFile(s.hostedFile()); string(hosted) == address.String() {
 		defer s.standBy(address)()
 	}
@@ -56,7 +60,7 @@ func isFree(ctx context.Context, address *url.URL) bool {
 	if err == nil {
 		conn.Close()
 	}
-	return errors.Is(err, syscall.ECONNREFUSED)
+	return errors.Is(err, endpoint.ErrRefused)
 }
 
 // hostedFile has the address of a server that lasts only as long as some `teamboard up` does.
@@ -72,6 +76,7 @@ func (s *session) host(address *url.URL, use func() error) error {
 	err := s.serve(ctx, address, func(running *serve.Running) {
 		s.client = &client.Client{URL: running.URL, Token: running.OperatorToken()}
 		used = use()
+		s.flushAlerts(running)
 		stop()
 	})
 	if errors.Is(err, server.ErrRunning) {
@@ -81,8 +86,20 @@ func (s *session) host(address *url.URL, use func() error) error {
 	return cmp.Or(used, err)
 }
 
+// flushAlerts gives the last alert, which says how the work ended, time to be posted before the server stops.
+func (s *session) flushAlerts(running *serve.Running) {
+	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	defer cancel()
+	if err := running.FlushAlerts(ctx); err != nil {
+		s.log.Warn("some alerts are left for the next run to post", "error", err)
+	}
+}
+
 func (s *session) serve(ctx context.Context, address *url.URL, ready func(*serve.Running)) error {
 	config := serve.Config{Config: s.options.Server, Listen: hostPort(address)}
+	if s.saved.Notify != nil {
+		config.Notify = s.saved.Notify
+	}
 	return serve.Run(ctx, config, func(ctx context.Context, running *serve.Running) error {
 		if err := os.MkdirAll(filepath.Dir(s.hostedFile()), 0o700); err != nil {
 			return err
@@ -101,16 +118,20 @@ func (s *session) serve(ctx context.Context, address *url.URL, ready func(*serve
 func (s *session) standBy(address *url.URL) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var standing sync.WaitGroup
+	var takenOver atomic.Pointer[serve.Running]
 	standing.Go(func() {
 		for ctx.Err() == nil {
 			if isFree(ctx, address) {
 				// This fails while the other still has the data folder, or if a third was quicker.
-				_ = s.serve(ctx, address, func(*serve.Running) {})
+				_ = s.serve(ctx, address, func(running *serve.Running) { takenOver.Store(running) })
 			}
 			sleep.For(ctx, 2*time.Second)
 		}
 	})
 	return func() {
+		if running := takenOver.Load(); running != nil {
+			s.flushAlerts(running)
+		}
 		cancel()
 		standing.Wait()
 	}
