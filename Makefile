@@ -1,4 +1,4 @@
-.PHONY: docs fixture build run demo test race test-agents soak fuzz lint vet-other-systems bench bench-agents dist surface
+.PHONY: docs fixture build run demo test race test-agents soak fuzz lint test-other-systems vet-other-systems bench bench-agents dist surface
 
 MODULES = $(dir $(wildcard go.mod */go.mod))
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
@@ -55,10 +55,15 @@ lint:
 	shellcheck $(SCRIPTS)
 	cd web && npm ci --ignore-scripts --no-audit --no-fund --loglevel error && npm run --silent lint
 
-# Not in CI: compiling everything twice more takes minutes.
+# The watch, steer, SQL-writer and backup tests on arm64 under qemu-user and on Windows under Wine.
+# SYSTEMS=windows/amd64 runs only that one. Not in CI: compiling for each takes minutes.
+test-other-systems:
+	tests/systems/run.sh $(SYSTEMS)
+
+# Not in CI either. With -trimpath it shares what dist has compiled.
 vet-other-systems:
 	for system in windows darwin; do \
-		(export GOOS=$$system CGO_ENABLED=0; go vet $$(go list -e ./... | grep -v /cmd/)) || exit; done
+		(export GOOS=$$system CGO_ENABLED=0; go vet -trimpath $$(go list -e ./... | grep -v "/cmd/teamboard$$")) || exit; done
 
 # Rewrites the pages that are generated from the code.
 docs:
@@ -73,7 +78,7 @@ fixture:
 surface:
 	go test ./tests/ship -run TestNothingPromisedHasDisappeared -update
 
-# The release archive and its checksum, in dist/. VERSION=v1.2.3 names it.
+# The release archives and their checksums, in dist/. VERSION=v1.2.3 names them.
 dist:
 	packaging/dist.sh
 

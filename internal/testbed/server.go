@@ -152,6 +152,9 @@ func (s *Server) start(listen string) (err error) {
 // Stop sends SIGTERM and returns the exit status.
 func (s *Server) Stop(t testing.TB) int {
 	t.Helper()
+	if OnWindows() {
+		return s.StopWith(t, os.Interrupt) // Wine turns this into Ctrl-C, and SIGTERM into a kill.
+	}
 	return s.StopWith(t, syscall.SIGTERM)
 }
 

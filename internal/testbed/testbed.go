@@ -18,10 +18,12 @@
 package testbed
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -97,6 +99,9 @@ func Binary(t testing.TB) string {
 	require.NoError(t, err)
 	return path
 }
+
+// OnWindows reports whether the binary under test is the one for Windows, as it is under Wine.
+func OnWindows() bool { return cmp.Or(os.Getenv("TEAMBOARD_TEST_OS"), runtime.GOOS) == "windows" }
 
 // Environ is this process's environment without the developer's own TEAMBOARD_ settings, plus extra.
 func Environ(extra ...string) []string {

@@ -44,11 +44,17 @@ func TestBackupUnderLoadRestoresOverACrashedServer(t *testing.T) {
 	}
 	testbed.Until(t, "the writers write", func() bool { return version("w0") > 20 && len(glance(busy.User, "").List("keys")) == writers })
 	acknowledged, early := version("w0"), cursor(busy)
-	file := filepath.Join(t.TempDir(), "it's a backup?.db")
+	name := "it's a backup?.db"
+	if testbed.OnWindows() {
+		name = "it's a backup #1%20.db" // No name has a question mark there.
+	}
+	file := filepath.Join(t.TempDir(), name)
 	succeeds(t, nil, "backup", "--data", s.DataDir+"/", file)
 	info, err := os.Stat(file)
 	require.NoError(t, err)
-	require.Equal(t, os.FileMode(0o600), info.Mode())
+	if !testbed.OnWindows() { // There a file has its folder's permissions.
+		require.Equal(t, os.FileMode(0o600), info.Mode())
+	}
 	require.Len(t, namesIn(t, filepath.Dir(file)), 1)
 
 	put(busy.Lead, "lost", "v")

@@ -42,7 +42,13 @@ func TestArchiveIsWholeAndRuns(t *testing.T) {
 	t.Parallel()
 	dist := t.TempDir()
 	// Without -trimpath the build finds everything in the cache.
-	succeeds(t, command(t, repository, []string{"BUILD_FLAGS="}, testbed.Need(t, "make"), "dist", "VERSION=v1.2.3", "DIST="+dist))
+	// Other systems would take minutes each, so their compilers are missing here.
+	settings := []string{"BUILD_FLAGS=", "CC_FOR_windows_amd64=no-such-gcc"}
+	if runtime.GOOS+"/"+runtime.GOARCH != "linux/arm64" {
+		settings = append(settings, "CC_FOR_linux_arm64=no-such-gcc")
+	}
+	said := succeeds(t, command(t, repository, settings, testbed.Need(t, "make"), "dist", "VERSION=v1.2.3", "DIST="+dist))
+	require.Regexp(t, `Skipped windows/amd64.*apt install gcc-mingw`, said)
 	name := "teamboard-v1.2.3-" + runtime.GOOS + "-" + runtime.GOARCH
 	succeeds(t, command(t, dist, nil, "sha256sum", "-c", name+".tar.gz.sha256"))
 	succeeds(t, command(t, dist, nil, "tar", "-xzf", name+".tar.gz"))
