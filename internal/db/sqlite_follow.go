@@ -49,10 +49,16 @@ func (s *sqlite) follow(ctx context.Context) error {
 
 func (s *sqlite) followWAL(ctx context.Context, watcher *fsnotify.Watcher) {
 	defer watcher.Close()
+	// Windows may report a write only when the file is flushed, which a writer with synchronous=NORMAL puts off.
+	var poll <-chan time.Time
+	if runtime.GOOS == "windows" {
+		poll = time.Tick(time.Second)
+	}
 	for {
 		select {
 		case <-ctx.Done():
 			return
+		case <-poll:
 		case <-watcher.Events:
 		case <-watcher.Errors: // An overflow means the same as an event.
 		}
