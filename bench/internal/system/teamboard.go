@@ -11,6 +11,7 @@ import (
 
 	_ "github.com/jackc/pgx/v5/stdlib" // for SQL
 	_ "github.com/mattn/go-sqlite3"    // for SQL
+	"golang.org/x/sync/semaphore"
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/bench/internal/proc"
@@ -135,6 +136,11 @@ func (b *Board) Space(ctx context.Context, name string, agents int) (Space, erro
 	return b.Team(ctx, name, agents)
 }
 
+// membersAtOnce bounds the teams that are being created. Many large ones would queue for longer than a write may.
+const membersAtOnce = 256
+
+var creating = semaphore.NewWeighted(membersAtOnce)
+
 // Team creates a team of that many agents, the lead among them.
 func (b *Board) Team(ctx context.Context, name string, agents int) (*Team, error) {
 	members := []Args{}
@@ -143,7 +149,13 @@ func (b *Board) Team(ctx context.Context, name string, agents int) (*Team, error
 	}
 	var created struct{ Members []struct{ Token string } }
 	args := Args{"name": name, "members": members, "max_members": max(agents, 1000)}
-	if err := b.operator.Call(ctx, "team_create", args, &created); err != nil {
+	size := int64(min(agents, membersAtOnce))
+	if err := creating.Acquire(ctx, size); err != nil {
+		return nil, err
+	}
+	err := b.operator.Call(ctx, "team_create", args, &created)
+	creating.Release(size)
+	if err != nil {
 		return nil, err
 	}
 	if len(created.Members) != agents {

@@ -36,7 +36,7 @@ func parked() Benchmark {
 		Name:    "parked",
 		About:   "the server's CPU and memory with 10,000 parked waits",
 		systems: append(systems, system.TeamboardSetup),
-		slow:    []string{system.TeamboardMCP, system.TeamboardPostgres, system.NATS},
+		slow:    []string{system.TeamboardMCP, system.TeamboardPostgres, system.Etcd, system.NATS},
 		metrics: []report.Metric{cpu, memory},
 		targets: []report.Target{
 			limit(system.Teamboard, cpu, noCPU, 0),

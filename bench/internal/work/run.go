@@ -84,7 +84,8 @@ func (b Benchmark) Run(ctx context.Context, plan Plan, results *report.Results) 
 }
 
 // race lets the systems take turns, each round starting with the next one, so
-// that a slow spell of the machine falls on all alike.
+// that a slow spell of the machine falls on all alike. To save time, a system
+// that is in no target sits out every other round.
 func (b Benchmark) race(ctx context.Context, trials []*trial, plan Plan, results *report.Results) {
 	together(trials, func(t *trial) { b.start(ctx, t) })
 	for _, t := range trials {
@@ -92,10 +93,20 @@ func (b Benchmark) race(ctx context.Context, trials []*trial, plan Plan, results
 	}
 	for round := range plan.Rounds {
 		for turn := range trials {
-			trials[(round+turn)%len(trials)].play(results, plan.RoundLength)
+			t := trials[(round+turn)%len(trials)]
+			if round%2 == 0 || b.judges(t.name) {
+				t.play(results, plan.RoundLength)
+			}
 		}
 	}
 	together(trials, (*trial).stop)
+}
+
+// judges tells whether a target depends on the system's figures.
+func (b Benchmark) judges(name string) bool {
+	return slices.ContainsFunc(b.targets, func(t report.Target) bool {
+		return name == t.System || name == t.Against || name == t.AimAgainst
+	})
 }
 
 func together(trials []*trial, do func(*trial)) {
