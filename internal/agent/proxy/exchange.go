@@ -26,6 +26,7 @@ type exchange struct {
 	ctx    context.Context
 	hangUp context.CancelFunc
 	keep   func() bool // stops the end of wanted from hanging up
+	last   *packet     // the last answer, while it is held back
 }
 
 func (s *httpServer) newExchange(wanted context.Context, p packet) *exchange {
@@ -45,6 +46,7 @@ func (s *httpServer) newExchange(wanted context.Context, p packet) *exchange {
 
 func (x *exchange) run(header http.Header) {
 	s := x.server
+	defer x.handOverLast()
 	defer x.hangUp()
 	defer x.unlist()
 	resp, err := s.do(x.ctx, http.MethodPost, header, x.sent.line)
@@ -157,7 +159,19 @@ func (x *exchange) deliver(data []byte) {
 			time.AfterFunc(time.Second, x.hangUp)
 		}
 	}
+	// A stateless server ends the stream with that answer. If the client had it before the end was read,
+	// its next call would find the connection busy and open another.
+	if len(x.owed) == 0 && x.server.stateless && x.last == nil {
+		x.last = &p
+		return
+	}
 	x.server.receive(p)
+}
+
+func (x *exchange) handOverLast() {
+	if x.last != nil {
+		x.server.receive(*x.last)
+	}
 }
 
 func (x *exchange) lost(cause error) string {
