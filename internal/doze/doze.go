@@ -22,6 +22,7 @@ type Room struct {
 	crowd    int64
 	sleeping atomic.Int64
 	dozing   sync.WaitGroup
+	poller   poller
 	returned chan net.Conn
 	closed   chan struct{}
 	close    func()
@@ -30,7 +31,10 @@ type Room struct {
 // NewRoom returns a room that leaves requests alone while fewer than crowd are asleep.
 func NewRoom(crowd int) *Room {
 	room := &Room{crowd: int64(crowd), returned: make(chan net.Conn), closed: make(chan struct{})}
-	room.close = sync.OnceFunc(func() { close(room.closed) })
+	room.close = sync.OnceFunc(func() {
+		close(room.closed)
+		room.poller.close()
+	})
 	return room
 }
 
@@ -79,7 +83,7 @@ func (room *Room) Serve(w http.ResponseWriter, r *http.Request, work Work) {
 	d.unlink = context.AfterFunc(r.Context(), hangUp)
 	room.dozing.Go(func() {
 		defer room.end(d)
-		room.run(ctx, d, work, d.takeConnection)
+		room.run(ctx, d, work, func() { d.takeConnection(&room.poller) })
 	})
 	<-d.released
 	if d.abortsHandler {
@@ -116,11 +120,12 @@ func (room *Room) end(d *dozer) {
 		d.abortsHandler = cause != nil
 		close(d.released)
 	case cause != nil:
+		d.endWatch(a.conn)
 		_ = a.conn.Close()
 	default:
-		_ = a.conn.SetReadDeadline(time.Unix(1, 0)) // which ends the watch on the connection
+		d.endWatch(a.conn)
 		// A next request that is partly read must be sent again, on a new connection.
-		room.handBack(a, <-d.sentMore)
+		room.handBack(a, d.sentMore)
 	}
 }
 
@@ -146,28 +151,41 @@ type dozer struct {
 	unlink        func() bool   // keeps the request's own context from calling hangUp
 	released      chan struct{} // closed once the handler may return
 	abortsHandler bool
-	sentMore      chan bool
+
+	stopWatch func() bool
+	watching  sync.WaitGroup
+	sentMore  bool // the client has sent the start of another request
 }
 
 // Unwrap lets an http.ResponseController flush.
 func (d *dozer) Unwrap() http.ResponseWriter { return d.ResponseWriter }
 
-func (d *dozer) takeConnection() {
+// takeConnection also begins to watch it for the client hanging up.
+func (d *dozer) takeConnection(poller *poller) {
 	conn, buffered, err := http.NewResponseController(d).Hijack()
 	if err != nil {
 		return // it sleeps where it is
 	}
-	pipelined := buffered.Reader.Buffered() > 0
+	d.sentMore = buffered.Reader.Buffered() > 0
 	d.unlink()
 	d.unlink = nil
 	d.ResponseWriter = &answer{conn: conn}
-	d.sentMore = make(chan bool, 1)
-	go func() {
+	d.watching.Add(1)
+	d.stopWatch = poller.afterReadable(conn, func() {
+		defer d.watching.Done()
 		n, err := conn.Read(make([]byte, 1))
 		if err != nil {
 			d.hangUp()
 		}
-		d.sentMore <- pipelined || n > 0
-	}()
+		d.sentMore = d.sentMore || n > 0
+	})
 	close(d.released)
+}
+
+func (d *dozer) endWatch(conn net.Conn) {
+	neverRead := d.stopWatch()
+	if !neverRead {
+		_ = conn.SetReadDeadline(time.Unix(1, 0))
+		d.watching.Wait()
+	}
 }

@@ -111,10 +111,24 @@ func TestAPanicEndsOnlyItsOwnConnection(t *testing.T) {
 }
 
 func TestADozingRequestHearsItsClientHangUp(t *testing.T) {
-	s := newSleeper(t)
+	t.Run("on a connection that has dozed before", func(t *testing.T) {
+		s := newSleeper(t)
+		go func() { s.wake <- <-s.asleep }()
+		s.post(t, "later")
+		s.hangUpAfter(t, func() {})
+	})
+	t.Run("once the room has closed", func(t *testing.T) {
+		s := newSleeper(t)
+		s.hangUpAfter(t, func() { s.room.Close() })
+	})
+}
+
+// hangUpAfter sends a request, does something while it dozes, and returns once the server has heard it hang up.
+func (s *sleeper) hangUpAfter(t *testing.T, meanwhile func()) {
 	ctx, hangUp := context.WithCancel(t.Context())
 	go func() {
 		<-s.asleep
+		meanwhile()
 		hangUp()
 	}()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, strings.NewReader("later"))

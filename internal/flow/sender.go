@@ -49,6 +49,9 @@ type conn struct {
 	size  int
 }
 
+// NetConn lets package doze find the socket.
+func (c *conn) NetConn() net.Conn { return c.Conn }
+
 // CloseWrite lets net/http refuse a request that is still arriving, without a reset that would lose the refusal.
 func (c *conn) CloseWrite() error {
 	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok {

@@ -60,6 +60,9 @@ func (c *countedConn) Close() error {
 	return c.Conn.Close()
 }
 
+// NetConn lets package doze find the socket.
+func (c *countedConn) NetConn() net.Conn { return c.Conn }
+
 // CloseWrite is for net/http, which would not find it in the embedded interface.
 func (c *countedConn) CloseWrite() error {
 	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok {

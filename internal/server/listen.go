@@ -50,6 +50,9 @@ type secureConn struct {
 	inner *tls.Conn
 }
 
+// NetConn lets package doze find the socket.
+func (c secureConn) NetConn() net.Conn { return c.Conn }
+
 // CloseWrite is for net/http, which would not find it in the embedded interface.
 func (c secureConn) CloseWrite() error { return c.inner.CloseWrite() }
 
