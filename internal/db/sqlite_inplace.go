@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"runtime"
 	"sync/atomic"
 )
 
@@ -29,7 +30,12 @@ type openFiles struct {
 func (f *openFiles) remember(path, realPath string) error {
 	f.path = path
 	f.opened = map[string]fs.FileInfo{}
-	for _, name := range []string{path, realPath + "-wal", realPath + "-shm"} {
+	names := []string{path, realPath + "-wal"}
+	// Windows lets nobody delete a file that SQLite has mapped, and Wine will not even tell such a file's identity.
+	if runtime.GOOS != "windows" {
+		names = append(names, realPath+"-shm")
+	}
+	for _, name := range names {
 		info, err := os.Stat(name)
 		if err != nil {
 			return err

@@ -64,7 +64,7 @@ test_on() {
 
   "$folder/teamboard" version
   PATH=$folder:$PATH TEAMBOARD_TEST_BINARY=$folder/teamboard TEAMBOARD_TEST_OS=${1%/*} \
-    go test -count=1 -p=1 -parallel=2 -timeout=30m -v -run "${RUN:-^($all_tests)\$}" \
+    go test -count=1 -p=1 -parallel=8 -timeout=30m -v -run "${RUN:-^($all_tests)\$}" \
     -skip '^Test/postgres|^Test/./postgres' ./tests/api ./tests/operate
 }
 
