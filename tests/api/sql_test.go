@@ -137,9 +137,9 @@ func (sh shell) send(statements string) {
 // run returns once the statements have run.
 func (sh shell) run(statements string) {
 	sh.t.Helper()
-	before := strings.Count(sh.output.String(), "ran\n")
+	before := strings.Count(sh.output.String(), "ran")
 	sh.send(statements + "SELECT 'ran';")
-	testbed.Until(sh.t, "the shell has run "+statements, func() bool { return strings.Count(sh.output.String(), "ran\n") > before })
+	testbed.Until(sh.t, "the shell has run "+statements, func() bool { return strings.Count(sh.output.String(), "ran") > before })
 }
 
 // The commits come in short bursts, and none follows until the watcher has seen them all, so no later
