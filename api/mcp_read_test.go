@@ -17,7 +17,7 @@ func TestOnlyAWellFormedCallOfOneToolIsKeptFromTheSDK(t *testing.T) {
 		sessionless = version + `,"io.modelcontextprotocol/clientCapabilities":{}}}}`
 		repeated    = "Mcp-Protocol-Version=2026-07-28 Mcp-Method=tools/call Mcp-Name=briefing"
 	)
-	changed := func(old, new string) string { return strings.Replace(usual, old, new, 1) }
+	changed := func(from, to string) string { return strings.Replace(usual, from, to, 1) }
 	for name, c := range map[string]struct {
 		body, headers string
 		kept          bool
