@@ -48,6 +48,7 @@ func parseFlags(args []string) (options, error) {
 	flags.DurationVar(&opts.plan.RoundLength, "round", 500*time.Millisecond, "length of a round")
 	flags.StringVar(&opts.plan.Profiles, "profile", "", "`folder` for teamboard's CPU profiles, named BENCHMARK.SYSTEM.prof")
 	flags.StringVar(&opts.plan.Options.Dir, "dir", "/var/tmp", "`folder` on the disk that the servers write to")
+	flags.StringVar(&opts.plan.Tools, "tool", "*", "`tools` whose worst case noisy runs, chosen like -run")
 	flags.StringVar(&opts.binary, "binary", "", "teamboard `program` to measure (default: built from this checkout)")
 	flags.StringVar(&opts.save, "save", "", "`file` for this run's figures")
 	flags.BoolVar(&opts.write, "write", false, "put the report of the saved runs in docs/, and draw its chart")

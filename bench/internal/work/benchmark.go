@@ -42,7 +42,7 @@ var (
 	}
 	// Extra has no peers, and takes long to set up. One run is published.
 	Extra = []Benchmark{
-		activity(), teamPage(), busyTeamPage(), reviewPage(), scale(), handoff(),
+		activity(), teamPage(), busyTeamPage(), reviewPage(), scale(), handoff(), noisyNeighbour(),
 	}
 	// Slow is not published. Each takes minutes.
 	Slow = []Benchmark{
@@ -90,6 +90,7 @@ type trial struct {
 	name    string
 	system  system.System
 	options system.Options
+	tools   string          // a pattern for the tools that noisy runs
 	results *report.Results // a scrap while warming up
 	round   round
 	cancel  context.CancelFunc

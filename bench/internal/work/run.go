@@ -26,6 +26,7 @@ type Plan struct {
 	RoundLength time.Duration
 	Options     system.Options
 	Profiles    string // a folder for teamboard's CPU profiles, or ""
+	Tools       string // a pattern for the tools that noisy runs
 }
 
 // RunsOnAny tells whether the benchmark has work for any of the systems.
@@ -41,7 +42,7 @@ func (b Benchmark) Run(ctx context.Context, plan Plan, results *report.Results) 
 		if !slices.Contains(plan.Systems, name) || !plan.Named && slices.Contains(b.slow, name) {
 			continue
 		}
-		t := &trial{name: name, options: plan.Options, results: results}
+		t := &trial{name: name, options: plan.Options, tools: plan.Tools, results: results}
 		if plan.Profiles != "" {
 			t.options.Profile = filepath.Join(plan.Profiles, b.Name+"."+name+".prof")
 		}
