@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/teamboard/teamboard/internal/db"
@@ -18,7 +16,7 @@ const (
 	// A round reads a few keys. It indexes them in steps, each so small that it holds up no writer for long.
 	keysPerRound  = 200
 	bytesPerRound = 256 << 10
-	termsPerStep  = 5000
+	termsPerStep  = 2000
 	rowsPerInsert = 50
 	// catchUpPatience leaves a search time to answer within 10 s.
 	catchUpPatience = 9 * time.Second
@@ -200,11 +198,26 @@ func applyInSteps(ctx context.Context, store *db.DB, team int64, edits []edit, f
 			writePosition(tx, team, next)
 			return nil
 		})
+		if err == nil && len(step) > 0 {
+			err = merge(ctx, store, team)
+		}
 		if err != nil || len(edits) == 0 {
 			return err
 		}
 		from = next
 	}
+}
+
+// merge tidies the index after a step. Left undone, the work would pile up until one commit had to do it all.
+func merge(ctx context.Context, store *db.DB, team int64) (err error) {
+	for more := !store.IsShared(); more && err == nil; {
+		err = store.Write(ctx, team, func(tx *db.Tx) error {
+			tx.WakeNobody()
+			more = tx.MergeTerms()
+			return nil
+		})
+	}
+	return err
 }
 
 func firstStep(edits []edit) []edit {
@@ -242,25 +255,12 @@ func addDocuments(tx *db.Tx, team int64, edits []edit) {
 			rows = append(rows, team, d.entry, d.part, d.stamp)
 		}
 		ids := db.Column[int64](tx, `INSERT INTO search_docs (team_id, entry_id, part, stamp) VALUES `+
-			valueRows(len(group), 4)+` RETURNING id`, rows...)
+			db.ValueRows(len(group), 4)+` RETURNING id`, rows...)
 		// The ids rise with the rows, in whatever order they are returned.
 		slices.Sort(ids)
 		for i, id := range ids {
 			terms = append(terms, id, tx.Terms(group[i].terms))
 		}
-		tx.Exec(`INSERT INTO search_terms (docid, terms) VALUES `+valueRows(len(group), 2), terms...)
+		tx.Exec(`INSERT INTO search_terms (docid, terms) VALUES `+db.ValueRows(len(group), 2), terms...)
 	}
-}
-
-// valueRows writes ($1, $2), ($3, $4) and so on.
-func valueRows(rows, columns int) string {
-	var list []string
-	for row := range rows {
-		var arguments []string
-		for column := range columns {
-			arguments = append(arguments, "$"+strconv.Itoa(row*columns+column+1))
-		}
-		list = append(list, "("+strings.Join(arguments, ", ")+")")
-	}
-	return strings.Join(list, ", ")
 }

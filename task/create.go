@@ -1,205 +1,104 @@
 package task
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
-	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/team"
 )
 
-// Create adds tasks, all or none.
-func Create(tx *db.Tx, a *team.Actor, entries []wire.BatchEntry) (created []*Task, warnings []string, err error) {
+// Create adds a draft's tasks, all or none.
+func Create(tx *db.Tx, a *team.Actor, d *Draft) (created []*Task, warnings []string, err error) {
 	a.ReloadTeam(tx) // for its review
-	b, err := newBatch(tx, a, entries)
+	b, linksAreStored, err := d.take(tx)
 	if err != nil {
 		return nil, nil, err
 	}
-	tasks, err := b.tasks()
-	if err != nil {
+	if err := b.staff(tx, a); err != nil {
 		return nil, nil, err
 	}
-	for _, t := range tasks {
-		tx.Exec(`INSERT INTO tasks (team_id, number, status, owner_id, parent, open_blockers, progress_current,
-				progress_total, actor, author, created_at, updated_at, subject, description, reviewer_id, paths)
-			VALUES ($1, $2, 'pending', $3, $4, 0, 0, $5, $6, $7, $8, $8, $9, $10, $11, $12)`,
-			a.Team.ID, t.ID, t.ownerID, t.ParentID, t.ProgressTotal, a.ID, a.Name, tx.Now, t.Subject, t.Description,
-			t.reviewerID, strings.Join(t.Paths, "\n"))
-	}
+	insert(tx, a, b.tasks)
 	team.Unfinish(tx, a.Team)
-	// A task may be blocked by a later one, so the links follow once all are stored.
-	for _, t := range tasks {
-		storeBlockers(tx, a.Team.ID, t, nil)
-		storeInputs(tx, a.Team.ID, t, nil)
-		assigned(tx, a, t, "assigned")
+	if !linksAreStored {
+		for _, t := range b.tasks {
+			insertBlockers(tx, a.Team.ID, t.ID, t.BlockedBy)
+			insertInputs(tx, a.Team.ID, t.ID, t.Inputs)
+		}
 	}
-	created = slices.Collect(List(tx, a.Team.ID, Query{Deep: true, After: b.last, Limit: len(tasks)}))
-	return created, warnOfSettledOwners(tx, tasks...), nil
+	assigned(tx, a, "assigned", b.tasks...)
+	return b.tasks, warnOfSettledOwners(tx, b.tasks...), nil
 }
 
-// batch turns the ways of naming a task into ids.
-type batch struct {
-	tx      *db.Tx
-	actor   *team.Actor
-	last    wire.TaskID // the entries' ids follow this one
-	entries []wire.BatchEntry
-	labels  map[string]wire.TaskID
+func lastID(tx *db.Tx, teamID int64) wire.TaskID {
+	return wire.TaskID(tx.Int(`SELECT max(number) FROM tasks WHERE team_id = $1`, teamID))
 }
 
-func newBatch(tx *db.Tx, a *team.Actor, entries []wire.BatchEntry) (*batch, error) {
-	if len(entries) == 0 {
-		return nil, fault.Invalid("tasks is empty. Give at least one, with a subject.")
-	}
-	if len(entries) > wire.MaxBatch {
-		return nil, fault.New(fault.TooMany, "A batch has at most %d tasks; this one has %d. Split it.",
-			wire.MaxBatch, len(entries))
-	}
-	last := wire.TaskID(tx.Int(`SELECT max(number) FROM tasks WHERE team_id = $1`, a.Team.ID))
-	b := &batch{tx: tx, actor: a, last: last, entries: entries, labels: map[string]wire.TaskID{}}
-	for position, entry := range entries {
-		if entry.ID == "" {
+// staff gives the tasks their owners and reviewers, which depend on the team as it is now.
+func (b *batch) staff(tx *db.Tx, a *team.Actor) error {
+	type roles struct{ owner, review string }
+	first := map[roles]*Task{} // most of a batch's tasks name the same
+	for position, t := range b.tasks {
+		args := b.entries[position].TaskCreateArgs
+		if err := permitCreate(a, args); err != nil {
+			return b.about(position, err)
+		}
+		named := roles{args.Owner, args.Review}
+		if like := first[named]; like != nil {
+			t.ownerID, t.Owner = like.ownerID, like.Owner
+			t.reviewerID, t.Review = like.reviewerID, like.Review
 			continue
 		}
-		if _, taken := b.labels[entry.ID]; taken {
-			return nil, b.about(position, fault.Invalid("Another entry has this id too. Give each its own."))
+		if err := t.staff(tx, a, args); err != nil {
+			return b.about(position, err)
 		}
-		b.labels[entry.ID] = b.id(position)
+		first[named] = t
 	}
-	return b, nil
+	return nil
 }
 
-func (b *batch) id(position int) wire.TaskID { return b.last + 1 + wire.TaskID(position) }
-
-func (b *batch) position(id wire.TaskID) int { return int(id - b.last - 1) }
-
-func (b *batch) name(position int) string {
-	if label := b.entries[position].ID; label != "" {
-		return fmt.Sprintf("#%d (%s)", position, prose.Name(label))
-	}
-	return "#" + strconv.Itoa(position)
-}
-
-// about says which entry an error is about.
-func (b *batch) about(position int, err error) error {
-	if len(b.entries) == 1 {
-		return err
-	}
-	return fault.In(fmt.Sprintf("tasks[%d], entry %s", position, b.name(position)), err)
-}
-
-// tasks checks the entries, and returns the tasks that they describe.
-func (b *batch) tasks() ([]*Task, error) {
-	var tasks []*Task
-	for position, entry := range b.entries {
-		t, err := b.task(position, entry.TaskCreateArgs)
-		if err != nil {
-			return nil, b.about(position, err)
-		}
-		tasks = append(tasks, t)
-	}
-	blockers := func(t *Task) []wire.TaskID { return t.BlockedBy }
-	if err := b.refuseCycle("blocked_by", tasks, blockers); err != nil {
-		return nil, err
-	}
-	parent := func(t *Task) []wire.TaskID { return []wire.TaskID{t.ParentID} }
-	if err := b.refuseCycle("parent_id", tasks, parent); err != nil {
-		return nil, err
-	}
-	return tasks, nil
-}
-
-func (b *batch) task(position int, args wire.TaskCreateArgs) (*Task, error) {
-	if err := permitCreate(b.actor, args); err != nil {
-		return nil, err
-	}
-	t := &Task{Task: wire.Task{
-		ID:            b.id(position),
-		Subject:       args.Subject,
-		Description:   args.Description,
-		Status:        pending,
-		Inputs:        args.Inputs,
-		ProgressTotal: args.ProgressTotal,
-	}}
-	if args.ParentID != "" {
-		parent, err := b.resolve(args.ParentID)
-		if err != nil {
-			return nil, fault.In("parent_id", err)
-		}
-		t.ParentID = parent
-	}
-	if err := checkLinks("blocked_by", len(args.BlockedBy)); err != nil {
-		return nil, err
-	}
-	for _, reference := range args.BlockedBy {
-		blocker, err := b.resolve(reference)
-		if err != nil {
-			return nil, fault.In("blocked_by", err)
-		}
-		t.BlockedBy = append(t.BlockedBy, blocker)
-	}
+func (t *Task) staff(tx *db.Tx, a *team.Actor, args wire.TaskCreateArgs) error {
 	if args.Owner != "" {
-		if err := t.setOwner(b.tx, b.actor.Team.ID, args.Owner); err != nil {
-			return nil, fault.In("owner", err)
+		if err := t.setOwner(tx, a.Team.ID, args.Owner); err != nil {
+			return fault.In("owner", err)
 		}
 	}
-	if err := t.setPaths(args.Paths); err != nil {
-		return nil, err
+	t.setDefaultReviewer(tx, a.Team)
+	if args.Review == "" {
+		return nil
 	}
-	t.setDefaultReviewer(b.tx, b.actor.Team)
-	if args.Review != "" {
-		if err := t.setReviewer(b.tx, b.actor, args.Review, t.Review); err != nil {
-			return nil, err
-		}
-	}
-	return t, t.check()
+	return t.setReviewer(tx, a, args.Review, t.Review)
 }
 
-// resolve finds an entry by its own id or by #position, or else a task that exists.
-func (b *batch) resolve(reference string) (wire.TaskID, error) {
-	if id, isLabel := b.labels[reference]; isLabel {
-		return id, nil
-	}
-	tidied := strings.ToLower(strings.TrimSpace(reference))
-	if digits, isPosition := strings.CutPrefix(tidied, "#"); isPosition {
-		position, err := strconv.Atoi(digits)
-		if err != nil || position < 0 || position >= len(b.entries) {
-			return 0, fault.Invalid("%s is no entry of this call: positions run from #0 to #%d.",
-				prose.Name(reference), len(b.entries)-1)
+// insert stores the tasks' rows, and fills in what follows from their links.
+func insert(tx *db.Tx, a *team.Actor, tasks []*Task) {
+	blockers := map[wire.TaskID]bool{}
+	parents := map[wire.TaskID]bool{}
+	for _, t := range tasks {
+		parents[t.ParentID] = true
+		for _, blocker := range t.BlockedBy {
+			blockers[blocker] = true
 		}
-		return b.id(position), nil
 	}
-	var id wire.TaskID
-	err := id.UnmarshalText([]byte(reference))
-	switch {
-	case err != nil:
-		const format = "There is no task %s. Use an id like t3, or in a batch #0 or an entry's own id."
-		labels := slices.Sorted(maps.Keys(b.labels))
-		return 0, fault.New(fault.NotFound, format, prose.Name(reference)).Suggest(reference, labels)
-	case len(b.entries) > 1 && id.String() != tidied:
-		return 0, fault.Invalid("%[1]d could be a position or a task. Write #%[1]d or t%[1]d.", int64(id))
-	case id > b.last:
-		return 0, notFound(id)
-	}
-	return id, nil
-}
-
-// refuseCycle need only look inside the batch: no older task can point into it.
-func (b *batch) refuseCycle(argument string, tasks []*Task, edges func(*Task) []wire.TaskID) error {
-	starts := make([]wire.TaskID, len(tasks))
-	for i, t := range tasks {
-		starts[i] = t.ID
-	}
-	cycle := findCycle(starts, func(id wire.TaskID) []wire.TaskID {
-		if id <= b.last {
-			return nil
+	// The batch's own tasks have no status yet, and that blocks.
+	statuses := statusesOf(tx, a.Team.ID, slices.Collect(maps.Keys(blockers)))
+	var rows [][]any
+	for _, t := range tasks {
+		open := 0
+		for _, blocker := range t.BlockedBy {
+			if blocks(statuses[blocker]) {
+				open++
+			}
 		}
-		return edges(tasks[b.position(id)])
-	})
-	return cycleError(argument, cycle, func(id wire.TaskID) string { return b.name(b.position(id)) })
+		t.Blocked = open > 0
+		t.HasSubtasks = parents[t.ID]
+		t.UpdatedAt = tx.Now
+		rows = append(rows, []any{a.Team.ID, t.ID, pending, t.ownerID, t.ParentID, open, 0, t.ProgressTotal, a.ID, a.Name,
+			tx.Now, tx.Now, tx.Now, t.Subject, t.Description, t.reviewerID, strings.Join(t.Paths, "\n")})
+	}
+	tx.InsertRows(`tasks (team_id, number, status, owner_id, parent, open_blockers, progress_current, progress_total,
+		actor, author, created_at, updated_at, status_at, subject, description, reviewer_id, paths)`, rows)
 }

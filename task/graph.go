@@ -65,18 +65,34 @@ func checkBlockers(tx *db.Tx, teamID int64, t *Task) error {
 	if err := checkLinks("blocked_by", len(t.BlockedBy)); err != nil {
 		return err
 	}
+	known := statusesOf(tx, teamID, t.BlockedBy)
 	for _, blocker := range t.BlockedBy {
-		if _, _, err := Outcome(tx, teamID, blocker); err != nil {
-			return fault.In("blocked_by", err)
+		if known[blocker] == "" {
+			return fault.In("blocked_by", notFound(blocker))
 		}
 	}
+	// A task that blocks none is in no cycle but its own, and most new blockers are for such a task.
+	blocksAny := tx.Int(`SELECT 1 FROM blockers /* INDEXED BY blockers_by_blocker */
+		WHERE team_id = $1 AND blocker = $2 LIMIT 1`, teamID, t.ID) == 1
 	cycle := findCycle([]wire.TaskID{t.ID}, func(id wire.TaskID) []wire.TaskID {
-		if id == t.ID {
+		switch {
+		case id == t.ID:
 			return t.BlockedBy
+		case !blocksAny:
+			return nil
 		}
 		return db.Column[wire.TaskID](tx, `SELECT blocker FROM blockers WHERE team_id = $1 AND task = $2`, teamID, id)
 	})
 	return cycleError("blocked_by", cycle, wire.TaskID.String)
+}
+
+// statusesOf returns the statuses of those of some tasks that exist.
+func statusesOf(tx *db.Tx, teamID int64, ids []wire.TaskID) map[wire.TaskID]wire.TaskStatus {
+	if len(ids) == 0 {
+		return nil
+	}
+	return db.Map[wire.TaskID, wire.TaskStatus](tx,
+		`SELECT number, status FROM tasks WHERE team_id = $1 AND number`+tx.AmongNumbers("$2"), teamID, db.Numbers(ids))
 }
 
 // storeBlockers replaces the blockers that t had before, sorted, with those it has now.
@@ -86,12 +102,17 @@ func storeBlockers(tx *db.Tx, teamID int64, t *Task, before []wire.TaskID) {
 		return
 	}
 	tx.Exec(`DELETE FROM blockers WHERE team_id = $1 AND task = $2`, teamID, t.ID)
-	for _, blocker := range t.BlockedBy {
-		tx.Exec(`INSERT INTO blockers (team_id, task, blocker) VALUES ($1, $2, $3)`, teamID, t.ID, blocker)
-	}
+	insertBlockers(tx, teamID, t.ID, t.BlockedBy)
 	open := len(openBlockers(tx, teamID, t.ID))
 	t.Blocked = open > 0
 	tx.Exec(`UPDATE tasks SET open_blockers = $3 WHERE team_id = $1 AND number = $2`, teamID, t.ID, open)
+}
+
+func insertBlockers(tx *db.Tx, teamID int64, id wire.TaskID, blockers []wire.TaskID) {
+	if len(blockers) > 0 {
+		tx.Exec(`INSERT INTO blockers (team_id, task, blocker) SELECT $1, $2, CAST(item.value AS BIGINT) FROM`+tx.Items("$3"),
+			teamID, id, db.Numbers(blockers))
+	}
 }
 
 func openBlockers(tx *db.Tx, teamID int64, id wire.TaskID) []wire.TaskID {
@@ -113,25 +134,26 @@ func updateDependents(tx *db.Tx, a *team.Actor, blocker *Task) {
 	if blocks(blocker.Status) {
 		change = 1
 	}
-	dependents := db.Column[wire.TaskID](tx, `SELECT task FROM blockers /* INDEXED BY blockers_by_blocker */
-		WHERE team_id = $1 AND blocker = $2 ORDER BY task`, a.Team.ID, blocker.ID)
-	for _, id := range dependents {
-		// Its owner has news only if this is the last blocker to go, or the first to come back.
-		ownerWithNews := tx.Insert(`UPDATE tasks SET open_blockers = open_blockers + $3 WHERE team_id = $1 AND number = $2
-			RETURNING CASE WHEN open_blockers IN (0, $3) AND status = 'pending' OR open_blockers = 0 THEN owner_id END`,
-			a.Team.ID, id, change)
-		if ownerWithNews == 0 {
-			continue
-		}
-		t, err := Get(tx, a.Team.ID, id)
-		if err != nil {
-			return
-		}
+	dependents := ` team_id = $1 AND number` +
+		tx.Among(`SELECT task FROM blockers /* INDEXED BY blockers_by_blocker */ WHERE team_id = $1 AND blocker = $2`)
+	changed := tx.Affected(`UPDATE tasks SET open_blockers = open_blockers + $3 WHERE`+dependents, a.Team.ID, blocker.ID, change)
+	if changed == 0 {
+		return
+	}
+	// An owner has news only if this is the last blocker to go, or the first to come back.
+	withNews := db.All(tx, scanHead, selectHeads+`WHERE`+dependents+`
+		AND owner_id <> 0 AND (open_blockers = 0 OR open_blockers = $3 AND status = 'pending') ORDER BY number`,
+		a.Team.ID, blocker.ID, change)
+	var overtaken []team.Subject
+	var ready []news
+	for _, t := range withNews {
 		if t.Status == pending {
-			team.Retract(tx, a.Team.ID, aboutTask(t.ID))
+			overtaken = append(overtaken, aboutTask(t.ID))
 		}
 		if !t.Blocked {
-			unblocked(tx, a, t)
+			ready = append(ready, unblocked(a, t))
 		}
 	}
+	team.Retract(tx, a.Team.ID, overtaken...)
+	tellEach(tx, a, ready...)
 }

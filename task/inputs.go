@@ -15,16 +15,24 @@ import (
 // storeInputs replaces the inputs that t had before, sorted, with those it has now. A trigger marks them stale.
 func storeInputs(tx *db.Tx, teamID int64, t *Task, before []string) {
 	t.Inputs = sortedSet(t.Inputs)
-	for _, key := range before {
-		if _, kept := slices.BinarySearch(t.Inputs, key); !kept {
-			tx.Exec(`DELETE FROM inputs WHERE team_id = $1 AND task = $2 AND key = $3`, teamID, t.ID, key)
-		}
+	if gone := without(before, t.Inputs); len(gone) > 0 {
+		tx.Exec(`DELETE FROM inputs WHERE team_id = $1 AND task = $2 AND key`+tx.AmongTexts("$3"), teamID, t.ID, db.Texts(gone))
 	}
-	for _, key := range t.Inputs {
-		if _, had := slices.BinarySearch(before, key); !had {
-			tx.Exec(`INSERT INTO inputs (team_id, task, key) VALUES ($1, $2, $3)`, teamID, t.ID, key)
-		}
+	insertInputs(tx, teamID, t.ID, without(t.Inputs, before))
+}
+
+func insertInputs(tx *db.Tx, teamID int64, id wire.TaskID, keys []string) {
+	if len(keys) > 0 {
+		tx.Exec(`INSERT INTO inputs (team_id, task, key) SELECT $1, $2, item.value FROM`+tx.Items("$3"), teamID, id, db.Texts(keys))
 	}
+}
+
+// without returns the keys that a sorted list lacks.
+func without(keys, sorted []string) []string {
+	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
+		_, isListed := slices.BinarySearch(sorted, key)
+		return isListed
+	})
 }
 
 // checkInputsFresh refuses to complete an open task whose inputs have changed since they were read.
@@ -72,12 +80,27 @@ func Reread(tx *db.Tx, a *team.Actor, key string, version int64) {
 		a.Team.ID, key, a.ID)
 	tx.Exec(`UPDATE inputs /* INDEXED BY inputs_by_key */ SET stale = FALSE, untold = FALSE`+staleForOwner,
 		a.Team.ID, key, a.ID)
-	for _, id := range tasks {
-		othersStale := tx.Int(`SELECT 1 FROM inputs WHERE team_id = $1 AND task = $2 AND stale LIMIT 1`, a.Team.ID, id) == 1
-		if !othersStale {
-			team.Retract(tx, a.Team.ID, aboutInputs(id))
-		}
+	stillStale := staleInputs(tx, a.Team.ID, tasks)
+	fresh := slices.DeleteFunc(tasks, func(id wire.TaskID) bool { return len(stillStale[id]) > 0 })
+	team.Retract(tx, a.Team.ID, subjects(aboutInputs, fresh)...)
+}
+
+// staleInputs returns the stale inputs of some tasks, sorted.
+func staleInputs(tx *db.Tx, teamID int64, ids []wire.TaskID) map[wire.TaskID][]string {
+	type input struct {
+		task wire.TaskID
+		key  string
 	}
+	scan := func(row db.Row) (i input) {
+		row.Scan(&i.task, &i.key)
+		return i
+	}
+	stale := map[wire.TaskID][]string{}
+	query := `SELECT task, key FROM inputs WHERE team_id = $1 AND task` + tx.AmongNumbers("$2") + `AND stale ORDER BY task, key`
+	for i := range db.Each(tx, scan, query, teamID, db.Numbers(ids)) {
+		stale[i.task] = append(stale[i.task], i.key)
+	}
+	return stale
 }
 
 // Users returns the tasks that have a key, which has just been changed, as an input.
@@ -99,21 +122,25 @@ func Users(tx *db.Tx, of *team.Team, key string) wire.KeyUsers {
 func tellStale(tx *db.Tx, of *team.Team) {
 	untold := db.Column[wire.TaskID](tx,
 		`SELECT DISTINCT task FROM inputs /* INDEXED BY inputs_untold */ WHERE team_id = $1 AND untold`, of.ID)
-	for _, id := range untold {
-		t, err := Get(tx, of.ID, id)
-		if err != nil {
-			return
-		}
-		tx.Exec(`UPDATE inputs SET untold = FALSE WHERE team_id = $1 AND task = $2`, of.ID, id)
-		// Raising edits puts the change in the log, for those who watch the task.
-		tx.Exec(`UPDATE tasks SET edits = edits + 1, actor = 0, author = $3, updated_at = $4
-			WHERE team_id = $1 AND number = $2`, of.ID, id, wire.NameSystem, tx.Now)
-		if t.Status == inProgress {
-			const format = "An input of your task %s has changed: %s. " +
-				"Read it again with read_blackboard before you complete the task."
-			team.Retract(tx, of.ID, aboutInputs(id)) // this notice names all of them
-			tell(tx, team.Server(of), t.ownerID, aboutInputs(id), wire.ModeSteer,
-				fmt.Sprintf(format, t.label(), prose.List(prose.Names(t.Stale), 8)))
-		}
+	if len(untold) == 0 {
+		return
 	}
+	chosen := ` WHERE team_id = $1 AND number` + tx.AmongNumbers("$2")
+	tx.Exec(`UPDATE inputs /* INDEXED BY inputs_untold */ SET untold = FALSE WHERE team_id = $1 AND untold`, of.ID)
+	// Raising edits puts the change in the log, for those who watch the task.
+	tx.Exec(`UPDATE tasks SET edits = edits + 1, actor = 0, author = $3, updated_at = $4`+chosen,
+		of.ID, db.Numbers(untold), wire.NameSystem, tx.Now)
+
+	started := db.All(tx, scanHead, selectHeads+chosen+`ORDER BY number`, of.ID, db.Numbers(untold))
+	started = slices.DeleteFunc(started, func(t *Task) bool { return t.Status != inProgress })
+	stale := staleInputs(tx, of.ID, idsOf(started))
+	var warnings []news
+	for _, t := range started {
+		const format = "An input of your task %s has changed: %s. " +
+			"Read it again with read_blackboard before you complete the task."
+		body := fmt.Sprintf(format, t.label(), prose.List(prose.Names(stale[t.ID]), 8))
+		warnings = append(warnings, news{t.ownerID, aboutInputs(t.ID), wire.ModeSteer, body})
+	}
+	team.Retract(tx, of.ID, subjects(aboutInputs, idsOf(started))...) // the new notices name all of them
+	tellEach(tx, team.Server(of), warnings...)
 }

@@ -61,6 +61,9 @@ func cleanPath(p string) (string, error) {
 // pathKey is what clean paths are compared by. Letter case does not count, since many file systems ignore it.
 // Letters fold one for one, as they do there, and none grows so much that the key could not be indexed.
 func pathKey(p string) string {
+	if isASCII(p) {
+		return strings.ToLower(p)
+	}
 	return strings.Map(func(r rune) rune {
 		if folded := unicode.ToLower(unicode.ToUpper(r)); utf8.RuneLen(folded) <= utf8.RuneLen(r) {
 			return folded
@@ -69,8 +72,13 @@ func pathKey(p string) string {
 	}, p)
 }
 
+func isASCII(p string) bool { return utf8.RuneCountInString(p) == len(p) }
+
 // storedKeys returns the keys under which a clean path may be stored: format 1's rows have only their ASCII folded.
 func storedKeys(p string) []string {
+	if isASCII(p) {
+		return []string{pathKey(p)}
+	}
 	old := strings.Map(func(r rune) rune {
 		if r < utf8.RuneSelf {
 			return unicode.ToLower(r)

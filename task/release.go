@@ -14,7 +14,7 @@ func ReleaseAll(tx *db.Tx, a *team.Actor) []string {
 	if len(freed) == 0 {
 		return freed
 	}
-	releaseAll(tx, a.ID)
+	releaseAll(tx, a)
 	reserveForTasksOf(tx, a.Team, a.ID)
 	kept := map[string]bool{}
 	for _, p := range heldPaths(tx, a) {
@@ -23,12 +23,23 @@ func ReleaseAll(tx *db.Tx, a *team.Actor) []string {
 	return slices.DeleteFunc(freed, func(p string) bool { return kept[pathKey(p)] })
 }
 
-func releaseAll(tx *db.Tx, member int64) {
-	tx.Exec(`DELETE FROM reservations WHERE member_id = $1`, member)
+func releaseAll(tx *db.Tx, a *team.Actor) {
+	free(tx, a, `member_id = $1`, a.ID)
+}
+
+// free deletes the reservations that a condition chooses. One change in the log stands
+// for them all: it names no path, and only tells those who wait to look again.
+func free(tx *db.Tx, a *team.Actor, condition string, args ...any) {
+	freed := tx.Affected(`DELETE FROM reservations WHERE `+condition, args...)
+	if freed > 0 {
+		tx.Exec(`INSERT INTO paths_freed (team_id, member_id) VALUES ($1, $2)`, a.Team.ID, a.ID)
+	}
 }
 
 func heldPaths(tx *db.Tx, a *team.Actor) []string {
-	return db.Column[string](tx, `SELECT path FROM reservations WHERE member_id = $1 ORDER BY path`, a.ID)
+	paths := db.Column[string](tx, `SELECT path FROM reservations WHERE member_id = $1`, a.ID)
+	slices.Sort(paths)
+	return paths
 }
 
 // Release frees the actor's reservations at or under clean paths.
@@ -40,7 +51,8 @@ func Release(tx *db.Tx, a *team.Actor, paths []string) (freed, unheld []string) 
 		freesSome[pathKey(p)] = false
 	}
 	freed = []string{}
-	for _, held := range heldPaths(tx, a) {
+	all := heldPaths(tx, a)
+	for _, held := range all {
 		isFreed := false
 		for _, folder := range selfAndFolders(pathKey(held)) {
 			_, isGiven := freesSome[folder]
@@ -50,9 +62,15 @@ func Release(tx *db.Tx, a *team.Actor, paths []string) (freed, unheld []string) 
 			}
 		}
 		if isFreed {
-			tx.Exec(`DELETE FROM reservations WHERE team_id = $1 AND path = $2`, a.Team.ID, held)
 			freed = append(freed, held)
 		}
+	}
+	switch len(freed) {
+	case 0:
+	case len(all):
+		releaseAll(tx, a)
+	default:
+		free(tx, a, `team_id = $1 AND path`+tx.AmongTexts("$2"), a.Team.ID, db.Texts(freed))
 	}
 	for _, p := range paths {
 		if !freesSome[pathKey(p)] {

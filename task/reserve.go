@@ -3,10 +3,6 @@ package task
 import (
 	"cmp"
 	"fmt"
-	"iter"
-	"path"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
@@ -31,92 +27,6 @@ func scanReservation(row db.Row) (r wire.Reservation) {
 	return r
 }
 
-// reservedAs returns the other members' reservations of exactly this clean path.
-func reservedAs(tx *db.Tx, a *team.Actor, p string) (found []wire.Reservation) {
-	const query = selectReservations + `AND r.member_id <> $3 AND r.path_key = $4`
-	for _, key := range storedKeys(p) {
-		found = append(found, db.All(tx, scanReservation, query, a.Team.ID, reservationClock(tx, a.Team), a.ID, key)...)
-	}
-	return found
-}
-
-// reservedUnder yields the other members' reservations whose key starts with prefix.
-func reservedUnder(tx *db.Tx, a *team.Actor, prefix string) iter.Seq[wire.Reservation] {
-	const query = selectReservations + `AND r.member_id <> $3 AND r.path_key > $4 AND r.path_key < $5`
-	return db.Each(tx, scanReservation, query, a.Team.ID, reservationClock(tx, a.Team), a.ID, prefix, db.PrefixEnd(prefix))
-}
-
-// Covering returns the other members' reservations of clean paths or of folders above them.
-func Covering(tx *db.Tx, a *team.Actor, paths []string) []wire.Reservation {
-	found := []wire.Reservation{}
-	checked := map[string]bool{}
-	for _, p := range paths {
-		// The loop ends at "." or "/", which are their own folders.
-		for ; !checked[p]; p = path.Dir(p) {
-			checked[p] = true
-			found = append(found, reservedAs(tx, a, p)...)
-			// What begins with ".." is not under ".".
-			if path.Base(p) == ".." {
-				break
-			}
-		}
-	}
-	return found
-}
-
-// Conflicts returns the other members' reservations that overlap clean paths.
-// Of those under one folder it returns only the first.
-func Conflicts(tx *db.Tx, a *team.Actor, paths []string) []wire.Reservation {
-	found := Covering(tx, a, paths)
-	for _, p := range paths {
-		prefix := strings.TrimSuffix(p, "/") + "/"
-		if p == "." {
-			prefix = ""
-		}
-		for _, key := range storedKeys(prefix) {
-			for r := range reservedUnder(tx, a, key) {
-				if Covers(p, r.Path) && !slices.Contains(found, r) {
-					found = append(found, r)
-					break
-				}
-			}
-		}
-	}
-	if len(found) > 0 {
-		return found
-	}
-	return spelledOtherwise(tx, a, paths)
-}
-
-// mostTails bounds the look-ups for one absolute path.
-const mostTails = 16
-
-// spelledOtherwise returns reservations that may be these paths, written from the root where they are relative or the
-// other way round. The server knows no repository's top, and only `teamboard mcp` rewrites a path to start there.
-func spelledOtherwise(tx *db.Tx, a *team.Actor, paths []string) []wire.Reservation {
-	found := []wire.Reservation{}
-	relative := map[string]bool{}
-	for _, p := range paths {
-		if !path.IsAbs(p) {
-			relative[pathKey(p)] = true
-			continue
-		}
-		ends := tails(p)
-		for _, tail := range ends[max(0, len(ends)-mostTails):] {
-			found = append(found, reservedAs(tx, a, tail)...)
-		}
-	}
-	if len(relative) == 0 {
-		return found
-	}
-	for r := range reservedUnder(tx, a, "/") {
-		if slices.ContainsFunc(tails(pathKey(r.Path)), func(tail string) bool { return relative[tail] }) {
-			found = append(found, r)
-		}
-	}
-	return found
-}
-
 // Reserve takes or renews clean paths, all or none, and returns when they expire.
 func Reserve(tx *db.Tx, a *team.Actor, paths []string, ttl time.Duration, note string) (db.Time, error) {
 	if err := team.CheckText("note", note); err != nil {
@@ -130,16 +40,19 @@ func Reserve(tx *db.Tx, a *team.Actor, paths []string, ttl time.Duration, note s
 	}
 	note = FitNote(note, len(paths))
 	expires := reservationClock(tx, a.Team).Add(ttl)
+	keys := make([]string, len(paths))
+	for i, p := range paths {
+		keys[i] = pathKey(p)
+	}
+	// Whoever waits for one of these paths has set an alarm for its old expiry. If it now ends sooner, the delete wakes them.
+	// It also takes away the same path in another letter case.
+	free(tx, a, `team_id = $1 AND path_key`+tx.AmongTexts("$2")+`AND (expires_at > $3 OR NOT path`+tx.AmongTexts("$4")+`)`,
+		a.Team.ID, db.Texts(keys), expires, db.Texts(paths))
 	for _, p := range paths {
-		// Whoever waits for this path has set an alarm for its old expiry. If it now ends sooner, the delete wakes them.
-		// It also takes away the same path in another letter case.
-		key := pathKey(p)
-		tx.Exec(`DELETE FROM reservations WHERE team_id = $1 AND path_key = $2 AND (expires_at > $3 OR path <> $4)`,
-			a.Team.ID, key, expires, p)
 		tx.Exec(`INSERT INTO reservations (team_id, path, member_id, expires_at, note, path_key) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (team_id, path) DO UPDATE SET member_id = $3, expires_at = $4, path_key = $6,
 				note = CASE WHEN $5 = '' AND reservations.member_id = $3 THEN reservations.note ELSE $5 END`,
-			a.Team.ID, p, a.ID, expires, note, key)
+			a.Team.ID, p, a.ID, expires, note, pathKey(p))
 	}
 	return expires, nil
 }
@@ -159,7 +72,7 @@ func checkRoomFor(tx *db.Tx, a *team.Actor, paths []string) error {
 	if int(tx.Int(countHeld, a.ID))+len(paths) <= wire.MaxReserved {
 		return nil
 	}
-	tx.Exec(`DELETE FROM reservations WHERE member_id = $1 AND expires_at <= $2`, a.ID, reservationClock(tx, a.Team))
+	free(tx, a, `member_id = $1 AND expires_at <= $2`, a.ID, reservationClock(tx, a.Team))
 	held := map[string]bool{}
 	for _, p := range heldPaths(tx, a) {
 		held[pathKey(p)] = true

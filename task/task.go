@@ -72,8 +72,11 @@ func checkKeys(argument string, keys []string) error {
 	return nil
 }
 
+// sortedSet never returns nil, so its JSON is a list.
 func sortedSet[T cmp.Ordered](items []T) []T {
-	return slices.Compact(slices.Sorted(slices.Values(items)))
+	sorted := append([]T{}, items...)
+	slices.Sort(sorted)
+	return slices.Compact(sorted)
 }
 
 // newline is a line break in SQL, as both engines read it.
@@ -121,6 +124,23 @@ func scanTask(row db.Row) *Task {
 	slices.Sort(t.Inputs)
 	slices.Sort(t.Stale)
 	return &t
+}
+
+// selectHeads reads only what a notice about a task needs.
+const selectHeads = `SELECT t.number, substr(t.subject, 1, 200), t.status, t.owner_id, t.open_blockers > 0 FROM tasks t `
+
+func scanHead(row db.Row) *Task {
+	var t Task
+	row.Scan(&t.ID, &t.Subject, &t.Status, &t.ownerID, &t.Blocked)
+	return &t
+}
+
+func idsOf(tasks []*Task) []wire.TaskID {
+	ids := make([]wire.TaskID, len(tasks))
+	for i, t := range tasks {
+		ids[i] = t.ID
+	}
+	return ids
 }
 
 // Get returns a task with its rounds, which a list leaves out.

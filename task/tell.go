@@ -20,12 +20,43 @@ func aboutLoss(id wire.TaskID, member int64) team.Subject {
 	return team.Subject(fmt.Sprint("loss ", id, " ", member))
 }
 
+// subjects returns a subject for each task.
+func subjects(about func(wire.TaskID) team.Subject, ids []wire.TaskID) []team.Subject {
+	all := make([]team.Subject, len(ids))
+	for i, id := range ids {
+		all[i] = about(id)
+	}
+	return all
+}
+
+// news is a message about a task, for a member. That of the member 0 goes to nobody.
+type news struct {
+	member  int64
+	subject team.Subject
+	mode    wire.Mode
+	body    string
+}
+
 // tell sends a member a message about a task, unless the member itself caused it.
 func tell(tx *db.Tx, a *team.Actor, member int64, subject team.Subject, mode wire.Mode, body string) {
-	if member == 0 || member == a.ID {
-		return
+	tellEach(tx, a, news{member, subject, mode, body})
+}
+
+// tellEach is tell for any number of messages.
+func tellEach(tx *db.Tx, a *team.Actor, all ...news) {
+	members := map[int64]*team.Member{}
+	var notices []team.Notice
+	for _, n := range all {
+		if n.member == 0 || n.member == a.ID {
+			continue
+		}
+		if members[n.member] == nil {
+			members[n.member] = team.GetMember(tx, n.member)
+		}
+		message := wire.Message{Mode: n.mode, Type: "task", Body: n.body}
+		notices = append(notices, team.Notice{To: members[n.member], About: n.subject, Message: message})
 	}
-	team.TellAbout(tx, a.Team, team.GetMember(tx, member), subject, wire.Message{Mode: mode, Type: "task", Body: body})
+	team.TellEach(tx, a.Team, notices)
 }
 
 // tellOwners tells a task's old and new owner what the actor has done to it.
@@ -34,29 +65,37 @@ func tellOwners(tx *db.Tx, a *team.Actor, old, t *Task, handoff bool) {
 	reassigned := t.ownerID != old.ownerID
 	switch {
 	case handoff:
-		assigned(tx, a, t, "handed over")
+		assigned(tx, a, "handed over", t)
 	case reassigned && isToDo(t.Status):
-		assigned(tx, a, t, "assigned")
+		assigned(tx, a, "assigned", t)
 	case !isToDo(old.Status) && isToDo(t.Status):
-		assigned(tx, a, t, "reopened")
+		assigned(tx, a, "reopened", t)
 	case old.Blocked && !t.Blocked:
-		unblocked(tx, a, t)
+		tellEach(tx, a, unblocked(a, t))
 	}
 	if t.Status == inProgress && (old.Status != inProgress || reassigned) {
 		started(tx, a, t)
 	}
 }
 
-// assigned tells a task's new owner, and calls it back if it was done.
-func assigned(tx *db.Tx, a *team.Actor, t *Task, how string) {
-	if t.ownerID == 0 {
-		return
+// assigned tells tasks' new owners, and calls back those that were done.
+func assigned(tx *db.Tx, a *team.Actor, how string, tasks ...*Task) {
+	calledBack := map[int64]bool{}
+	var all []news
+	for _, t := range tasks {
+		if t.ownerID != 0 && !calledBack[t.ownerID] {
+			calledBack[t.ownerID] = true
+			callBack(tx, a, t.ownerID)
+		}
+		// A runner prompts the member with the task itself, so a message would be the same news twice.
+		if t.ownerID != 0 && (!a.Team.MergeQueue || t.Status != pending) {
+			all = append(all, assignment(a, t, how))
+		}
 	}
-	callBack(tx, a, t.ownerID)
-	// A runner prompts the member with the task itself, so a message would be the same news twice.
-	if a.Team.MergeQueue && t.Status == pending {
-		return
-	}
+	tellEach(tx, a, all...)
+}
+
+func assignment(a *team.Actor, t *Task, how string) news {
 	next := "Start it with task_claim."
 	switch {
 	case t.Status == inProgress:
@@ -68,7 +107,7 @@ func assigned(tx *db.Tx, a *team.Actor, t *Task, how string) {
 		next += " Read these keys first: " + prose.List(prose.Names(t.ContextKeys), 20) + "."
 	}
 	body := fmt.Sprintf("%s has %s %s for you. %s", prose.Name(a.Name), how, t.label(), next)
-	tell(tx, a, t.ownerID, aboutTask(t.ID), wire.ModeFollowup, body)
+	return news{t.ownerID, aboutTask(t.ID), wire.ModeFollowup, body}
 }
 
 // callBack makes a member idle that was done, since there is work for it again.
@@ -87,11 +126,12 @@ func started(tx *db.Tx, a *team.Actor, t *Task) {
 	}
 }
 
-func unblocked(tx *db.Tx, a *team.Actor, t *Task) {
-	if isToDo(t.Status) && !a.Team.MergeQueue {
-		body := fmt.Sprintf("Your task %s is no longer blocked. Start it with task_claim.", t.label())
-		tell(tx, a, t.ownerID, aboutTask(t.ID), wire.ModeFollowup, body)
+func unblocked(a *team.Actor, t *Task) news {
+	if !isToDo(t.Status) || a.Team.MergeQueue {
+		return news{}
 	}
+	body := fmt.Sprintf("Your task %s is no longer blocked. Start it with task_claim.", t.label())
+	return news{t.ownerID, aboutTask(t.ID), wire.ModeFollowup, body}
 }
 
 // interrupted tells the owner of a task in progress what someone else has done to it.

@@ -34,24 +34,19 @@ func CreateWithMembers(tx *db.Tx, token Token, args wire.TeamCreateArgs) (
 	}
 
 	user := &Actor{Token: token, Team: t, Member: Member{Name: wire.NameUser, Role: wire.RoleUser}}
-	user.ID = insertMember(tx, user, wire.Profile{Name: wire.NameUser}, wire.RoleUser, 0)
+	row := newcomer{wire.Profile{Name: wire.NameUser}, wire.RoleUser}.row(tx, user, 0)
+	user.ID = tx.Insert(`INSERT INTO `+memberColumns+` VALUES `+db.ValueRows(1, len(row))+` RETURNING id`, row...)
 	// The log must not credit the user with members that an agent chose.
 	creator := Server(t)
 	if token.isHuman() {
 		creator = user
 	}
-	names := newNameSet()
-	role := wire.RoleLead
-	for _, profile := range profiles {
-		m, err := addMember(tx, creator, profile, role, names)
-		if err != nil {
-			return nil, nil, nil, err
-		}
-		members = append(members, withFirstToken(tx, t, m))
-		role = wire.RoleMember
+	admitted, err := admit(tx, t, profiles, wire.RoleLead, newNameSet())
+	if err != nil {
+		return nil, nil, nil, err
 	}
-	// They all join at one moment, so that none is news to another.
-	tx.Exec(`UPDATE members SET joined_rev = $2 WHERE team_id = $1`, t.ID, watch.Head(tx, t.ID).Rev)
+	members = insertMembers(tx, creator, admitted)
+	tx.Exec(`UPDATE members SET joined_rev = $2 WHERE id = $1`, user.ID, watch.Head(tx, t.ID).Rev)
 	return t, members, warnings, changeWorkflow(tx, token, t, args.SettingsChange)
 }
 

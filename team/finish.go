@@ -30,11 +30,14 @@ func Finish(tx *db.Tx, a *Actor, summary string, present *Attendance) (wire.Fini
 		return finished, nil
 	}
 	body := fmt.Sprintf("%s has declared the team's work finished. Stop, and end your turn.", prose.Name(a.Name))
+	stop := wire.Message{Mode: wire.ModeSteer, Type: wire.TypeFinished, Body: body}
+	var notices []Notice
 	for _, m := range currentExcept(tx, t.ID, a.ID) {
 		if isUnderWay(m, present.Of(m)) {
-			TellAbout(tx, t, m, aboutFinish, wire.Message{Mode: wire.ModeSteer, Type: wire.TypeFinished, Body: body})
+			notices = append(notices, Notice{To: m, About: aboutFinish, Message: stop})
 		}
 	}
+	TellEach(tx, t, notices)
 	return finished, nil
 }
 

@@ -129,6 +129,20 @@ func Ack(tx *db.Tx, a *Actor, ids ...wire.MessageID) (warnings []string) {
 	return warnings
 }
 
+// Received returns those of some messages that a member has been sent, in order and each once.
+func Received(tx *db.Tx, member int64, ids []wire.MessageID) []wire.MessageID {
+	if len(ids) == 0 {
+		return nil
+	}
+	ids = slices.Sorted(slices.Values(ids))
+	between := db.Column[wire.MessageID](tx, `SELECT message FROM receipts
+		WHERE member_id = $1 AND message >= $2 AND message <= $3 ORDER BY message`, member, ids[0], ids[len(ids)-1])
+	return slices.DeleteFunc(between, func(id wire.MessageID) bool {
+		_, isNamed := slices.BinarySearch(ids, id)
+		return !isNamed
+	})
+}
+
 // consume acks one message, or says why it cannot.
 func consume(tx *db.Tx, a *Actor, id wire.MessageID) (obstacle string) {
 	m, err := GetMessage(tx, a, id)

@@ -2,7 +2,6 @@ package team
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
 	"github.com/teamboard/teamboard/api/wire"
@@ -19,6 +18,9 @@ func Join(tx *db.Tx, a *Actor, args wire.TeamAddMemberArgs) ([]wire.NewMember, e
 	if err := cmp.Or(CheckText("prompt", args.Prompt), CheckText("notify", args.Notify)); err != nil {
 		return nil, err
 	}
+	if len(args.More) > wire.MaxMoreMembers {
+		return nil, fault.New(fault.TooMany, "more has at most %d members. Split the call.", wire.MaxMoreMembers)
+	}
 	profiles := append([]wire.Profile{args.Profile}, args.More...)
 	a.ReloadTeam(tx)
 	if err := checkMaxMembers(tx, a.Team, len(profiles)); err != nil {
@@ -29,16 +31,15 @@ func Join(tx *db.Tx, a *Actor, args wire.TeamAddMemberArgs) ([]wire.NewMember, e
 		announce(tx, a, args.Notify)
 	}
 	names := newNameSet(db.Column[string](tx, `SELECT name FROM members WHERE team_id = $1 AND`+isCurrent, a.Team.ID)...)
-	var added []wire.NewMember
-	for _, profile := range profiles {
-		m, err := addMember(tx, a, profile, wire.RoleMember, names)
-		if err != nil {
-			return nil, err
-		}
-		added = append(added, withFirstToken(tx, a.Team, m))
-		if args.Prompt == "" {
-			continue
-		}
+	members, err := admit(tx, a.Team, profiles, wire.RoleMember, names)
+	if err != nil {
+		return nil, err
+	}
+	added := insertMembers(tx, a, members)
+	if args.Prompt == "" {
+		return added, nil
+	}
+	for _, m := range added {
 		first := wire.Message{To: m.Name, Mode: wire.ModeFollowup, Body: args.Prompt}
 		_, _, err = Send(tx, a, &Message{Message: first})
 		if err != nil {
@@ -92,50 +93,70 @@ func checkProfile(p wire.Profile, role wire.Role) (wire.Profile, error) {
 		CheckText("skills", strings.Join(p.Skills, "\n")))
 }
 
-// addMember stores a member, and adds its name to those that the team has.
-func addMember(tx *db.Tx, a *Actor, p wire.Profile, role wire.Role, names *nameSet) (*Member, error) {
-	p, err := checkProfile(p, role)
-	if err != nil {
-		return nil, err
-	}
-	if err := claimName(tx, a.Team, p.Name, names); err != nil {
-		return nil, err
-	}
-	m := &Member{Name: p.Name, Role: role, Status: wire.MemberStarting, JoinedRev: watch.Head(tx, a.Team.ID).Rev + 1}
-	m.ID = insertMember(tx, a, p, role, m.JoinedRev)
-	return m, nil
+// newcomer is a member that is about to be stored.
+type newcomer struct {
+	wire.Profile
+	role wire.Role
 }
 
-// claimName refuses a name that is taken, or looks like one that is. A removed member gives up its name.
-// It keeps its row, so the new member inherits nothing: no message, task, token or idempotency key.
-func claimName(tx *db.Tx, t *Team, name string, names *nameSet) error {
-	old := memberNamed(tx, t.ID, name)
-	if old != nil && old.Status != wire.MemberRemoved {
-		return fault.New(fault.AlreadyExists, "This team already has a member %s. Choose another name.",
-			prose.Name(old.Name))
+// admit checks profiles, and adds their names to those that the team has. The first gets firstRole.
+func admit(tx *db.Tx, t *Team, profiles []wire.Profile, firstRole wire.Role, names *nameSet) ([]newcomer, error) {
+	var admitted []newcomer
+	var keys []string
+	role := firstRole
+	for _, given := range profiles {
+		p, err := checkProfile(given, role)
+		if err != nil {
+			return nil, err
+		}
+		if err := names.claim(p.Name); err != nil {
+			return nil, err
+		}
+		admitted = append(admitted, newcomer{p, role})
+		keys = append(keys, Fold(p.Name))
+		role = wire.RoleMember
 	}
-	if other := names.lookAlike(name); other != "" {
+	// A removed member gives up its name. It keeps its row, so the new member inherits nothing: no message,
+	// task, token or idempotency key. Keys are unique, and no name folds to one with capitals.
+	tx.Exec(`UPDATE members SET superseded = TRUE, name_key = 'SUPERSEDED ' || CAST(id AS TEXT)
+		WHERE team_id = $1 AND status = 'removed' AND name_key`+tx.AmongTexts("$2"), t.ID, db.Texts(keys))
+	return admitted, nil
+}
+
+// claim adds a name, unless it is taken or looks like one that is.
+func (s *nameSet) claim(name string) error {
+	if old := s.byKey[Fold(name)]; old != "" {
+		return fault.New(fault.AlreadyExists, "This team already has a member %s. Choose another name.", prose.Name(old))
+	}
+	if other := s.lookAlike(name); other != "" {
 		return fault.New(fault.AlreadyExists, "The name %+q looks like that of the member %s. Choose another name.",
 			name, prose.Name(other))
 	}
-	if old != nil {
-		// Keys are unique, and no name folds to one with capitals.
-		tx.Exec(`UPDATE members SET superseded = TRUE, name_key = $2 WHERE id = $1`,
-			old.ID, "SUPERSEDED "+strconv.FormatInt(old.ID, 10))
-	}
-	names.add(name)
+	s.add(name)
 	return nil
 }
 
-func insertMember(tx *db.Tx, a *Actor, p wire.Profile, role wire.Role, joinedRev int64) int64 {
-	return tx.Insert(`INSERT INTO members (team_id, name, name_key, role, status, joined_rev, expected_at,
-			actor, author, changed_at, lifecycle, agent, skills, instructions)
-		VALUES ($1, $2, $3, $4, 'starting', $5, $6, $7, $8, $6, $9, $10, $11, $12) RETURNING id`,
-		a.Team.ID, p.Name, Fold(p.Name), role, joinedRev, tx.Now,
-		a.ID, a.Name, cmp.Or(p.Lifecycle, wire.Persistent), p.Agent, strings.Join(p.Skills, "\n"), p.Instructions)
+const memberColumns = `members (team_id, name, name_key, role, status, joined_rev, expected_at,
+	actor, author, changed_at, lifecycle, agent, skills, instructions)`
+
+func (n newcomer) row(tx *db.Tx, a *Actor, joinedRev int64) []any {
+	return []any{a.Team.ID, n.Name, Fold(n.Name), n.role, wire.MemberStarting, joinedRev, tx.Now,
+		a.ID, a.Name, tx.Now, cmp.Or(n.Lifecycle, wire.Persistent), n.Agent, strings.Join(n.Skills, "\n"), n.Instructions}
 }
 
-func withFirstToken(tx *db.Tx, t *Team, m *Member) wire.NewMember {
-	credential := Issue(tx, Token{Kind: wire.KindMember, Team: t.ID, Member: m.ID}, "")
-	return wire.NewMember{Name: m.Name, Role: m.Role, Credential: credential}
+// insertMembers stores members, each with a token. They all join at one moment, so that none is news to another.
+func insertMembers(tx *db.Tx, a *Actor, members []newcomer) []wire.NewMember {
+	joinedRev := watch.Head(tx, a.Team.ID).Rev + int64(len(members))
+	before := tx.Int(`SELECT max(id) FROM members WHERE team_id = $1`, a.Team.ID)
+	var rows [][]any
+	for _, m := range members {
+		rows = append(rows, m.row(tx, a, joinedRev))
+	}
+	tx.InsertRows(memberColumns, rows)
+
+	added := make([]wire.NewMember, len(members))
+	for i, credential := range issueToMembersAfter(tx, a.Team.ID, before) {
+		added[i] = wire.NewMember{Name: members[i].Name, Role: members[i].role, Credential: credential}
+	}
+	return added
 }

@@ -3,6 +3,7 @@ package team
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -42,6 +43,15 @@ func glyphOf(r rune) glyph {
 	return glyph{lower: lower, shape: shapeOf(r), lowerShape: shapeOf(lower), upperShape: shapeOf(unicode.ToUpper(r))}
 }
 
+// asciiGlyphs spares most names the search of that list.
+var asciiGlyphs = sync.OnceValue(func() []glyph {
+	glyphs := make([]glyph, utf8.RuneSelf)
+	for r := range glyphs {
+		glyphs[r] = glyphOf(rune(r))
+	}
+	return glyphs
+})
+
 // resembles reports whether one character can pass for the other, in either case, since case is no part of a name.
 func (g glyph) resembles(other glyph) bool {
 	if g.lower == other.lower {
@@ -72,7 +82,11 @@ type appearance []glyph
 func appearanceOf(name string) appearance {
 	var glyphs appearance
 	for _, r := range visible(name) {
-		glyphs = append(glyphs, glyphOf(r))
+		if r < utf8.RuneSelf {
+			glyphs = append(glyphs, asciiGlyphs()[r])
+		} else {
+			glyphs = append(glyphs, glyphOf(r))
+		}
 	}
 	return glyphs
 }
@@ -80,11 +94,13 @@ func appearanceOf(name string) appearance {
 // nameSet finds the name that a new one could pass for.
 type nameSet struct {
 	names       []string
-	appearances []appearance
+	appearances []appearance // of the first names; the others get theirs when they are needed
+	byKey       map[string]string
+	hasNonASCII bool
 }
 
 func newNameSet(names ...string) *nameSet {
-	set := &nameSet{}
+	set := &nameSet{byKey: map[string]string{}}
 	for _, name := range names {
 		set.add(name)
 	}
@@ -93,11 +109,23 @@ func newNameSet(names ...string) *nameSet {
 
 func (s *nameSet) add(name string) {
 	s.names = append(s.names, name)
-	s.appearances = append(s.appearances, appearanceOf(name))
+	s.byKey[Fold(name)] = name
+	s.hasNonASCII = s.hasNonASCII || !isASCII(name)
+}
+
+func (s *nameSet) findAppearances() {
+	for _, name := range s.names[len(s.appearances):] {
+		s.appearances = append(s.appearances, appearanceOf(name))
+	}
 }
 
 // lookAlike returns a name that is not this one but looks like it, or "".
 func (s *nameSet) lookAlike(name string) string {
+	// No character passes for another of its own alphabet.
+	if isASCII(name) && !s.hasNonASCII {
+		return ""
+	}
+	s.findAppearances()
 	seen := appearanceOf(name)
 	for i, other := range s.appearances {
 		if slices.EqualFunc(seen, other, glyph.resembles) && Fold(name) != Fold(s.names[i]) {
@@ -106,3 +134,5 @@ func (s *nameSet) lookAlike(name string) string {
 	}
 	return ""
 }
+
+func isASCII(name string) bool { return utf8.RuneCountInString(name) == len(name) }

@@ -22,6 +22,7 @@ var reservedNames = []string{wire.NameUser, wire.NameSystem, wire.NameNobody, wi
 var specialNames = sync.OnceValue(func() *nameSet {
 	set := newNameSet(reservedNames...)
 	set.add(wire.NameLead)
+	set.findAppearances() // Calls share this set, so they must have nothing to add to it.
 	return set
 })
 
@@ -37,6 +38,9 @@ func tidy(name string) string {
 
 // Fold is equal for two spellings of one name. It is stored, so it must not change.
 func Fold(name string) string {
+	if isASCII(name) {
+		return strings.ToLower(tidy(name))
+	}
 	return norm.NFKC.String(cases.Fold().String(norm.NFKC.String(tidy(name))))
 }
 

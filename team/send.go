@@ -201,12 +201,7 @@ func Tell(tx *db.Tx, t *Team, to *Member, notice wire.Message) wire.MessageID {
 	if stored == nil {
 		return 0
 	}
-	m := &Message{Message: notice}
-	m.To = to.Name
-	m.Source = cmp.Or(m.Source, wire.SourceSystem)
-	if !stored.keepsUrgent(m) {
-		m.demote()
-	}
+	m := stored.address(notice, to)
 	post(tx, Server(t), m, []*Member{to})
 	return m.ID
 }

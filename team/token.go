@@ -73,6 +73,23 @@ func Issue(tx *db.Tx, t Token, label string) wire.Credential {
 	return credential
 }
 
+// issueToMembersAfter makes the first token of each member with an id above this one, in their order.
+func issueToMembersAfter(tx *db.Tx, teamID, member int64) []wire.Credential {
+	tx.Exec(`INSERT INTO tokens (kind, team_id, member_id, created_at, label)
+		SELECT 'member', team_id, id, $3, '' FROM members WHERE team_id = $1 AND id > $2 ORDER BY id`, teamID, member, tx.Now)
+	ids := db.Column[wire.TokenID](tx, `SELECT id FROM tokens WHERE team_id = $1 AND member_id > $2 ORDER BY member_id`,
+		teamID, member)
+	var credentials []wire.Credential
+	var secrets [][]any
+	for _, id := range ids {
+		credential := wire.Credential{TokenID: id, Token: NewSecret()}
+		credentials = append(credentials, credential)
+		secrets = append(secrets, []any{Hash(credential.Token), id})
+	}
+	tx.InsertRows(`secrets (hash, token_id)`, secrets)
+	return credentials
+}
+
 // Reissue gives the token one more secret. Revoking it ends them all.
 func Reissue(tx *db.Tx, c *wire.Credential) {
 	c.Token = NewSecret()

@@ -10,6 +10,8 @@ const (
 	MaxReservationNotes = 256 << 10
 	// MaxPathParts is the file and folder names in all the paths of one call.
 	MaxPathParts = 20_000
+	// MaxMoreMembers is the members that one call adds to a running team, beside the first.
+	MaxMoreMembers = 50
 	// MaxOpenTeams is the open teams of one harness token.
 	MaxOpenTeams = 10_000
 )

@@ -72,6 +72,9 @@ func (c *call) run() error {
 	if err != nil {
 		return err
 	}
+	if step.finally != nil {
+		defer step.finally()
+	}
 	if step.then != nil {
 		step, err = c.writeFirst(step)
 		if err != nil {

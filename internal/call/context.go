@@ -32,6 +32,8 @@ type Context interface {
 	JoinTeam() error
 	// Read runs fn on a snapshot, unless the token has been revoked.
 	Read(fn func(*db.Tx) error) error
+	// AckAhead takes a long list of acks in short transactions of their own. It returns the few that are left for Ack.
+	AckAhead(ids []string) (rest []string, err error)
 	// Follow prepares to report the changes that pass a filter.
 	Follow(wire.Following, watch.Filter) (*Follower, error)
 	// Relay prepares to send on those after a cursor, or with none from now. It is only for [Service.RunStreaming].

@@ -6,9 +6,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/args"
-	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
-	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/team"
 )
 
@@ -45,32 +43,6 @@ func (c *call) JoinTeam() error {
 	// The receipts of an earlier answer may still be on their way, and this call must see them.
 	c.service.store.CatchUp(c.lock)
 	return nil
-}
-
-func (c *call) takeAcks() error {
-	if len(c.address.Ack) == 0 {
-		return nil
-	}
-	if c.actor == nil || c.actor.ID == 0 {
-		c.Warn("ack was ignored: this call has no inbox.")
-		return nil
-	}
-	return c.transact(team.Speaks, func(tx *db.Tx) (need, error) {
-		c.Ack(tx, c.address.Ack)
-		return needsNothing, nil
-	})
-}
-
-func (c *call) Ack(tx *db.Tx, ids []string) {
-	for _, given := range ids {
-		var id wire.MessageID
-		err := id.UnmarshalText([]byte(given))
-		if err != nil {
-			c.Warn("%s was not acked: a message id looks like m12.", prose.Name(prose.Shorten(given, 40)))
-			continue
-		}
-		c.warnings = append(c.warnings, team.Ack(tx, c.actor, id)...)
-	}
 }
 
 func (c *call) authorise() error {

@@ -51,6 +51,8 @@ type Plan[R wire.Result] struct {
 	Changes func(*db.Tx) bool
 	// After, if set, is called once the call has succeeded, for what is kept outside the database.
 	After func()
+	// Finally, if set, is called when the call ends, however it does.
+	Finally func()
 	// LeavesInbox promises that a write changes none of the caller's own messages, which saves reading them again.
 	LeavesInbox bool
 	// Lock names the team that a call in no team writes to.
@@ -97,6 +99,7 @@ type step struct {
 	write       func(*text.Page, wire.Result)
 	changes     func(*db.Tx) bool
 	after       func()
+	finally     func()
 	leavesInbox bool
 	lock        int64
 }
@@ -109,6 +112,7 @@ func newStep[R wire.Result](plan Plan[R], effect team.Effect, write func(*text.P
 		write:       write,
 		changes:     plan.Changes,
 		after:       plan.After,
+		finally:     plan.Finally,
 		leavesInbox: plan.LeavesInbox,
 		lock:        plan.Lock,
 	}

@@ -41,3 +41,15 @@ func (tx *Tx) HasTerms(terms, unless []int64) (condition, argument string) {
 	}
 	return "terms MATCH $1", "(" + tx.Terms(terms) + ") NOT (" + tx.Terms(unless) + ")"
 }
+
+// MergeTerms does a short part of what keeps the index quick to search, and reports whether it had anything to do.
+// Each transaction that changes search_terms leaves SQLite a segment to merge.
+func (tx *Tx) MergeTerms() (didWork bool) {
+	if tx.postgres {
+		return false
+	}
+	before := tx.Int(`SELECT total_changes()`)
+	// This writes at most 32 pages, and merges once there are 4 segments of a size. The statement counts as one change.
+	tx.Exec(`INSERT INTO search_terms (search_terms) VALUES ('merge=32,4')`)
+	return tx.Int(`SELECT total_changes()`) > before+1
+}

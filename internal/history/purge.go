@@ -17,6 +17,9 @@ import (
 // that was under way stores its sign of life, or its search index, a moment late.
 const lateWrites = 5 * time.Second
 
+// documentsAtOnce is few, since the search index goes through every word of one that it forgets.
+const documentsAtOnce = 5
+
 // references names the table that a column leads to, in the tables that have no team_id.
 var references = map[string]string{"entry_id": "entries", "token_id": "tokens", "docid": "search_docs"}
 
@@ -64,6 +67,9 @@ func (p *Pruner) erasePurged(ctx context.Context) (unfinished bool, err error) {
 		left := erasures(schema, teamID)
 		// The team's lock went with its row.
 		err := p.inSteps(ctx, db.NoTeam, func(tx *db.Tx) bool {
+			if tx.MergeTerms() {
+				return true
+			}
 			more := left[0](tx)
 			if !more {
 				left = left[1:]
@@ -105,7 +111,11 @@ func erasures(schema db.Schema, teamID int64) (all []deleter) {
 	slices.SortStableFunc(owned, func(a, b db.Table) int { return cmp.Compare(order[a.Name], order[b.Name]) })
 	for _, table := range owned {
 		itsRows := rows{table.Name, cmp.Or(table.TeamOrder, "team_id"), "TRUE"}
-		all = append(all, itsRows.deleter(dependents[table.Name], teamID))
+		atOnce := rowsAtOnce
+		if table.Name == "search_docs" {
+			atOnce = documentsAtOnce
+		}
+		all = append(all, itsRows.deleterOf(atOnce, dependents[table.Name], teamID))
 	}
 	return all
 }

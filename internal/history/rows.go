@@ -21,6 +21,11 @@ type dependent func(condition string) string
 // condition's. Each call goes on from the last: PostgreSQL keeps deleted rows
 // until its next vacuum, so starting from the top each time would be quadratic.
 func (r rows) deleter(dependents []dependent, args ...any) deleter {
+	return r.deleterOf(rowsAtOnce, dependents, args...)
+}
+
+// deleterOf is deleter for so many rows in each call.
+func (r rows) deleterOf(atOnce int, dependents []dependent, args ...any) deleter {
 	var last any
 	return func(tx *db.Tx) bool {
 		chosen := choice{`team_id = $1 AND ` + r.condition, args}
@@ -28,7 +33,7 @@ func (r rows) deleter(dependents []dependent, args ...any) deleter {
 			chosen = chosen.and(r.order+` >`, last)
 		}
 		query := fmt.Sprintf(`SELECT %[1]s FROM %s WHERE %s ORDER BY %[1]s LIMIT %[4]d`,
-			r.order, r.table, chosen.condition, rowsAtOnce)
+			r.order, r.table, chosen.condition, atOnce)
 		next := db.Column[any](tx, query, chosen.args...)
 		if len(next) == 0 {
 			return false
@@ -39,7 +44,7 @@ func (r rows) deleter(dependents []dependent, args ...any) deleter {
 			tx.Exec(statement(chosen.condition), chosen.args...)
 		}
 		tx.Exec(`DELETE FROM `+r.table+` WHERE `+chosen.condition, chosen.args...)
-		return len(next) == rowsAtOnce
+		return len(next) == atOnce
 	}
 }
 

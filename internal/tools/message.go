@@ -80,14 +80,18 @@ func persist(c call.Context, tx *db.Tx, write blackboard.Write) error {
 	return err
 }
 
-var ackMessages = call.Define(call.About{
+var ackMessages = call.DefinePlanned(call.About{
 	Permit:      team.Permit{Name: "ack_messages", Who: team.Participants, Effect: team.Speaks, EvenIfClosed: true},
 	Description: "Confirm that you have acted on steers. ack on any other call does the same.",
-}, ack, text.Done)
+}, planAck, text.Done)
 
-func ack(c call.Context, tx *db.Tx, args wire.AckMessagesArgs) (*wire.Done, error) {
-	c.Ack(tx, args.IDs)
-	return &wire.Done{OK: true}, nil
+func planAck(c call.Context, args wire.AckMessagesArgs) (call.Plan[*wire.Done], error) {
+	rest, err := c.AckAhead(args.IDs)
+	answer := func(tx *db.Tx) (*wire.Done, error) {
+		c.Ack(tx, rest)
+		return &wire.Done{OK: true}, nil
+	}
+	return call.Plan[*wire.Done]{Answer: answer}, err
 }
 
 var readMessages = call.DefinePlanned(call.About{

@@ -145,19 +145,30 @@ func tasksInProgress(tx *db.Tx, me *team.Actor) []wire.TaskRef {
 	return tasks
 }
 
-var delivered = call.Define(call.About{
+var delivered = call.DefinePlanned(call.About{
 	Permit:      team.Permit{Name: "delivered", Who: team.Members, Effect: team.Speaks, EvenIfClosed: true},
 	Description: "Record that these messages have been put in front of the agent.",
 	ForPrograms: true,
-}, recordDelivered, nil)
+}, planDelivered, nil)
 
-func recordDelivered(c call.Context, tx *db.Tx, args wire.DeliveredArgs) (*wire.Done, error) {
+func planDelivered(c call.Context, args wire.DeliveredArgs) (plan call.Plan[*wire.Done], err error) {
 	me := c.Actor()
-	for _, id := range args.IDs {
-		m, err := team.GetMessage(tx, me, id)
-		if err == nil {
-			team.Deliver(tx, me.ID, m)
-		}
+	ids := args.IDs
+	// A long list is sifted before the lock is taken.
+	if len(ids) > mostPeeked {
+		err = c.Read(func(tx *db.Tx) error {
+			ids = team.Received(tx, me.ID, args.IDs)
+			return nil
+		})
 	}
-	return &wire.Done{OK: true}, nil
+	plan.Answer = func(tx *db.Tx) (*wire.Done, error) {
+		for _, id := range ids {
+			m, err := team.GetMessage(tx, me, id)
+			if err == nil && m.State == wire.MessageQueued {
+				team.Deliver(tx, me.ID, m)
+			}
+		}
+		return &wire.Done{OK: true}, nil
+	}
+	return plan, err
 }

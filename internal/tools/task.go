@@ -15,33 +15,56 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-var taskCreate = call.Define(call.About{
-	Permit:      team.Permit{Name: "task_create", Who: team.Participants, Effect: team.Writes},
-	Stores:      true,
-	Description: "Create a task. A member creates subtasks only, with parent_id.",
-}, createTask, text.TaskCreated)
-
-func createTask(c call.Context, tx *db.Tx, args wire.TaskCreateArgs) (*wire.TaskCreated, error) {
-	created, err := createTasks(c, tx, wire.TaskCreateBatchArgs{Tasks: []wire.BatchEntry{{TaskCreateArgs: args}}})
-	if err != nil {
-		return nil, err
+func taskCreate(drafter *task.Drafter) *call.Tool {
+	about := call.About{
+		Permit:      team.Permit{Name: "task_create", Who: team.Participants, Effect: team.Writes},
+		Stores:      true,
+		Description: "Create a task. A member creates subtasks only, with parent_id.",
 	}
-	return &wire.TaskCreated{Task: created.Tasks[0]}, nil
+	plan := func(c call.Context, args wire.TaskCreateArgs) (call.Plan[*wire.TaskCreated], error) {
+		result := func(tasks []wire.Task) *wire.TaskCreated { return &wire.TaskCreated{Task: tasks[0]} }
+		return planCreation(c, drafter, []wire.BatchEntry{{TaskCreateArgs: args}}, result)
+	}
+	return call.DefinePlanned(about, plan, text.TaskCreated)
 }
 
-var taskCreateBatch = call.Define(call.About{
-	Permit:      team.Permit{Name: "task_create_batch", Who: team.Leads, Effect: team.Writes},
-	Stores:      true,
-	Description: "Create a whole plan of tasks with their dependencies, all or none.",
-}, createTasks, text.TasksCreated)
-
-func createTasks(c call.Context, tx *db.Tx, args wire.TaskCreateBatchArgs) (*wire.TasksCreated, error) {
-	tasks, warnings, err := task.Create(tx, c.Actor(), args.Tasks)
-	if err != nil {
-		return nil, err
+func taskCreateBatch(drafter *task.Drafter) *call.Tool {
+	about := call.About{
+		Permit:      team.Permit{Name: "task_create_batch", Who: team.Leads, Effect: team.Writes},
+		Stores:      true,
+		Description: "Create a whole plan of tasks with their dependencies, all or none.",
 	}
-	warnOf(c, warnings)
-	return &wire.TasksCreated{Tasks: slices.Collect(tasksOf(slices.Values(tasks)))}, nil
+	plan := func(c call.Context, args wire.TaskCreateBatchArgs) (call.Plan[*wire.TasksCreated], error) {
+		result := func(tasks []wire.Task) *wire.TasksCreated { return &wire.TasksCreated{Tasks: tasks} }
+		return planCreation(c, drafter, args.Tasks, result)
+	}
+	return call.DefinePlanned(about, plan, text.TasksCreated)
+}
+
+func planCreation[R wire.Result](c call.Context, drafter *task.Drafter, entries []wire.BatchEntry, result func([]wire.Task) R) (
+	plan call.Plan[R], err error,
+) {
+	// A revoked token must not set the database to work.
+	if task.IsLarge(entries) {
+		err = c.Read(func(*db.Tx) error { return nil })
+		if err != nil {
+			return plan, err
+		}
+	}
+	draft, err := drafter.Draft(c.Context(), c.Actor().Team.ID, entries)
+	if err != nil {
+		return plan, err
+	}
+	plan.Finally = draft.Close
+	plan.Answer = func(tx *db.Tx) (none R, err error) {
+		tasks, warnings, err := task.Create(tx, c.Actor(), draft)
+		if err != nil {
+			return none, err
+		}
+		warnOf(c, warnings)
+		return result(slices.Collect(tasksOf(slices.Values(tasks)))), nil
+	}
+	return plan, nil
 }
 
 var taskList = call.Define(call.About{

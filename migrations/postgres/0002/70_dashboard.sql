@@ -31,7 +31,6 @@ CREATE FUNCTION task_status_at() RETURNS TRIGGER LANGUAGE plpgsql AS $$ BEGIN
     NEW.status_at := NEW.updated_at;
     RETURN NEW;
 END $$;
-CREATE TRIGGER task_status_began BEFORE INSERT ON tasks FOR EACH ROW EXECUTE FUNCTION task_status_at();
 CREATE TRIGGER task_status_changed BEFORE UPDATE OF status ON tasks FOR EACH ROW
 WHEN (NEW.status <> OLD.status) EXECUTE FUNCTION task_status_at();
 

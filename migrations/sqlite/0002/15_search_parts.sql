@@ -22,3 +22,6 @@ DELETE FROM search_positions WHERE team_id IN (SELECT team_id FROM entries WHERE
 
 -- Counts the transactions that have changed a team's index, so that two servers cannot mix theirs.
 ALTER TABLE search_positions ADD COLUMN steps BIGINT NOT NULL DEFAULT 0;
+
+-- The server merges the index's segments in short steps of its own. A commit that did so would hold up every writer.
+INSERT INTO search_terms (search_terms) VALUES ('automerge=0');

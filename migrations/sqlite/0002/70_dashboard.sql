@@ -24,10 +24,6 @@ ALTER TABLE tasks ADD COLUMN status_at BIGINT NOT NULL DEFAULT 0;
 UPDATE tasks SET status_at = updated_at;
 CREATE INDEX tasks_by_status_at ON tasks (team_id, status, status_at DESC, number);
 
-CREATE TRIGGER task_status_began AFTER INSERT ON tasks BEGIN
-    UPDATE tasks SET status_at = NEW.updated_at WHERE team_id = NEW.team_id AND number = NEW.number;
-END;
-
 CREATE TRIGGER task_status_changed AFTER UPDATE OF status ON tasks WHEN NEW.status <> OLD.status BEGIN
     UPDATE tasks SET status_at = NEW.updated_at WHERE team_id = NEW.team_id AND number = NEW.number;
 END;

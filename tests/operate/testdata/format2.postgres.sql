@@ -288,14 +288,14 @@ END $$;
 
 
 --
--- Name: path_freed(); Type: FUNCTION; Schema: public; Owner: -
+-- Name: paths_freed(); Type: FUNCTION; Schema: public; Owner: -
 --
 
-CREATE FUNCTION public.path_freed() RETURNS trigger
+CREATE FUNCTION public.paths_freed() RETURNS trigger
     LANGUAGE plpgsql
     AS $$ BEGIN
-    PERFORM log_append(OLD.team_id, now_ms(), 'path.freed', 0, '', 0, OLD.member_id, '', 0, '');
-    RETURN NULL;
+    PERFORM log_append(NEW.team_id, now_ms(), 'path.freed', 0, '', 0, NEW.member_id, '', 0, '');
+    RETURN NEW;
 END $$;
 
 
@@ -555,7 +555,8 @@ CREATE TABLE public.teams (
     agents text DEFAULT ''::text NOT NULL,
     finished_at bigint DEFAULT 0 NOT NULL,
     finished_by text DEFAULT ''::text NOT NULL,
-    finished_summary text DEFAULT ''::text NOT NULL
+    finished_summary text DEFAULT ''::text NOT NULL,
+    draft bigint DEFAULT 0 NOT NULL
 );
 
 
@@ -831,6 +832,31 @@ CREATE TABLE public.outside (
 
 
 --
+-- Name: reservations; Type: TABLE; Schema: public; Owner: -
+--
+
+CREATE TABLE public.reservations (
+    team_id bigint NOT NULL,
+    path text NOT NULL COLLATE pg_catalog."C",
+    member_id bigint NOT NULL,
+    expires_at bigint NOT NULL,
+    note text NOT NULL,
+    path_key text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C"
+);
+
+
+--
+-- Name: paths_freed; Type: VIEW; Schema: public; Owner: -
+--
+
+CREATE VIEW public.paths_freed AS
+ SELECT reservations.team_id,
+    reservations.member_id
+   FROM public.reservations
+  WHERE false;
+
+
+--
 -- Name: permissions; Type: TABLE; Schema: public; Owner: -
 --
 
@@ -893,20 +919,6 @@ CREATE TABLE public.replays (
     at bigint NOT NULL,
     arguments text NOT NULL,
     result text NOT NULL
-);
-
-
---
--- Name: reservations; Type: TABLE; Schema: public; Owner: -
---
-
-CREATE TABLE public.reservations (
-    team_id bigint NOT NULL,
-    path text NOT NULL COLLATE pg_catalog."C",
-    member_id bigint NOT NULL,
-    expires_at bigint NOT NULL,
-    note text NOT NULL,
-    path_key text DEFAULT ''::text NOT NULL COLLATE pg_catalog."C"
 );
 
 
@@ -1244,10 +1256,10 @@ COPY public.dropped_files (path, folder, content, saved_at, seen_at) FROM stdin;
 --
 
 COPY public.entries (id, team_id, key, version, deleted, actor, written_by, written_at, value) FROM stdin;
-1	1	notes	3	f	3	ada	1798379605794	naïve 設計 "quoted" \\ \t\r\n😀
-2	1	gone	1	t	2	lead	1798379605830	
-3	1	once	1	f	2	lead	1798379605850	v
-4	1	ci/status	1	f	0	ci	1798379606169	green
+1	1	notes	3	f	3	ada	1798583782873	naïve 設計 "quoted" \\ \t\r\n😀
+2	1	gone	1	t	2	lead	1798583783063	
+3	1	once	1	f	2	lead	1798583783079	v
+4	1	ci/status	1	f	0	ci	1798583784409	green
 \.
 
 
@@ -1273,24 +1285,24 @@ COPY public.leases (member_id, team_id, holder, expires_at) FROM stdin;
 --
 
 COPY public.log (team_id, rev, tag, at, type, actor, author, weight, member_id, name, number, detail, note) FROM stdin;
-1	1	959227779	1798379605709	team.updated	0		1	0		0		
-1	2	675461170	1798379605709	member.added	1	user	2	2	lead	0	starting	
-1	3	374059747	1798379605709	member.added	1	user	2	3	ada	0	starting	
-1	4	1058137018	1798379605709	member.added	1	user	2	4	bob	0	starting	
-1	5	418497973	1798379605750	key.written	3	ada	1	0	notes	1	first	
-1	6	903281089	1798379605782	key.written	3	ada	1	0	notes	2	first\nsecond	
-1	7	763933731	1798379605794	key.written	3	ada	1	0	notes	3	naïve 設計 "quoted" \\ \t\r\n😀	
-1	8	375235071	1798379605810	key.written	3	ada	1	0	gone	1	soon	
-1	9	411920213	1798379605830	key.deleted	2	lead	1	0	gone	1		
-1	10	327141152	1798379605850	key.written	2	lead	1	0	once	1	v	
-1	11	675796803	1798379605856	task.created	2	lead	2	0		1	pending	
-1	12	1034691855	1798379605856	task.created	2	lead	2	0		2	pending	
-1	13	36373116	1798379605893	task.updated	3	ada	2	3		1	in_progress	
-1	14	837400075	1798379605893	member.status	3	ada	2	3	ada	0	busy	
-1	15	629026740	1798379606056	token.revoked	0		0	4		4		
-1	16	557473447	1798379606169	key.written	0	ci	1	0	ci/status	1	green	
-1	17	585691809	1798379606187	message.sent	2	lead	1	3	ada	1	followup	
-1	18	436213529	1798379606192	message.sent	2	lead	1	3	ada	2	steer	
+1	1	497318268	1798583782537	team.updated	0		1	0		0		
+1	2	31719677	1798583782537	member.added	1	user	2	2	lead	0	starting	
+1	3	462065759	1798583782537	member.added	1	user	2	3	ada	0	starting	
+1	4	703725669	1798583782537	member.added	1	user	2	4	bob	0	starting	
+1	5	781501949	1798583782669	key.written	3	ada	1	0	notes	1	first	
+1	6	544988218	1798583782772	key.written	3	ada	1	0	notes	2	first\nsecond	
+1	7	937186306	1798583782873	key.written	3	ada	1	0	notes	3	naïve 設計 "quoted" \\ \t\r\n😀	
+1	8	84191228	1798583782983	key.written	3	ada	1	0	gone	1	soon	
+1	9	369081745	1798583783063	key.deleted	2	lead	1	0	gone	1		
+1	10	486737117	1798583783079	key.written	2	lead	1	0	once	1	v	
+1	11	950489101	1798583783082	task.created	2	lead	2	0		1	pending	
+1	12	480242937	1798583783082	task.created	2	lead	2	0		2	pending	
+1	13	1028569869	1798583783122	task.updated	3	ada	2	3		1	in_progress	
+1	14	696850669	1798583783122	member.status	3	ada	2	3	ada	0	busy	
+1	15	566943043	1798583783669	token.revoked	0		0	4		4		
+1	16	247810159	1798583784409	key.written	0	ci	1	0	ci/status	1	green	
+1	17	87671752	1798583784480	message.sent	2	lead	1	3	ada	1	followup	
+1	18	885994193	1798583784521	message.sent	2	lead	1	3	ada	2	steer	
 \.
 
 
@@ -1308,10 +1320,10 @@ COPY public.marks (member_id, filter, team_id, rev) FROM stdin;
 --
 
 COPY public.members (id, team_id, name, name_key, role, status, offline, unread, queued, queued_bytes, steers, holds, joined_rev, expected_at, settled_as, unhandled, actor, author, changed_at, lifecycle, agent, note, skills, instructions, superseded, failed_at, limited_at, limit_alert_at, terminal_state, terminal_detail, terminal_listening, terminal_at) FROM stdin;
-2	1	lead	lead	lead	starting	f	0	0	0	0	0	4	1798379605709		f	1	user	1798379605709	persistent					f	0	0	0			f	0
-4	1	bob	bob	member	starting	f	0	0	0	0	0	4	1798379605709		f	1	user	1798379605709	persistent					f	0	0	0			f	0
-1	1	user	user	user	starting	f	0	0	0	0	0	4	1798379605709		f	0	user	1798379605709	persistent					f	0	0	0			f	0
-3	1	ada	ada	member	busy	f	1	2	23	1	1	4	1798379605709		f	3	ada	1798379605893	persistent					f	0	0	0			f	0
+2	1	lead	lead	lead	starting	f	0	0	0	0	0	4	1798583782537		f	1	user	1798583782537	persistent					f	0	0	0			f	0
+4	1	bob	bob	member	starting	f	0	0	0	0	0	4	1798583782537		f	1	user	1798583782537	persistent					f	0	0	0			f	0
+1	1	user	user	user	starting	f	0	0	0	0	0	4	1798583782537		f	0	user	1798583782537	persistent					f	0	0	0			f	0
+3	1	ada	ada	member	busy	f	1	2	23	1	1	4	1798583782537		f	3	ada	1798583783122	persistent					f	0	0	0			f	0
 \.
 
 
@@ -1320,8 +1332,8 @@ COPY public.members (id, team_id, name, name_key, role, status, offline, unread,
 --
 
 COPY public.messages (team_id, number, sender_id, sender, addressee, source, mode, hold, reply_to, replaces, sent_at, message_type, body, about, forwarded_from, forward_note, options, scope) FROM stdin;
-1	1	2	lead	ada	lead	followup	f	0	0	1798379606187		No hurry					
-1	2	2	lead	ada	lead	steer	t	0	0	1798379606192		Use four tables					
+1	1	2	lead	ada	lead	followup	f	0	0	1798583784480		No hurry					
+1	2	2	lead	ada	lead	steer	t	0	0	1798583784521		Use four tables					
 \.
 
 
@@ -1371,7 +1383,7 @@ COPY public.purges (team, at) FROM stdin;
 --
 
 COPY public.reads (member_id, key, team_id, version, told, at) FROM stdin;
-3	notes	1	3	3	1798379605945404222
+3	notes	1	3	3	1798583783218704518
 \.
 
 
@@ -1390,7 +1402,7 @@ COPY public.receipts (member_id, message, team_id, state, urgency, size, rounds,
 --
 
 COPY public.replays (caller, key, team_id, at, arguments, result) FROM stdin;
-member 2 4	first	1	1798379605850	108f60679f42a87efe7032ee45c28cf918baf537834b716476efd46c6737691d	{"key":"once","version":1}
+member 2 4	first	1	1798583783079	108f60679f42a87efe7032ee45c28cf918baf537834b716476efd46c6737691d	{"key":"once","version":1}
 \.
 
 
@@ -1399,7 +1411,7 @@ member 2 4	first	1	1798379605850	108f60679f42a87efe7032ee45c28cf918baf537834b716
 --
 
 COPY public.reservations (team_id, path, member_id, expires_at, note, path_key) FROM stdin;
-1	src	3	1798381405964		src
+1	src	3	1798585583278		src
 \.
 
 
@@ -1447,10 +1459,10 @@ COPY public.search_terms (docid, terms) FROM stdin;
 --
 
 COPY public.secrets (hash, token_id) FROM stdin;
-9510ba899f637c5c1ec1231e959df15d1575df129c3723af5fa3f96dfd272a09	1
-4fa1988fc9f89cfbfd838f05ac07e5ae97e17bd62fd9c60f9a1465b79a82b1c5	2
-5a52c726bd5f8bd39c85c275cddac62b25d81394b95b2d19f9f32c3a388ad4df	3
-7dc6e49208e89b0681e8cfb9f7e0010f4be430fbdc2c6bba0ce0ecad9723f42d	5
+ed6e93433c6921fa3b33216315d8976cffb965dd52e12be21a79831d996408bb	1
+ccbeff18bd01184231c4931d9d31d7a85d95a8c1d249e5aa22c0ef497b5b4957	2
+ff6545f76b44768924a110923159c515fedc677c978ad4bb0a1ff4621a7ccf5c	3
+5ef05684f18efef035bf8c3006a4c8d2716db3a1817e5e0e2cfc3bb2e34fb038	5
 \.
 
 
@@ -1467,9 +1479,9 @@ COPY public.sessions (hash, kind, token_id, expires_at) FROM stdin;
 --
 
 COPY public.sightings (member_id, team_id, last_seen) FROM stdin;
-3	1	1798379605995
-4	1	1798379606021
-2	1	1798379606192
+3	1	1798583783514
+4	1	1798583783595
+2	1	1798583784527
 \.
 
 
@@ -1488,8 +1500,8 @@ COPY public.task_counts (team_id, status, tasks) FROM stdin;
 --
 
 COPY public.tasks (team_id, number, status, owner_id, parent, open_blockers, progress_current, progress_total, edits, actor, author, created_at, updated_at, subject, context_keys, technical_note, description, reviewer_id, stage, round, failures, paths, evidence, former_owner, status_at) FROM stdin;
-1	2	pending	0	0	1	0	0	0	2	lead	1798379605856	1798379605856	Build				0		0	0			0	1798379605856
-1	1	in_progress	3	0	0	0	0	1	3	ada	1798379605856	1798379605893	Survey				0		0	0			0	1798379605893
+1	2	pending	0	0	1	0	0	0	2	lead	1798583783082	1798583783082	Build				0		0	0			0	1798583783082
+1	1	in_progress	3	0	0	0	0	1	3	ada	1798583783082	1798583783122	Survey				0		0	0			0	1798583783122
 \.
 
 
@@ -1498,9 +1510,9 @@ COPY public.tasks (team_id, number, status, owner_id, parent, open_blockers, pro
 --
 
 COPY public.teamboard_format (id, version_id, is_applied, tstamp) FROM stdin;
-1	0	t	2026-12-27 13:53:25.39111
-2	1	t	2026-12-27 13:53:25.404241
-3	2	t	2026-12-27 13:53:25.464969
+1	0	t	2026-12-29 22:36:21.854804
+2	1	t	2026-12-29 22:36:21.889965
+3	2	t	2026-12-29 22:36:21.978265
 \.
 
 
@@ -1508,8 +1520,8 @@ COPY public.teamboard_format (id, version_id, is_applied, tstamp) FROM stdin;
 -- Data for Name: teams; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-COPY public.teams (id, uid, name, handle, handle_key, creator, created_at, closed_at, closed_by, paused_at, resumed_at, write_policy, max_members, offline_after, stall_after, steer_sources, last_message, stall_rev, stall_why, prompt, budget_cost, budget_tokens, budget_set_at, budget_warned_at, budget_reached_at, loop_brake, chatter, loop_message, looped_at, stall_alert_rev, stall_alert_at, review, merge_queue, agents, finished_at, finished_by, finished_summary) FROM stdin;
-1	moafsjl3	team-4	team-4	team-4	0	1798379605709	0		0	0	open	1000	86400000	3600000	user,lead,agent-message,subagent-settled,system	2	0		Ship it	0	0	0	0	0	f	2	0	0	0	0	none	f		0		
+COPY public.teams (id, uid, name, handle, handle_key, creator, created_at, closed_at, closed_by, paused_at, resumed_at, write_policy, max_members, offline_after, stall_after, steer_sources, last_message, stall_rev, stall_why, prompt, budget_cost, budget_tokens, budget_set_at, budget_warned_at, budget_reached_at, loop_brake, chatter, loop_message, looped_at, stall_alert_rev, stall_alert_at, review, merge_queue, agents, finished_at, finished_by, finished_summary, draft) FROM stdin;
+1	tzwyp3mw	team-3	team-3	team-3	0	1798583782537	0		0	0	open	1000	86400000	3600000	user,lead,agent-message,subagent-settled,system	2	0		Ship it	0	0	0	0	0	f	2	0	0	0	0	none	f		0			0
 \.
 
 
@@ -1518,11 +1530,11 @@ COPY public.teams (id, uid, name, handle, handle_key, creator, created_at, close
 --
 
 COPY public.tokens (id, kind, team_id, member_id, created_at, revoked, label, revoked_at) FROM stdin;
-1	member	1	2	1798379605709	f		0
-2	member	1	3	1798379605709	f		0
-3	member	1	4	1798379605709	f		0
-4	member	1	4	1798379606031	t		1798379606055
-5	viewer	1	0	1798379606070	f		0
+1	member	1	2	1798583782537	f		0
+2	member	1	3	1798583782537	f		0
+3	member	1	4	1798583782537	f		0
+4	member	1	4	1798583783623	t		1798583783669
+5	viewer	1	0	1798583783698	f		0
 \.
 
 
@@ -1547,9 +1559,9 @@ COPY public.usage_totals (team_id, kind, subject, reported_at, input_tokens, out
 --
 
 COPY public.versions (entry_id, version, written_by, written_at, size, value) FROM stdin;
-1	1	ada	1798379605750	5	\N
-1	2	ada	1798379605782	12	first\nsecond
-2	1	ada	1798379605810	4	soon
+1	1	ada	1798583782669	5	\N
+1	2	ada	1798583782772	12	first\nsecond
+2	1	ada	1798583782983	4	soon
 \.
 
 
@@ -2309,10 +2321,10 @@ CREATE TRIGGER message_sent AFTER INSERT ON public.receipts FOR EACH ROW EXECUTE
 
 
 --
--- Name: reservations path_freed; Type: TRIGGER; Schema: public; Owner: -
+-- Name: paths_freed paths_freed; Type: TRIGGER; Schema: public; Owner: -
 --
 
-CREATE TRIGGER path_freed AFTER DELETE ON public.reservations FOR EACH ROW EXECUTE FUNCTION public.path_freed();
+CREATE TRIGGER paths_freed INSTEAD OF INSERT ON public.paths_freed FOR EACH ROW EXECUTE FUNCTION public.paths_freed();
 
 
 --
@@ -2334,13 +2346,6 @@ CREATE TRIGGER secrets_revoked AFTER UPDATE OF revoked ON public.tokens FOR EACH
 --
 
 CREATE TRIGGER task_changed AFTER INSERT OR UPDATE OF edits ON public.tasks FOR EACH ROW EXECUTE FUNCTION public.task_changed();
-
-
---
--- Name: tasks task_status_began; Type: TRIGGER; Schema: public; Owner: -
---
-
-CREATE TRIGGER task_status_began BEFORE INSERT ON public.tasks FOR EACH ROW EXECUTE FUNCTION public.task_status_at();
 
 
 --

@@ -1,0 +1,122 @@
+package api
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/teamboard/teamboard/api/wire"
+)
+
+// linkedPlan has more links than one transaction stores. Each task is blocked by those before it.
+func linkedPlan() []args {
+	tasks := make([]args, 60)
+	for i := range tasks {
+		blockers := []string{}
+		for earlier := range i {
+			blockers = append(blockers, fmt.Sprint("#", earlier))
+		}
+		tasks[i] = args{"subject": "linked", "blocked_by": blockers, "inputs": numbered("spec/%d", 10)}
+	}
+	return tasks
+}
+
+const (
+	linksOfLinkedPlan = "2370"
+	theTeam           = "(SELECT id FROM teams WHERE name = 'TEAM')"
+	countLinks        = "SELECT (SELECT count(*) FROM blockers WHERE team_id = " + theTeam + ")" +
+		" + (SELECT count(*) FROM inputs WHERE team_id = " + theTeam + ");"
+)
+
+func TestBatchWithManyLinksIsAllOrNothing(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		refused := linkedPlan()
+		refused[59]["owner"] = "stranger"
+		c.lead.Fail("not_found", "task_create_batch", args{"tasks": refused})
+		require.Equal(t, "0", c.sql(countLinks))
+
+		given := args{"tasks": linkedPlan(), "idempotency_key": "plan"}
+		created := c.lead.Call("task_create_batch", given).List("tasks")
+		require.Equal(t, created, c.lead.Call("task_list", nil).List("tasks"))
+		require.Len(t, created[59].Strings("blocked_by"), 59)
+		require.Equal(t, created, c.lead.Call("task_create_batch", given).List("tasks"))
+		require.Equal(t, linksOfLinkedPlan, c.sql(countLinks))
+
+		c.ada.Fail("task_blocked", "task_claim", args{"task_id": "t2"})
+		c.ada.move("t1", "completed")
+		c.ada.claim("t2")
+	})
+}
+
+func TestTasksCreatedBesideALargeBatchGetNoneOfItsLinks(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		first := c.lead.Go("task_create_batch", args{"tasks": linkedPlan()})
+		second := c.user.Go("task_create_batch", args{"tasks": linkedPlan()})
+		for !first.Done() || !second.Done() {
+			plain := c.lead.task(c.lead.newTask("plain", nil))
+			require.Empty(t, plain.Strings("blocked_by"))
+			require.Empty(t, plain.Strings("inputs"))
+		}
+		for _, created := range [][]obj{first.Result().List("tasks"), second.Result().List("tasks")} {
+			last := c.lead.task(created[59].Str("id"))
+			require.Len(t, last.Strings("blocked_by"), 59)
+			require.Equal(t, created[0].Str("id"), last.Str("blocked_by.0"))
+		}
+	})
+}
+
+func TestLinksThatAKilledServerLeftBelongToNoNewTask(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		const leave = "UPDATE teams SET draft = 7 WHERE name = 'TEAM';" +
+			"INSERT INTO inputs (team_id, task, key) VALUES (" + theTeam + ", %d, 'left');"
+		c.sql(fmt.Sprintf(leave, 1))
+		require.Empty(t, c.lead.task(c.lead.newTask("small", nil)).Strings("inputs"))
+		c.sql(fmt.Sprintf(leave, 2))
+		c.lead.Call("task_create_batch", args{"tasks": linkedPlan()})
+		require.Equal(t, linksOfLinkedPlan, c.sql(countLinks))
+	})
+}
+
+func TestLongListOfAcksConsumesWhatWasDeliveredAndSumsUpTheRest(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		tasks := make([]args, 150)
+		for i := range tasks {
+			tasks[i] = args{"subject": "one of many", "owner": "bob"}
+		}
+		c.lead.Call("task_create_batch", args{"tasks": tasks})
+		steer := c.lead.steer("ada", "stop")
+		c.ada.Call("team_status", nil)
+
+		acked := c.ada.Call("ack_messages", args{"ids": append(numbered("m%d", 5000), "nonsense")})
+		require.Equal(t, "consumed", c.lead.stateOf(steer))
+		require.Contains(t, acked.Str("warnings.0"), "5000 ids were not acked")
+		require.Len(t, acked.Strings("warnings"), 101)
+		require.Equal(t, 150, c.bob.member("bob").Int("unread"))
+	})
+}
+
+func TestFolderIsFoundAboveAPathPastItsNeighbours(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		c.ada.reserve("a", "..", "/top")
+		// These sort between the folders and the paths under them.
+		c.ada.reserve("a-", "a.b/c", "a/b-", "a/b/c-", "a/b/c/c", "../a", "/top/a")
+		for path, folder := range map[string]string{"a/b/c/d": "a", "../b": "..", "/top/b/c": "/top"} {
+			require.Equal(t, []string{folder}, c.bob.cannotReserve(path).Pluck("reserved", "path"))
+		}
+		c.bob.reserve("a.b/d", "a0", "../../b", "/top2")
+	})
+}
+
+func TestOneCallAddsOnlySoManyMembers(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		names := numbered("helper%d", wire.MaxMoreMembers+1)
+		c.lead.Fail("too_many", "team_add_member", args{"name": "first", "more": names})
+		c.lead.Fail("already_exists", "team_add_member", args{"name": "twin", "more": []string{"Twin"}})
+		added := c.lead.Call("team_add_member", args{"name": "first", "more": names[1:]})
+		for _, member := range added.List("more") {
+			whoami := c.lead.withToken(member.Str("token")).Call("set_status", args{"status": "idle"})
+			require.Equal(t, member.Str("name"), whoami.Str("member"))
+		}
+	})
+}
