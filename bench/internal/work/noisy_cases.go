@@ -52,6 +52,7 @@ var worstCases = []worstCase{
 	}),
 	write("team_finish", func(n *noise) (*client.Client, args) {
 		n.call(n.theCrowd().user, "send_message", args{"to": "lead", "body": "There is more to do."})
+		n.call(n.theCrowd().lead, "read_messages", args{})
 		return n.theCrowd().lead, args{"summary": longestText}
 	}),
 	write("team_delete", func(n *noise) (*client.Client, args) { return n.newTeam(mostMembers).lead, args{} }),
