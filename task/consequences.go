@@ -48,7 +48,7 @@ func returnToPool(tx *db.Tx, of *team.Team, m *team.Member) {
 	team.Unfinish(tx, of)
 	const format = "You were %s, so your open tasks went back to the pool: %s. " +
 		"To go on with one that nobody has taken, claim it again."
-	tell(tx, team.Server(of), m.ID, aboutLoss(ids[0], m.ID), wire.ModeSteer, fmt.Sprintf(format, m.Settled(), prose.List(ids, 20)))
+	steer(tx, team.Server(of), m.ID, aboutLoss(ids[0], m.ID), fmt.Sprintf(format, m.Settled(), prose.List(ids, 20)))
 }
 
 // Lost returns the tasks that went back to the pool from a member, and that nobody has taken.

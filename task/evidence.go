@@ -96,7 +96,7 @@ func fallShort(tx *db.Tx, server *team.Actor, old, t *Task, args wire.EvidenceAr
 	}
 	body := fmt.Sprintf(`%s has failed: %s, the third setback in a row. task_get has the details. `+
 		`Rewrite it and set it to "pending", or cancel it.`, t.labelWithOwner(), why)
-	tell(tx, server, lead.ID, aboutTask(t.ID), wire.ModeSteer, body)
+	steer(tx, server, lead.ID, aboutTask(t.ID), body)
 }
 
 func checkEvidence(args wire.EvidenceArgs) error {

@@ -175,7 +175,7 @@ func sendBack(tx *db.Tx, a *team.Actor, old, t *Task, why, note string) {
 	if note != "" {
 		body += "\nThe note:\n" + prose.Wrap(prose.Shorten(note, toldOfReview))
 	}
-	tell(tx, a, t.ownerID, aboutTask(t.ID), wire.ModeSteer, body)
+	steer(tx, a, t.ownerID, aboutTask(t.ID), body)
 }
 
 // tellReviewer tells a member, once, that a task waits for its verdict. The user gets an alert instead.
@@ -192,7 +192,7 @@ func tellReviewer(tx *db.Tx, a *team.Actor, t *Task) {
 	if t.Note != "" {
 		body += "\nIts note:\n" + prose.Wrap(prose.Shorten(t.Note, toldOfReview/10))
 	}
-	tell(tx, a, t.reviewerID, aboutTask(t.ID), wire.ModeSteer, body)
+	steer(tx, a, t.reviewerID, aboutTask(t.ID), body)
 	callBack(tx, a, t.reviewerID)
 }
 

@@ -37,12 +37,12 @@ type news struct {
 	body    string
 }
 
-// tell sends a member a message about a task, unless the member itself caused it.
-func tell(tx *db.Tx, a *team.Actor, member int64, subject team.Subject, mode wire.Mode, body string) {
-	tellEach(tx, a, news{member, subject, mode, body})
+// steer sends a member a steer about a task, unless the member itself caused it.
+func steer(tx *db.Tx, a *team.Actor, member int64, subject team.Subject, body string) {
+	tellEach(tx, a, news{member, subject, wire.ModeSteer, body})
 }
 
-// tellEach is tell for any number of messages.
+// tellEach sends any number of messages, but none to the member that caused them.
 func tellEach(tx *db.Tx, a *team.Actor, all ...news) {
 	members := map[int64]*team.Member{}
 	var notices []team.Notice
@@ -152,7 +152,7 @@ func interrupted(tx *db.Tx, a *team.Actor, old, t *Task) {
 	default:
 		return
 	}
-	tell(tx, a, old.ownerID, subject, wire.ModeSteer, prose.Name(a.Name)+" has "+what)
+	steer(tx, a, old.ownerID, subject, prose.Name(a.Name)+" has "+what)
 }
 
 // warnOfSettledOwners warns, once for each, of new owners that may never start their tasks.
