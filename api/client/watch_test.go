@@ -52,8 +52,8 @@ func writeAtOnce(t *testing.T, server *testbed.Server, team *testbed.Team, keys 
 	require.NoError(t, err, out)
 }
 
-func steer(from testbed.Caller, to, body string) {
-	from.Call("send_message", testbed.Args{"to": to, "mode": "steer", "body": body})
+func steerAda(team *testbed.Team, body string) {
+	team.User.Call("send_message", testbed.Args{"to": "ada", "mode": "steer", "body": body})
 }
 
 func TestWatcherGetsEachChangeOnceAcrossCutsAndRestarts(t *testing.T) {
@@ -108,7 +108,7 @@ func TestASteerPassesAWatchersBacklogAndStaysUntilAcked(t *testing.T) {
 
 		const backlog = 1600
 		writeAtOnce(t, server, team, backlog)
-		steer(team.User, "ada", "Stop.")
+		steerAda(team, "Stop.")
 		var changes []client.Change
 		collect := func(news client.WaitResult) client.WaitResult {
 			changes = append(changes, news.Changes...)
@@ -149,9 +149,9 @@ func TestAWatcherHearsASteerWhoseAnswerWasLost(t *testing.T) {
 		server.ServeHTTP(w, r)
 	})
 	watcher := watching(t, ada, "", "")
-	steer(team.User, "ada", "first")
+	steerAda(team, "first")
 	first := next(t, watcher).Steers[0]
-	steer(team.User, "ada", "second")
+	steerAda(team, "second")
 	news := next(t, watcher, first.ID)
 	require.Len(t, news.Steers, 1)
 	require.Equal(t, "second", news.Steers[0].Body)
@@ -162,7 +162,7 @@ func TestAWatcherCanAckWhileItsStreamIsOpen(t *testing.T) {
 	team := testbed.Shared(t, testbed.SQLite).NewTeam(t, "ada")
 	ada := team.Member("ada")
 	watcher := watching(t, clientOf(ada), "", "")
-	steer(team.User, "ada", "Look at k.")
+	steerAda(team, "Look at k.")
 	id := next(t, watcher).Steers[0].ID
 	team.Lead.Call("write_blackboard", testbed.Args{"key": "k", "value": "v"})
 	require.Len(t, next(t, watcher).Changes, 1)
