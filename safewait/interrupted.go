@@ -35,7 +35,8 @@ type InterruptedError struct {
 func newInterruptedError(tool string, elapsed time.Duration, steers []Message, err error) *InterruptedError {
 	fit, size := 0, 0
 	for _, steer := range steers {
-		if size += len(steer.String()) + 1; size > steerBudget && fit > 0 {
+		size += len(steer.String()) + 1
+		if size > steerBudget && fit > 0 {
 			break
 		}
 		fit++

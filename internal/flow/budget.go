@@ -46,20 +46,24 @@ func (b *Budget) TryTake(holder, size int64) (release func()) {
 
 func (b *Budget) take(holder, size int64, acquire func(*semaphore.Weighted) bool) func() {
 	own := b.use(holder, 1)
-	if acquire(own.Weighted) {
-		if acquire(b.all) {
-			b.held.Add(float64(size))
-			return sync.OnceFunc(func() {
-				b.held.Sub(float64(size))
-				b.all.Release(size)
-				own.Release(size)
-				b.use(holder, -1)
-			})
-		}
-		own.Release(size)
+	hasOwn := acquire(own.Weighted)
+	if !hasOwn {
+		b.use(holder, -1)
+		return nil
 	}
-	b.use(holder, -1)
-	return nil
+	hasShared := acquire(b.all)
+	if !hasShared {
+		own.Release(size)
+		b.use(holder, -1)
+		return nil
+	}
+	b.held.Add(float64(size))
+	return sync.OnceFunc(func() {
+		b.held.Sub(float64(size))
+		b.all.Release(size)
+		own.Release(size)
+		b.use(holder, -1)
+	})
 }
 
 // use keeps an account for as long as anyone uses it.

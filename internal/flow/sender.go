@@ -67,15 +67,20 @@ func (c *conn) Write(p []byte) (sent int, err error) {
 		defer c.sender.end(c)
 	}
 	for part := range slices.Chunk(p, piece) {
-		if !large {
+		mayGoOn := true
+		if large {
+			mayGoOn = c.sender.goOn(c)
+		} else {
 			_ = c.SetWriteDeadline(time.Now().Add(sendPatience))
-		} else if !c.sender.goOn(c) {
+		}
+		if !mayGoOn {
 			err = os.ErrDeadlineExceeded
 			break
 		}
 		var n int
 		n, err = c.Conn.Write(part)
-		if sent += n; err != nil {
+		sent += n
+		if err != nil {
 			break
 		}
 	}
