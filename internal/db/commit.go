@@ -30,7 +30,7 @@ func newJob(ctx context.Context, team int64, lane lane, fn func(*Tx) error) *job
 	return &job{ctx: ctx, team: team, lane: lane, fn: fn, giveUp: time.Now().Add(queuePatience)}
 }
 
-// commit is group commit: the writes that queue up share one transaction and one fsync, each in a savepoint.
+// commit is group commit: the writes that queue up share one transaction and one fsync. Each can be refused alone.
 func (q *writeQueue) commit(j *job, writer batchWriter) error {
 	leads := q.join(j)
 	if !leads {

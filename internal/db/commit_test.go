@@ -85,6 +85,45 @@ func TestQueuedWritesShareACommitAndFailAlone(t *testing.T) {
 	})
 }
 
+func TestQueuedWriteSeesItsOwnStatementsAndIsUndoneWhole(t *testing.T) {
+	inQueue(t, func(t *testing.T, q queued) {
+		q.insert(1, routine, "first")
+		badLast := q.add(t.Context(), 1, routine, func(tx *Tx) error {
+			_ = insert("undone")(tx)
+			assert.EqualValues(t, 2, tx.Int(`SELECT count(*) FROM words`))
+			tx.Exec(`INSERT INTO nowhere VALUES (1)`)
+			return nil
+		})
+		badOnly := q.add(t.Context(), 1, routine, func(tx *Tx) error {
+			tx.Exec(`INSERT INTO words (rowid, word) VALUES (9, 'undone too'), (1, 'a conflict')`)
+			return nil
+		})
+		last := q.insert(1, routine, "last")
+		q.release()
+
+		require.ErrorContains(t, <-badLast, "no such table")
+		require.ErrorContains(t, <-badOnly, "UNIQUE")
+		require.NoError(t, <-last)
+		require.Equal(t, []string{"first", "last"}, words(t, q.DB))
+	})
+}
+
+func TestQueuedWritesAllFailIfOneLosesTheTransaction(t *testing.T) {
+	inQueue(t, func(t *testing.T, q queued) {
+		first := q.insert(1, routine, "first")
+		q.add(t.Context(), 1, routine, func(tx *Tx) error {
+			tx.Exec(`INSERT OR ROLLBACK INTO words (rowid, word) VALUES (1, 'a conflict')`)
+			return nil
+		})
+		next := q.insert(1, routine, "in the next batch")
+		q.release()
+
+		require.Error(t, <-first)
+		require.NoError(t, <-next)
+		require.Equal(t, []string{"in the next batch"}, words(t, q.DB))
+	})
+}
+
 func TestUrgentWritesGoAheadButStarveNobody(t *testing.T) {
 	inQueue(t, func(t *testing.T, q queued) {
 		q.insert(1, routine, "routine")

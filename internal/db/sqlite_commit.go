@@ -51,7 +51,7 @@ func (s *sqlite) runJobs(b *batch) error {
 		return s.commit(b)
 	}
 	for j := range b.joiners(end) {
-		err = s.runInSavepoint(j)
+		err = s.runUndoably(j)
 		if err != nil {
 			s.rollBack()
 			return err
@@ -116,20 +116,6 @@ func (s *sqlite) commit(b *batch) error {
 
 func (s *sqlite) rollBack() {
 	_ = control(s.writer, "ROLLBACK") // It fails only if SQLite has rolled back already.
-}
-
-func (s *sqlite) runInSavepoint(j *job) error {
-	if err := control(s.writer, "SAVEPOINT job"); err != nil {
-		return err
-	}
-	j.run(sqliteTx(s.writer), explainSQLite)
-	if j.err != nil {
-		// A full disk makes SQLite roll back the whole transaction, savepoint and all.
-		if err := control(s.writer, "ROLLBACK TO job"); err != nil {
-			return errors.Join(j.tx.err, err)
-		}
-	}
-	return control(s.writer, "RELEASE job")
 }
 
 // setSync must be called between transactions.
