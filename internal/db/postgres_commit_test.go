@@ -68,7 +68,7 @@ func TestNoWriteOfABatchThatPostgresFailsIsAcknowledged(t *testing.T) {
 		"at the commit": insert("last"),
 		"in a later job": func(tx *Tx) error {
 			tx.Int(`SELECT 1`)
-			return nil
+			return insert("last")(tx)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
