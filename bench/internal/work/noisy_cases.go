@@ -128,7 +128,7 @@ var worstCases = []worstCase{
 
 	{"task_create", 1, func(n *noise) func() request {
 		return n.always(n.newPlan().lead, args{
-			"subject": longestText, "description": longestText, "owner": workerName, "paths": deepestPaths("p", wire.MaxTaskPaths),
+			"subject": longestText, "description": longestText, "owner": workerName, "paths": deepestPaths(wire.MaxTaskPaths),
 			"blocked_by": listOf(wire.MaxLinks, taskID), "inputs": listOf(wire.MaxLinks, longestKey),
 		})
 	}},
@@ -156,12 +156,12 @@ var worstCases = []worstCase{
 	write("reserve_paths", func(n *noise) (*client.Client, args) {
 		team := n.newTeam(2)
 		n.reserveMost(team.lead)
-		return team.worker, args{"paths": deepestPaths("p", wire.MaxLinks), "note": longestText}
+		return team.worker, args{"paths": deepestPaths(wire.MaxLinks), "note": longestText}
 	}),
 	write("release_paths", func(n *noise) (*client.Client, args) {
 		team := n.newTeam(2)
 		n.reserveMost(team.worker)
-		n.call(team.worker, "reserve_paths", args{"paths": deepestPaths("p", wire.MaxLinks)})
+		n.call(team.worker, "reserve_paths", args{"paths": deepestPaths(wire.MaxLinks)})
 		return team.worker, args{"paths": []string{"."}}
 	}),
 	read("safe_wait", func(n *noise) (*client.Client, args) {
@@ -169,7 +169,7 @@ var worstCases = []worstCase{
 	}),
 
 	read("peek", func(n *noise) (*client.Client, args) {
-		return n.theProject().worker, args{"paths": deepestPaths("p", wire.MaxLinks), "modes": []string{"steer", "followup"}}
+		return n.theProject().worker, args{"paths": deepestPaths(wire.MaxLinks), "modes": []string{"steer", "followup"}}
 	}),
 	write("delivered", func(n *noise) (*client.Client, args) { return n.newPlan().worker, args{"ids": mostIDs()} }),
 	write("report", func(n *noise) (*client.Client, args) { return n.theCrowd().worker, largestReport() }),

@@ -55,11 +55,11 @@ func longestKey(i int) string { return fmt.Sprintf("%0*d", wire.MaxKey, i) }
 func taskID(i int) string { return fmt.Sprint("t", i+1) }
 
 // deepestPaths returns the most paths of one call, with all the folders and bytes that it may have.
-func deepestPaths(top string, count int) []string {
+func deepestPaths(count int) []string {
 	depth := wire.MaxPathParts / count
 	return listOf(count, func(i int) string {
 		folder := strings.Repeat("d", (wire.MaxPath-32)/depth-1)
-		return fmt.Sprint(top, i) + strings.Repeat("/"+folder, depth-1)
+		return fmt.Sprint("p", i) + strings.Repeat("/"+folder, depth-1)
 	})
 }
 
