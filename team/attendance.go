@@ -69,8 +69,7 @@ func (a *Attendance) waitsOf(member int64) []*Wait {
 func (a *Attendance) Of(m *Member) Whereabouts {
 	// The waits come first: one that ends records a sign of life before it goes, so one of the two is found.
 	waits := a.waitsOf(m.ID)
-	unstored := db.Unstored[sighting](a.presence.store, sighting{member: m.ID}.Slot())
-	at := Whereabouts{Presence: wire.PresenceActive, LastSeen: max(m.lastSeen, unstored.at)}
+	at := Whereabouts{Presence: wire.PresenceActive, LastSeen: max(m.lastSeen, a.presence.recent.of(m.ID))}
 
 	presentUntil := max(at.LastSeen, m.expectedAt, a.presence.Since(a.team))
 	inTool := false

@@ -45,6 +45,7 @@ type Wait struct {
 type Presence struct {
 	store      *db.DB
 	awakeSince atomic.Int64
+	recent     recentSightings
 
 	mu       sync.Mutex
 	last     int64
@@ -77,7 +78,9 @@ func (p *Presence) Seen(a *Actor) {
 }
 
 func (p *Presence) seen(team, member int64, within time.Duration) {
-	p.store.StoreLater(sighting{team: team, member: member, at: db.Now()}, within)
+	now := db.Now()
+	p.recent.add(member, now)
+	p.store.StoreLater(sighting{team: team, member: member, at: now}, within)
 }
 
 // CheckRoom refuses a member that has as many waits parked as it may.
