@@ -20,7 +20,7 @@ test: build
 
 # The race detector: on the unit tests, and on a server under the API and robustness suites.
 race:
-	go build -race -o bin/teamboard-race ./cmd/teamboard
+	GOGC=400 go build -race -o bin/teamboard-race ./cmd/teamboard
 	export TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard-race" GORACE=atexit_sleep_ms=0; \
 		go test -race -count=1 $$(go list ./... | grep -v /tests/) && \
 		go test -count=1 -parallel=8 -p=1 ./tests/api ./tests/robustness

@@ -88,8 +88,10 @@ func TestGoInstallFromGit(t *testing.T) {
 		succeeds(t, command(t, repository, ownGit, git, append(line, strings.Fields(step)...)...))
 	}
 	cache := strings.TrimSpace(succeeds(t, command(t, bin, nil, "go", "env", "GOMODCACHE")))
+	// With other flags than the developer's, every library would be compiled anew.
+	flags := "GOFLAGS=-modcacherw " + os.Getenv("GOFLAGS")
 	t.Cleanup(func() { forgetModule(t, cache, version) })
-	succeeds(t, command(t, bin, append(ownGit, "GOBIN="+bin, "GOPRIVATE="+module, "GONOPROXY="+module, "GOPROXY=off", "GOSUMDB=off", "GOFLAGS=-modcacherw",
+	succeeds(t, command(t, bin, append(ownGit, "GOBIN="+bin, "GOPRIVATE="+module, "GONOPROXY="+module, "GOPROXY=off", "GOSUMDB=off", flags,
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+origin+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module),
 		"go", "install", module+"/cmd/teamboard@"+version))
 	worksOnItsOwn(t, filepath.Join(bin, "teamboard"), version)
