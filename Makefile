@@ -19,11 +19,13 @@ test: build
 		go test -count=1 -parallel=8 ./...; status=$$?; sort bin/skips; exit $$status
 
 # The race detector: on the unit tests, and on a server under the API and robustness suites.
+# QUICK=1 runs the API suite on SQLite only.
 race:
 	GOGC=400 go build -race -o bin/teamboard-race ./cmd/teamboard
 	export TEAMBOARD_TEST_BINARY="$(CURDIR)/bin/teamboard-race" GORACE=atexit_sleep_ms=0; \
 		go test -race -count=1 $$(go list ./... | grep -v /tests/) && \
-		go test -count=1 -parallel=8 -p=1 ./tests/api ./tests/robustness
+		go test -count=1 -parallel=8 $(if $(QUICK),-skip /postgres) ./tests/api && \
+		go test -count=1 ./tests/robustness
 
 # The robustness test at length. FAULTS=10000 makes it longer, and SEED=2 chooses other faults.
 soak: build
