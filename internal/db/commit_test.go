@@ -135,6 +135,18 @@ func TestUrgentWritesGoAheadButStarveNobody(t *testing.T) {
 	})
 }
 
+func TestWritesThatHaveWaitedLongTakeTurnsWithUrgentOnes(t *testing.T) {
+	inQueue(t, func(t *testing.T, q queued) {
+		for range 2 {
+			q.insert(1, routine, "routine")
+			q.insert(1, urgent, "urgent")
+		}
+		time.Sleep(2 * longWait)
+		q.release()
+		require.Equal(t, []string{"urgent", "routine", "urgent", "routine"}, words(t, q.DB))
+	})
+}
+
 func TestTeamsTakeTurnsAndEachKeepsItsOrder(t *testing.T) {
 	inQueue(t, func(t *testing.T, q queued) {
 		for i := range 4 {

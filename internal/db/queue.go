@@ -7,8 +7,12 @@ import (
 	"time"
 )
 
-// urgentRun is how many urgent writes may go ahead of a routine one that is first in its line.
-const urgentRun = 4
+const (
+	// urgentRun is how many urgent writes may go ahead of a routine one that is first in its line.
+	urgentRun = 4
+	// longWait is when a routine write lets only one go ahead, so that its line is served before it gives up.
+	longWait = 500 * time.Millisecond
+)
 
 // job is one caller's write.
 type job struct {
@@ -23,6 +27,15 @@ type job struct {
 	err    error
 	// mayHaveCommitted says that the answer to its commit was lost.
 	mayHaveCommitted bool
+}
+
+// letsAhead returns how many urgent writes in a row may go before this routine one.
+func (j *job) letsAhead() int {
+	waited := queuePatience - time.Until(j.giveUp)
+	if waited > longWait {
+		return 1
+	}
+	return urgentRun
 }
 
 // call is what a queued job is told.
@@ -99,7 +112,7 @@ func (q *writeQueue) pop() *job {
 	case q.other.isEmpty():
 		q.urgentInARow = 0
 		return q.urgent.pop()
-	case q.urgent.isEmpty() || q.urgentInARow == urgentRun:
+	case q.urgent.isEmpty() || q.urgentInARow >= q.other.first().letsAhead():
 		q.urgentInARow = 0
 		return q.other.pop()
 	}
@@ -115,6 +128,9 @@ type teamLines struct {
 }
 
 func (l *teamLines) isEmpty() bool { return len(l.order) == 0 }
+
+// first returns the job that pop would. There must be one.
+func (l *teamLines) first() *job { return l.jobs[l.order[0]][0] }
 
 func (l *teamLines) push(j *job) {
 	if l.jobs == nil {
