@@ -108,6 +108,24 @@ func TestQueuedWriteSeesItsOwnStatementsAndIsUndoneWhole(t *testing.T) {
 	})
 }
 
+func TestQueuedInsertOfManyRowsLeavesNoneIfOneFails(t *testing.T) {
+	inQueue(t, func(t *testing.T, q queued) {
+		q.insert(1, routine, "first")
+		var rows [][]any
+		for rowid := rowsAtOnce; rowid > 0; rowid-- { // The last has the first word's rowid.
+			rows = append(rows, []any{rowid, "undone"})
+		}
+		failed := q.add(t.Context(), 1, routine, func(tx *Tx) error {
+			tx.InsertRows(`words (rowid, word)`, rows)
+			return nil
+		})
+		q.release()
+
+		require.ErrorContains(t, <-failed, "UNIQUE")
+		require.Equal(t, []string{"first"}, words(t, q.DB))
+	})
+}
+
 func TestQueuedWritesAllFailIfOneLosesTheTransaction(t *testing.T) {
 	inQueue(t, func(t *testing.T, q queued) {
 		first := q.insert(1, routine, "first")

@@ -70,12 +70,7 @@ func (tx *Tx) insertBy(count int, into string, rows [][]any) {
 	if len(rows) == 0 {
 		return
 	}
-	// Any error ends the transaction, so SQLite need not copy each page in order to undo this one statement.
-	insert := `INSERT OR FAIL INTO `
-	if tx.postgres {
-		insert = `INSERT INTO `
-	}
-	statement := insert + into + ` VALUES ` + ValueRows(count, len(rows[0]))
+	statement := `INSERT INTO ` + into + ` VALUES ` + ValueRows(count, len(rows[0]))
 	for group := range slices.Chunk(rows, count) {
 		tx.Exec(statement, slices.Concat(group...)...)
 	}

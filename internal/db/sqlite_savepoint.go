@@ -6,7 +6,7 @@ import (
 )
 
 // runUndoably runs a job that shares its transaction with earlier ones, and undoes it if it fails.
-// Its own error fails the whole batch.
+// The error that it returns fails the whole batch.
 func (s *sqlite) runUndoably(j *job) error {
 	session := &undoable{direct: sqliteSession{s.writer}}
 	session.tx = &Tx{session: session}
