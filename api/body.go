@@ -27,7 +27,7 @@ const (
 	smallBody = 72 << 10
 	// bodiesAtOnce is the memory for larger ones. One token can have as much of it as one request may be.
 	bodiesAtOnce  = 4 * wire.MaxRequest
-	queuePatience = 20 * time.Second
+	queuePatience = 8 * time.Second
 
 	// A large body has a head start, and must then keep up slowestPace bytes a second: others may be waiting for memory.
 	headStart   = 5 * time.Second

@@ -62,9 +62,14 @@ func (s *eventStream) start() {
 		return
 	}
 	s.started = true
-	s.w.Header().Set("Content-Type", "text/event-stream")
-	s.w.Header().Set("Cache-Control", "no-store")
-	s.w.Header().Set("X-Accel-Buffering", "no")
+	setEventHeaders(s.w.Header())
+}
+
+// setEventHeaders also keeps a proxy from holding the events back.
+func setEventHeaders(header http.Header) {
+	header.Set("Content-Type", typeEvents)
+	header.Set("Cache-Control", "no-store, no-transform")
+	header.Set("X-Accel-Buffering", "no")
 }
 
 func (s *eventStream) send(batch call.Batch) (again time.Time, err error) {

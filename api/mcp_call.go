@@ -73,10 +73,7 @@ func (e *callEvents) keepOpen() {
 func (e *callEvents) flush(event []byte) error {
 	if !e.begun {
 		e.begun = true
-		header := e.w.Header()
-		header.Set("Content-Type", typeEvents)
-		header.Set("Cache-Control", "no-cache, no-transform")
-		header.Set("X-Accel-Buffering", "no")
+		setEventHeaders(e.w.Header())
 	}
 	_, err := e.w.Write(event)
 	if err != nil {

@@ -49,14 +49,14 @@ func CatchUp(ctx context.Context, store *db.DB, team int64) error {
 	ctx, cancel := context.WithTimeout(db.ForTeam(ctx, team), catchUpPatience)
 	defer cancel()
 	err := catchUp(ctx, store, team)
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if errors.Is(err, context.DeadlineExceeded) || err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fault.New(fault.Unavailable, "The search index is still catching up. Search again: it goes on from here.")
 	}
 	return err
 }
 
 func catchUp(ctx context.Context, store *db.DB, team int64) error {
-	release, err := store.Alone(ctx, team)
+	release, err := store.Alone(ctx, team, "indexing")
 	if err != nil {
 		return err
 	}

@@ -11,8 +11,21 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-// mostTried is how many unblocked tasks a claim looks at for one whose paths are free.
-const mostTried = 200
+// A claim holds the write lock, so it looks up the paths of only so many unblocked tasks.
+const (
+	mostTried      = 200
+	mostPathsTried = 1000
+)
+
+// tries counts the tasks whose paths have been looked up.
+type tries struct{ tasks, paths int }
+
+func (n *tries) add(t *Task) {
+	n.tasks++
+	n.paths += len(t.Paths)
+}
+
+func (n *tries) areUsedUp() bool { return n.tasks >= mostTried || n.paths >= mostPathsTried }
 
 // Choice is what a claim would come to.
 type Choice struct {
@@ -104,9 +117,11 @@ func oldestReady(tx *db.Tx, a *team.Actor, owners ...int64) Choice {
 // It stops at one that has no paths, since that one is surely ready.
 func unblockedTasks(tx *db.Tx, teamID, owner int64) []*Task {
 	var tasks []*Task
+	var tried tries
 	for t := range db.Each(tx, scanPaths, selectPaths+fromUnblocked+` LIMIT $3`, teamID, owner, mostTried) {
 		tasks = append(tasks, t)
-		if len(t.Paths) == 0 {
+		tried.add(t)
+		if len(t.Paths) == 0 || tried.areUsedUp() {
 			break
 		}
 	}

@@ -120,11 +120,13 @@ func doomed(tx *db.Tx, teamID int64) []string {
 func unclaimed(tx *db.Tx, of *team.Team) []string {
 	var clauses []string
 	var ready []wire.TaskID
-	for position, t := range db.All(tx, scanPaths, selectPaths+fromUnblocked, of.ID, 0) {
+	var tried tries
+	for _, t := range db.All(tx, scanPaths, selectPaths+fromUnblocked, of.ID, 0) {
 		// Like a claim, it looks up the paths of only so many.
-		if position >= mostTried && len(t.Paths) > 0 {
+		if tried.areUsedUp() && len(t.Paths) > 0 {
 			continue
 		}
+		tried.add(t)
 		if held := heldUp(tx, of, t); held != "" {
 			clauses = append(clauses, held)
 			continue

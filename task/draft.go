@@ -1,7 +1,7 @@
 package task
 
-// A batch may have a million links to blockers and inputs, and one transaction for them all would hold up every team
-// for seconds. So they are stored ahead in short ones, under the ids that the tasks are going to have. Nothing
+// A batch may have a great many links to blockers and inputs, and one transaction for them all would hold up every team
+// for a second. So they are stored ahead in short ones, under the ids that the tasks are going to have. Nothing
 // reads a link but through its task, so the last transaction still makes the whole batch appear at once.
 //
 // The column teams.draft says whose such links there are. Whoever else creates a task removes them first.
@@ -17,6 +17,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/fault"
 )
 
 const (
@@ -26,16 +27,6 @@ const (
 	// task and by their target, and a step that has few of either changes few pages.
 	tasksPerGroup = 50
 )
-
-// Drafter prepares the calls that create tasks.
-type Drafter struct {
-	store *db.DB
-	// storing keeps a team's other new tasks from taking the ids of links that are being stored ahead.
-	storing db.TeamLock
-}
-
-// NewDrafter returns the drafter of a server.
-func NewDrafter(store *db.DB) *Drafter { return &Drafter{store: store} }
 
 // Draft is tasks that are about to be created.
 type Draft struct {
@@ -50,21 +41,27 @@ type Draft struct {
 }
 
 // IsLarge reports whether drafting these entries writes to the database.
-func IsLarge(entries []wire.BatchEntry) bool {
-	links := 0
+func IsLarge(entries []wire.BatchEntry) bool { return countLinks(entries) > linksPerStep }
+
+func countLinks(entries []wire.BatchEntry) (links int) {
 	for _, entry := range entries {
 		links += len(entry.BlockedBy) + len(entry.Inputs)
 	}
-	return links > linksPerStep
+	return links
 }
 
-// Draft does what can be done before the transaction of [Create]. Close the draft after that.
-func (d *Drafter) Draft(ctx context.Context, teamID int64, entries []wire.BatchEntry) (*Draft, error) {
-	unlock, err := d.storing.Take(ctx, teamID)
+// NewDraft does what can be done before the transaction of [Create]. Close the draft after that.
+func NewDraft(ctx context.Context, store *db.DB, teamID int64, entries []wire.BatchEntry) (*Draft, error) {
+	if countLinks(entries) > wire.MaxBatchLinks {
+		const tooMany = "A batch has at most %d blockers and inputs in all. Split it."
+		return nil, fault.New(fault.TooMany, tooMany, wire.MaxBatchLinks).With("limit", wire.MaxBatchLinks)
+	}
+	// This keeps the team's other new tasks from taking the ids of links that are being stored ahead.
+	unlock, err := store.Alone(ctx, teamID, "creating tasks")
 	if err != nil {
 		return nil, err
 	}
-	draft := &Draft{store: d.store, team: teamID, entries: entries}
+	draft := &Draft{store: store, team: teamID, entries: entries}
 	if !IsLarge(entries) {
 		unlock()
 		return draft, nil

@@ -21,7 +21,7 @@ func CleanPaths(paths []string) ([]string, error) {
 	}
 	clean := []string{}
 	seen := map[string]bool{}
-	parts := 0
+	parts, bytes := 0, 0
 	for _, given := range paths {
 		p, err := cleanPath(given)
 		if err != nil {
@@ -32,6 +32,11 @@ func CleanPaths(paths []string) ([]string, error) {
 		if parts > wire.MaxPathParts {
 			const tooDeep = "The paths of one call have at most %d file and folder names in all. Split the call."
 			return nil, fault.New(fault.TooMany, tooDeep, wire.MaxPathParts)
+		}
+		bytes += len(p)
+		if bytes > wire.MaxPathBytes {
+			return nil, fault.New(fault.TooLarge, "The paths of one call have at most 256 KiB in all. Split the call.").
+				With("limit", wire.MaxPathBytes)
 		}
 		if key := pathKey(p); !seen[key] {
 			seen[key] = true

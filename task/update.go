@@ -143,6 +143,12 @@ func (t *Task) setOwnerAndStatus(tx *db.Tx, a *team.Actor, old *Task, c wire.Tas
 	}
 	t.Status = cmp.Or(c.Status, t.Status)
 
+	// Only the runner can put the owner's worktree on the task's branch, and it does so when it hands the task out.
+	isOnItsBranch := t.ownerID == old.ownerID && (old.Status == inProgress || old.Status == inReview)
+	if a.Team.MergeQueue && t.Status == inProgress && t.isOthers(a) && !isOnItsBranch {
+		t.Status = pending
+	}
+
 	// A reopened task would be stuck with an owner that has gone.
 	reopened := !isToDo(old.Status) && isToDo(t.Status)
 	if reopened && namedOwner == "" && t.ownerID != a.ID && hasGone(team.GetMember(tx, t.ownerID)) {

@@ -88,11 +88,12 @@ func (a *Actor) Is(teamName, as string) bool {
 const selectActorState = `SELECT t.closed_at, t.paused_at, t.write_policy, t.offline_after, l.rev, l.tag,
 		t.finished_at, t.merge_queue, EXISTS (SELECT 1 FROM reads WHERE member_id = $2),
 		coalesce(m.status, ''), coalesce(m.offline, FALSE),
-		coalesce(m.unread, 0), coalesce(m.steers, 0), coalesce(m.holds, 0),
+		coalesce(i.unread, 0), coalesce(i.steers, 0), coalesce(i.holds, 0),
 		coalesce((SELECT revoked FROM tokens WHERE id = $3), FALSE)
 	FROM teams t
 	JOIN log l ON l.team_id = $1 AND l.rev = (SELECT rev FROM log WHERE team_id = $1 ORDER BY rev DESC LIMIT 1)
 	LEFT JOIN members m ON m.id = $2
+	LEFT JOIN inboxes i ON i.member_id = $2
 	WHERE t.id = $1`
 
 // Refresh reads, in one query, all that a call depends on and that may change.

@@ -27,7 +27,8 @@ func TakeCensus(tx *db.Tx) Census {
 
 		countMembers = `SELECT count(*), count(CASE WHEN p.offline AND` + unfinished + `THEN 1 END) FROM members p
 			WHERE p.role <> 'user' AND p.status <> 'removed' AND` + inOpenTeam
-		countSteers = `SELECT count(*), coalesce(min(m.sent_at), 0)` + owed + `AND p.steers > 0 AND p.role <> 'user'
+		countSteers = `SELECT count(*), coalesce(min(m.sent_at), 0)` + owed + `AND p.role <> 'user'
+			AND (SELECT steers FROM inboxes WHERE member_id = p.id) > 0
 			AND` + unfinished + `AND m.mode = 'steer' AND m.source NOT IN ('system', 'subagent-settled')`
 	)
 	var c Census

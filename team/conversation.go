@@ -53,7 +53,7 @@ func UnconsumedSteers(tx *db.Tx, team, before int64, limit int) []wire.MessageID
 	// CROSS JOIN fixes the order for SQLite.
 	return db.Column[wire.MessageID](tx, `SELECT DISTINCT r.message
 		FROM members p CROSS JOIN receipts r /* INDEXED BY receipts_of_steers */ CROSS JOIN messages m
-		WHERE p.team_id = $1 AND p.steers > 0 AND p.role <> 'user'
+		WHERE p.team_id = $1 AND (SELECT steers FROM inboxes WHERE member_id = p.id) > 0 AND p.role <> 'user'
 			AND r.member_id = p.id AND r.urgency > 0 AND r.state IN ('queued', 'delivered') AND r.message < $2
 			AND m.team_id = $1 AND m.number = r.message AND m.mode = 'steer' AND m.sender_id > 0
 			AND (m.addressee <> '*' OR p.status NOT IN ('done', 'failed'))

@@ -10,47 +10,77 @@ import (
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
-	"github.com/teamboard/teamboard/watch"
 )
 
-// CreateWithMembers makes a team, and returns its members with their tokens, the lead first.
-func CreateWithMembers(tx *db.Tx, token Token, args wire.TeamCreateArgs) (
-	t *Team, members []wire.NewMember, warnings []string, err error,
-) {
-	t, warnings, err = newTeam(token, args)
+// Founding is a team that has been checked, and is yet to be stored.
+type Founding struct {
+	Team     *Team
+	Warnings []string
+
+	token   Token
+	args    wire.TeamCreateArgs
+	members []newcomer       // the lead first
+	ahead   []wire.NewMember // all of them, if they have been stored ahead
+}
+
+// Found checks the arguments for a new team. That needs no transaction.
+func Found(token Token, args wire.TeamCreateArgs) (*Founding, error) {
+	t, warnings, err := newTeam(token, args)
 	if err != nil {
-		return nil, nil, nil, err
-	}
-	if err := checkOpenTeams(tx, token); err != nil {
-		return nil, nil, nil, err
-	}
-	if err := insertTeam(tx, t, args.Prompt); err != nil {
-		return nil, nil, nil, err
+		return nil, err
 	}
 	profiles := leadFirst(cmp.Or(args.Lead, wire.NameLead), args.Members)
 	profiles[0].Agent = cmp.Or(args.LeadAgent, profiles[0].Agent)
-	if err := checkMaxMembers(tx, t, len(profiles)); err != nil {
-		return nil, nil, nil, err
+	if err := t.checkSize(len(profiles)); err != nil {
+		return nil, err
 	}
-
-	user := &Actor{Token: token, Team: t, Member: Member{Name: wire.NameUser, Role: wire.RoleUser}}
-	row := newcomer{wire.Profile{Name: wire.NameUser}, wire.RoleUser}.row(tx, user, 0)
-	user.ID = tx.Insert(`INSERT INTO `+memberColumns+` VALUES `+db.ValueRows(1, len(row))+` RETURNING id`, row...)
-	// The log must not credit the user with members that an agent chose.
-	creator := Server(t)
-	if token.isHuman() {
-		creator = user
-	}
-	admitted, err := admit(tx, t, profiles, wire.RoleLead, newNameSet())
+	members, err := admit(profiles, wire.RoleLead, newNameSet())
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, err
 	}
-	members = insertMembers(tx, creator, admitted)
-	tx.Exec(`UPDATE members SET joined_rev = $2 WHERE id = $1`, user.ID, watch.Head(tx, t.ID).Rev)
-	return t, members, warnings, changeWorkflow(tx, token, t, args.SettingsChange)
+	return &Founding{Team: t, Warnings: warnings, token: token, args: args, members: members}, nil
 }
 
-// newTeam checks the arguments, and returns the team that is to be stored.
+// Create stores the team, and returns its members with their tokens, the lead first.
+func (f *Founding) Create(tx *db.Tx) (members []wire.NewMember, err error) {
+	if err := checkOpenTeams(tx, f.token); err != nil {
+		return nil, err
+	}
+	if f.ahead != nil {
+		members, err = f.adopt(tx)
+	} else {
+		members, err = f.insertAll(tx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return members, changeWorkflow(tx, f.token, f.Team, f.args.SettingsChange)
+}
+
+func (f *Founding) insertAll(tx *db.Tx) ([]wire.NewMember, error) {
+	f.Team.ID = tx.NextID("teams")
+	if err := insertTeam(tx, f.Team, f.args.Prompt); err != nil {
+		return nil, err
+	}
+	creator := f.insertUser(tx)
+	return insertMembers(tx, creator, f.members, f.lastRev()), nil
+}
+
+// lastRev is the end of the new team's log, which has a change for the team and one for each member.
+func (f *Founding) lastRev() int64 { return 1 + int64(len(f.members)) }
+
+// insertUser stores the user's row, and returns whom the log is to credit with the members.
+func (f *Founding) insertUser(tx *db.Tx) (creator *Actor) {
+	user := &Actor{Token: f.token, Team: f.Team, Member: Member{Name: wire.NameUser, Role: wire.RoleUser}}
+	row := newcomer{wire.Profile{Name: wire.NameUser}, wire.RoleUser}.row(tx, user, f.lastRev())
+	user.ID = tx.Insert(`INSERT INTO `+memberColumns+` VALUES `+db.ValueRows(1, len(row))+` RETURNING id`, row...)
+	// That must not be the user if an agent chose them.
+	if !f.token.isHuman() {
+		return Server(f.Team)
+	}
+	return user
+}
+
 func checkOpenTeams(tx *db.Tx, token Token) error {
 	const countOpen = `SELECT count(*) FROM teams WHERE creator = $1 AND closed_at = 0`
 	if token.Kind == wire.KindHarness && tx.Int(countOpen, token.ID) >= wire.MaxOpenTeams {
@@ -60,6 +90,7 @@ func checkOpenTeams(tx *db.Tx, token Token) error {
 	return nil
 }
 
+// newTeam checks the arguments, and returns the team that is to be stored.
 func newTeam(token Token, args wire.TeamCreateArgs) (t *Team, warnings []string, err error) {
 	name, err := checkName("team", args.Name)
 	if err != nil {
@@ -76,7 +107,7 @@ func newTeam(token Token, args wire.TeamCreateArgs) (t *Team, warnings []string,
 	return t, warnings, err
 }
 
-// insertTeam stores a team and sets its ID. A closed team gives up its name for it.
+// insertTeam stores a team under its ID. A closed team gives up its name for it.
 func insertTeam(tx *db.Tx, t *Team, prompt string) error {
 	if old := byName(tx, t.Name); old != nil {
 		if old.ClosedAt == 0 {
@@ -85,10 +116,10 @@ func insertTeam(tx *db.Tx, t *Team, prompt string) error {
 		}
 		tx.Exec(`UPDATE teams SET handle = $2, handle_key = $3 WHERE id = $1`, old.ID, old.Handle(), Fold(old.Handle()))
 	}
-	t.ID = tx.Insert(`INSERT INTO teams (uid, name, handle, handle_key, creator, created_at,
+	tx.Exec(`INSERT INTO teams (id, uid, name, handle, handle_key, creator, created_at,
 			write_policy, max_members, offline_after, stall_after, steer_sources, prompt)
-		VALUES ($1, $2, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING id`,
-		t.UID, t.Name, Fold(t.Name), t.Creator, tx.Now,
+		VALUES ($1, $2, $3, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		t.ID, t.UID, t.Name, Fold(t.Name), t.Creator, tx.Now,
 		t.WritePolicy, t.MaxMembers, t.OfflineAfter.Milliseconds(), t.StallAfter.Milliseconds(), t.sources, prompt)
 	saveLimits(tx, t)
 	tx.ListChanged(t.ID)

@@ -32,7 +32,7 @@ func Finish(tx *db.Tx, a *Actor, summary string, present *Attendance) (wire.Fini
 	body := fmt.Sprintf("%s has declared the team's work finished. Stop, and end your turn.", prose.Name(a.Name))
 	stop := wire.Message{Mode: wire.ModeSteer, Type: wire.TypeFinished, Body: body}
 	var notices []Notice
-	for _, m := range currentExcept(tx, t.ID, a.ID) {
+	for _, m := range everyoneBut(tx, a) {
 		if isUnderWay(m, present.Of(m)) {
 			notices = append(notices, Notice{To: m, About: aboutFinish, Message: stop})
 		}

@@ -18,24 +18,26 @@ func Join(tx *db.Tx, a *Actor, args wire.TeamAddMemberArgs) ([]wire.NewMember, e
 	if err := cmp.Or(CheckText("prompt", args.Prompt), CheckText("notify", args.Notify)); err != nil {
 		return nil, err
 	}
-	if len(args.More) > wire.MaxMoreMembers {
-		return nil, fault.New(fault.TooMany, "more has at most %d members. Split the call.", wire.MaxMoreMembers)
-	}
 	profiles := append([]wire.Profile{args.Profile}, args.More...)
+	if err := checkMore(profiles, args.Prompt); err != nil {
+		return nil, err
+	}
 	a.ReloadTeam(tx)
-	if err := checkMaxMembers(tx, a.Team, len(profiles)); err != nil {
+	present := db.Column[string](tx, `SELECT name FROM members WHERE team_id = $1 AND`+isCurrent, a.Team.ID)
+	if err := a.Team.checkSize(len(present) + len(profiles)); err != nil {
 		return nil, err
 	}
 	// Those who are there already are told first, so that the new members are not.
 	if args.Notify != "" {
 		announce(tx, a, args.Notify)
 	}
-	names := newNameSet(db.Column[string](tx, `SELECT name FROM members WHERE team_id = $1 AND`+isCurrent, a.Team.ID)...)
-	members, err := admit(tx, a.Team, profiles, wire.RoleMember, names)
+	members, err := admit(profiles, wire.RoleMember, newNameSet(present...))
 	if err != nil {
 		return nil, err
 	}
-	added := insertMembers(tx, a, members)
+	supersede(tx, a.Team, members)
+	joinedRev := watch.Head(tx, a.Team.ID).Rev + int64(len(members))
+	added := insertMembers(tx, a, members, joinedRev)
 	if args.Prompt == "" {
 		return added, nil
 	}
@@ -62,10 +64,30 @@ func Remove(tx *db.Tx, a *Actor, name string) (*Member, error) {
 	return m, nil
 }
 
-// checkMaxMembers refuses to let the team grow past max_members.
-func checkMaxMembers(tx *db.Tx, t *Team, more int) error {
-	have := tx.Int(`SELECT count(*) FROM members WHERE team_id = $1 AND`+isCurrent, t.ID)
-	if int(have)+more > t.MaxMembers {
+// checkMore refuses more members than one transaction should add.
+func checkMore(profiles []wire.Profile, prompt string) error {
+	if len(profiles) == 1 {
+		return nil
+	}
+	if len(profiles) > 1+wire.MaxMoreMembers {
+		return fault.New(fault.TooMany, "more has at most %d members. Split the call.", wire.MaxMoreMembers)
+	}
+	bytes := 0
+	for _, p := range profiles {
+		bytes += textSize(p) + len(prompt)
+	}
+	if bytes > wire.MaxMoreBytes {
+		const tooLarge = "The members of one call have at most 1 MiB of instructions, skills and prompts. Split the call."
+		return fault.New(fault.TooLarge, tooLarge).With("limit", wire.MaxMoreBytes)
+	}
+	return nil
+}
+
+func textSize(p wire.Profile) int { return len(p.Instructions) + len(strings.Join(p.Skills, "\n")) }
+
+// checkSize refuses to let the team grow past max_members.
+func (t *Team) checkSize(members int) error {
+	if members > t.MaxMembers {
 		return fault.New(fault.TooMany,
 			"This team may have %d members, the lead included. Remove one, or raise max_members.", t.MaxMembers)
 	}
@@ -100,9 +122,8 @@ type newcomer struct {
 }
 
 // admit checks profiles, and adds their names to those that the team has. The first gets firstRole.
-func admit(tx *db.Tx, t *Team, profiles []wire.Profile, firstRole wire.Role, names *nameSet) ([]newcomer, error) {
+func admit(profiles []wire.Profile, firstRole wire.Role, names *nameSet) ([]newcomer, error) {
 	var admitted []newcomer
-	var keys []string
 	role := firstRole
 	for _, given := range profiles {
 		p, err := checkProfile(given, role)
@@ -113,14 +134,21 @@ func admit(tx *db.Tx, t *Team, profiles []wire.Profile, firstRole wire.Role, nam
 			return nil, err
 		}
 		admitted = append(admitted, newcomer{p, role})
-		keys = append(keys, Fold(p.Name))
 		role = wire.RoleMember
 	}
-	// A removed member gives up its name. It keeps its row, so the new member inherits nothing: no message,
-	// task, token or idempotency key. Keys are unique, and no name folds to one with capitals.
+	return admitted, nil
+}
+
+// supersede makes removed members give up the newcomers' names. They keep their rows, so a new
+// member inherits nothing: no message, task, token or idempotency key.
+func supersede(tx *db.Tx, t *Team, newcomers []newcomer) {
+	var keys []string
+	for _, n := range newcomers {
+		keys = append(keys, Fold(n.Name))
+	}
+	// Keys are unique, and no name folds to one with capitals.
 	tx.Exec(`UPDATE members SET superseded = TRUE, name_key = 'SUPERSEDED ' || CAST(id AS TEXT)
 		WHERE team_id = $1 AND status = 'removed' AND name_key`+tx.AmongTexts("$2"), t.ID, db.Texts(keys))
-	return admitted, nil
 }
 
 // claim adds a name, unless it is taken or looks like one that is.
@@ -144,9 +172,8 @@ func (n newcomer) row(tx *db.Tx, a *Actor, joinedRev int64) []any {
 		a.ID, a.Name, tx.Now, cmp.Or(n.Lifecycle, wire.Persistent), n.Agent, strings.Join(n.Skills, "\n"), n.Instructions}
 }
 
-// insertMembers stores members, each with a token. They all join at one moment, so that none is news to another.
-func insertMembers(tx *db.Tx, a *Actor, members []newcomer) []wire.NewMember {
-	joinedRev := watch.Head(tx, a.Team.ID).Rev + int64(len(members))
+// insertMembers stores members, each with a token. They all join at one revision, so that none is news to another.
+func insertMembers(tx *db.Tx, a *Actor, members []newcomer, joinedRev int64) []wire.NewMember {
 	before := tx.Int(`SELECT max(id) FROM members WHERE team_id = $1`, a.Team.ID)
 	var rows [][]any
 	for _, m := range members {

@@ -28,17 +28,22 @@ type Member struct {
 	inboxBytes int
 }
 
-const selectMembers = `SELECT id, name, role, status, note, agent, lifecycle, offline, queued, joined_rev,
-		expected_at, queued_bytes, coalesce((SELECT last_seen FROM sightings WHERE member_id = members.id), 0),
-		terminal_state, terminal_detail, terminal_listening, terminal_at
-	FROM members `
+const (
+	fromMembers = `, id, name, role, status, agent, lifecycle, offline, queued, joined_rev,
+			expected_at, queued_bytes, coalesce((SELECT last_seen FROM sightings WHERE member_id = m.id), 0),
+			terminal_state, terminal_detail, terminal_listening, terminal_at
+		FROM members m JOIN inboxes i ON i.member_id = m.id `
+	selectMembers = `SELECT note` + fromMembers
+	// selectRecipients leaves out the notes, of which a large team has megabytes.
+	selectRecipients = `SELECT ''` + fromMembers
+)
 
 // isCurrent is the SQL condition that a row of members is the lead or a member that has not been removed.
 const isCurrent = ` role <> 'user' AND status <> 'removed' `
 
 func scanMember(row db.Row) *Member {
 	var m Member
-	found := row.Scan(&m.ID, &m.Name, &m.Role, &m.Status, &m.Note, &m.Agent, &m.Lifecycle, &m.Offline, &m.Queued,
+	found := row.Scan(&m.Note, &m.ID, &m.Name, &m.Role, &m.Status, &m.Agent, &m.Lifecycle, &m.Offline, &m.Queued,
 		&m.JoinedRev, &m.expectedAt, &m.inboxBytes, &m.lastSeen,
 		&m.Terminal.State, &m.Terminal.Detail, &m.Terminal.Listening, &m.Terminal.At)
 	if !found {
@@ -55,9 +60,9 @@ func GetMember(tx *db.Tx, id int64) *Member {
 func memberNamed(tx *db.Tx, team int64, name string) *Member {
 	key := Fold(name)
 	if key == wire.NameLead {
-		return scanMember(tx.Row(selectMembers+`WHERE team_id = $1 AND role = 'lead'`, team))
+		return scanMember(tx.Row(selectMembers+`WHERE m.team_id = $1 AND role = 'lead'`, team))
 	}
-	return scanMember(tx.Row(selectMembers+`WHERE team_id = $1 AND name_key = $2`, team, key))
+	return scanMember(tx.Row(selectMembers+`WHERE m.team_id = $1 AND name_key = $2`, team, key))
 }
 
 // FindMember returns the member with a name, which may be a removed one, "lead" or "user".
@@ -90,13 +95,19 @@ func errRemoved(m *Member) error {
 // ListMembers returns up to limit members with ids above after, the lead first.
 // It has the removed ones too, until a new member takes the name.
 func ListMembers(tx *db.Tx, team, after int64, limit int) []*Member {
-	return db.All(tx, scanMember, selectMembers+`WHERE team_id = $1 AND id > $2 AND role <> 'user' AND NOT superseded
+	return db.All(tx, scanMember, selectMembers+`WHERE m.team_id = $1 AND id > $2 AND role <> 'user' AND NOT superseded
 		ORDER BY id LIMIT $3`, team, after, limit)
 }
 
 // Current returns the members that have not been removed, the lead first.
 func Current(tx *db.Tx, team int64) []*Member {
-	return db.All(tx, scanMember, selectMembers+`WHERE team_id = $1 AND`+isCurrent+`ORDER BY id`, team)
+	return db.All(tx, scanMember, selectMembers+`WHERE m.team_id = $1 AND`+isCurrent+`ORDER BY id`, team)
+}
+
+// everyoneBut returns the recipients of a message to everyone, without their notes.
+func everyoneBut(tx *db.Tx, sender *Actor) []*Member {
+	return db.All(tx, scanMember, selectRecipients+`WHERE m.team_id = $1 AND id <> $2 AND`+isCurrent+`ORDER BY id`,
+		sender.Team.ID, sender.ID)
 }
 
 // GetProfile returns what a member was added with.

@@ -49,15 +49,15 @@ func TellEach(tx *db.Tx, t *Team, notices []Notice) {
 	first := last - int64(len(notices)) + 1
 	var messages, receipts [][]any
 	for i, notice := range notices {
-		id := first + int64(i)
 		m := stored.address(notice.Message, notice.To)
+		m.ID = wire.MessageID(first + int64(i))
 		messages = append(messages,
-			[]any{t.ID, id, 0, wire.NameSystem, m.To, m.Source, m.Mode, false, 0, 0, tx.Now, m.Type, m.Body, notice.About})
-		receipts = append(receipts, []any{notice.To.ID, id, t.ID, wire.MessageQueued, m.Urgency(), m.size()})
+			[]any{t.ID, m.ID, 0, wire.NameSystem, m.To, m.Source, m.Mode, false, 0, 0, tx.Now, m.Type, m.Body, notice.About})
+		receipts = append(receipts, m.receiptOf(t.ID, notice.To))
 	}
 	tx.InsertRows(`messages (team_id, number, sender_id, sender, addressee, source, mode, hold, reply_to, replaces,
 		sent_at, message_type, body, about)`, messages)
-	tx.InsertRows(`receipts (member_id, message, team_id, state, urgency, size)`, receipts)
+	tx.InsertRows(receiptColumns, receipts)
 }
 
 // address returns a notice as it goes to a member of the team.

@@ -48,6 +48,6 @@ func setPaused(tx *db.Tx, a *Actor, paused bool, why string) (lasted time.Durati
 		steer.Replaces = last
 	}
 	tx.Exec(`UPDATE teams SET paused_at = $2, resumed_at = $3 WHERE id = $1`, t.ID, t.PausedAt, t.ResumedAt)
-	post(tx, a, &Message{Message: steer}, Current(tx, t.ID))
+	post(tx, a, &Message{Message: steer}, everyoneBut(tx, a))
 	return lasted
 }

@@ -159,7 +159,7 @@ func address(tx *db.Tx, a *Actor, m *Message) ([]*Member, error) {
 			return nil, err
 		}
 		m.To = wire.NameEveryone
-		return currentExcept(tx, a.Team.ID, a.ID), nil
+		return everyoneBut(tx, a), nil
 	}
 	recipient, err := FindCurrent(tx, a.Team.ID, m.To)
 	if err != nil {
@@ -170,10 +170,6 @@ func address(tx *db.Tx, a *Actor, m *Message) ([]*Member, error) {
 	}
 	m.To = recipient.Name
 	return []*Member{recipient}, nil
-}
-
-func currentExcept(tx *db.Tx, team int64, ids ...int64) []*Member {
-	return slices.DeleteFunc(Current(tx, team), func(m *Member) bool { return slices.Contains(ids, m.ID) })
 }
 
 // keepsUrgent reports whether steer_sources lets a message keep its mode.
@@ -209,7 +205,7 @@ func Tell(tx *db.Tx, t *Team, to *Member, notice wire.Message) wire.MessageID {
 // announce queues a followup from the actor to the other members, whatever their inboxes hold.
 func announce(tx *db.Tx, a *Actor, body string) {
 	m := wire.Message{To: wire.NameEveryone, Source: sourceOfRole[a.Role], Mode: wire.ModeFollowup, Body: body}
-	post(tx, a, &Message{Message: m}, currentExcept(tx, a.Team.ID, a.ID))
+	post(tx, a, &Message{Message: m}, everyoneBut(tx, a))
 }
 
 // post numbers and stores a message, with a receipt for each recipient.
@@ -232,13 +228,20 @@ func post(tx *db.Tx, from *Actor, m *Message, to []*Member) {
 		team, m.ID, from.ID, from.Name, m.To, m.Source, m.Mode, m.Hold, m.ReplyTo, m.Replaces, m.SentAt, m.Type, m.Body,
 		strings.Join(m.Options, "\n"), m.scope)
 	storeForward(tx, team, m)
+	var receipts [][]any
 	for _, recipient := range to {
-		tx.Exec(`INSERT INTO receipts (member_id, message, team_id, state, urgency, size)
-			VALUES ($1, $2, $3, 'queued', $4, $5)`, recipient.ID, m.ID, team, m.Urgency(), m.size())
+		receipts = append(receipts, m.receiptOf(team, recipient))
 	}
+	tx.InsertRows(receiptColumns, receipts)
 	if chatterBefore < LoopAfter && chatter == LoopAfter {
 		declareLoop(tx, from.Team, m.ID)
 	}
+}
+
+const receiptColumns = `receipts (member_id, message, team_id, state, urgency, size)`
+
+func (m *Message) receiptOf(team int64, recipient *Member) []any {
+	return []any{recipient.ID, int64(m.ID), team, string(wire.MessageQueued), m.Urgency(), m.size()}
 }
 
 // withdraw takes a message back from those who have not consumed it, and reports whether there were any.

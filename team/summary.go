@@ -9,7 +9,7 @@ import (
 
 // FirstOthers returns up to limit of the current members beside the actor, the lead first.
 func FirstOthers(tx *db.Tx, a *Actor, limit int) []*Member {
-	return db.All(tx, scanMember, selectMembers+`WHERE team_id = $1 AND id <> $2 AND role <> 'user' AND status <> 'removed'
+	return db.All(tx, scanMember, selectMembers+`WHERE m.team_id = $1 AND id <> $2 AND role <> 'user' AND status <> 'removed'
 		ORDER BY id LIMIT $3`, a.Team.ID, a.ID, limit)
 }
 

@@ -58,8 +58,8 @@ func ReportTerminal(tx *db.Tx, a *Actor, report wire.TerminalArgs) error {
 	if report.UnderRunner { // whether it hears is not up to its session
 		stored = Terminal{}
 	}
-	tx.Exec(`UPDATE members SET terminal_state = $2, terminal_detail = $3, terminal_listening = $4, terminal_at = $5
-		WHERE id = $1`, m.ID, stored.State, stored.Detail, stored.Listening, stored.At)
+	tx.Exec(`UPDATE inboxes SET terminal_state = $2, terminal_detail = $3, terminal_listening = $4, terminal_at = $5
+		WHERE member_id = $1`, m.ID, stored.State, stored.Detail, stored.Listening, stored.At)
 	if failed := stored.State == wire.TerminalError; failed != (m.Terminal.State == wire.TerminalError) {
 		SetLimited(tx, m.ID, failed)
 	}

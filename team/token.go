@@ -168,5 +168,6 @@ func Tokens(tx *db.Tx, team int64, membersOnly bool, after int64, limit int) []w
 			coalesce(m.name, ''), k.label, k.created_at
 		FROM tokens k LEFT JOIN teams t ON t.id = k.team_id LEFT JOIN members m ON m.id = k.member_id
 		WHERE `+ofTeam+` AND (k.member_id > 0 OR NOT $2) AND k.id > $3 AND NOT k.revoked
+			AND (k.team_id = 0 OR t.id IS NOT NULL)
 		ORDER BY k.id LIMIT $4`, team, membersOnly, after, limit)
 }

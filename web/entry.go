@@ -66,8 +66,10 @@ func (v *visit) readEntry(tx *db.Tx, key string) (*entry, error) {
 		}
 		e.Comparison = v.compareWith(tx, key, from, value)
 	} else {
-		e.Shown = show(key, value, e.View)
-		e.View = e.Shown.Format
+		v.afterSnapshot(func() {
+			e.Shown = show(key, value, e.View)
+			e.View = e.Shown.Format
+		})
 	}
 	e.Views = []string{asMarkdown, asJSON, asText, asChanges}
 	if highlight.OfFile(key).IsCode() {
@@ -94,7 +96,7 @@ func (v *visit) compareWith(tx *db.Tx, key string, from int64, value string) *co
 		earlier = kept
 		c.Lost = err != nil
 	}
-	c.diff = compare(earlier, value)
+	v.afterSnapshot(func() { c.diff = compare(earlier, value) })
 	return c
 }
 

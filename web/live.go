@@ -47,8 +47,14 @@ func (d *Dashboard) serveLive(w http.ResponseWriter, p *page, v *visit) error {
 	defer stop()
 	v.request = v.request.WithContext(ctx)
 
+	free, err := d.service.TakeStreamSlot(v.caller)
+	if err != nil {
+		return err
+	}
+	defer free()
+
 	out := &stream{w: w}
-	err := d.follow(p, v, out)
+	err = d.follow(p, v, out)
 	if out.started {
 		return nil
 	}

@@ -10,7 +10,7 @@ const (
 	renderShare = 12
 	// paceCredit lets a team that was quiet show a burst of changes at once.
 	paceCredit = time.Second
-	// longestRest keeps one slow rendering, as in a database outage, from holding up the pages for long.
+	// longestRest keeps slow renderings, as in a database outage, from holding up the pages for long.
 	longestRest = 2 * time.Second
 )
 
@@ -34,5 +34,8 @@ func (p *pace) charge(now time.Time, took time.Duration) {
 	if earliest := now.Add(-paceCredit); p.free.Before(earliest) {
 		p.free = earliest
 	}
-	p.free = p.free.Add(min(took*renderShare, longestRest))
+	p.free = p.free.Add(took * renderShare)
+	if latest := now.Add(longestRest); p.free.After(latest) {
+		p.free = latest
+	}
 }

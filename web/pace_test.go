@@ -22,6 +22,8 @@ func TestRenderingIsPromptAfterQuietAndBoundedUnderLoad(t *testing.T) {
 	require.InEpsilon(t, time.Minute/renderShare, time.Duration(renderings)*cost, 0.05)
 
 	now = now.Add(time.Hour)
-	p.charge(now, time.Minute)
+	for range 100 {
+		p.charge(now, time.Minute)
+	}
 	require.LessOrEqual(t, p.delay(now), longestRest)
 }

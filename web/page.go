@@ -60,7 +60,7 @@ func (p *page) fill(v *visit) error {
 	if v.actor != nil {
 		ctx = db.ForTeam(ctx, v.actor.Team.ID)
 	}
-	return v.store.Read(ctx, func(tx *db.Tx) error {
+	err := v.store.Read(ctx, func(tx *db.Tx) error {
 		if v.actor != nil {
 			err := v.actor.Refresh(tx)
 			if err != nil {
@@ -74,6 +74,30 @@ func (p *page) fill(v *visit) error {
 		v.Live = err == nil
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return v.doCostlyWork()
+}
+
+// afterSnapshot puts off costly work, such as highlighting, until the page no longer holds one of the database's readers.
+func (v *visit) afterSnapshot(work func()) { v.costlyWork = append(v.costlyWork, work) }
+
+// doCostlyWork lets one of a team's pages work at a time, so that they cannot take every core.
+func (v *visit) doCostlyWork() error {
+	if len(v.costlyWork) == 0 {
+		return nil
+	}
+	release, err := v.store.Alone(v.request.Context(), v.actor.Team.ID, "rendering")
+	if err != nil {
+		return err
+	}
+	defer release()
+	for _, work := range v.costlyWork {
+		work()
+	}
+	v.costlyWork = nil
+	return nil
 }
 
 func accepts(r *http.Request, contentType string) bool {

@@ -51,7 +51,15 @@ func readPatch(text string, only int, deadline time.Time) *patch {
 		}
 		f := &changedFile{Place: place}
 		room = f.read(section, room)
-		language := highlight.OfFile(f.Name)
+		// Even to find a file's language takes a millisecond, and a diff may have thousands.
+		var language highlight.Language
+		switch {
+		case len(f.Hunks) == 0:
+		case time.Now().Before(deadline):
+			language = highlight.OfFile(f.Name)
+		default:
+			p.Coloured = false
+		}
 		for _, h := range f.Hunks {
 			inTime := colour(h.Lines, language, deadline)
 			p.Coloured = p.Coloured && inTime

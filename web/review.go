@@ -37,7 +37,7 @@ func (v *visit) readChanges(tx *db.Tx, t *task.Task, timeToColour time.Duration)
 	c := &changes{visit: v, TaskLink: v.Link("tasks", t.ID)}
 	c.Part = withQuery(c.TaskLink+"/diff", url.Values{}, []any{"file", v.Param("file"), "of", team.Hash(text)[:16]})
 	if !v.streaming {
-		c.Patch = readPatch(text, int(v.number("file")), time.Now().Add(timeToColour))
+		v.afterSnapshot(func() { c.Patch = readPatch(text, int(v.number("file")), time.Now().Add(timeToColour)) })
 	}
 	return c
 }

@@ -28,7 +28,8 @@ type visit struct {
 	caller  *call.Caller // nil until signed in
 	actor   *team.Actor  // nil outside a team
 	// streaming says that the page is rendered as an update of one that is open.
-	streaming bool
+	streaming  bool
+	costlyWork []func()
 
 	Title string
 	Tab   string

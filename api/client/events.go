@@ -34,6 +34,7 @@ type Stream struct {
 	path    string
 	cursor  string
 	resp    *http.Response // nil between connections
+	hangUp  context.CancelFunc
 	lines   *bufio.Reader
 	opened  time.Time
 	retries backoff
@@ -97,11 +98,15 @@ func (s *Stream) connect() error {
 	if s.cursor != "" {
 		header.Set("Last-Event-ID", s.cursor)
 	}
-	resp, err := s.client.send(s.ctx, http.MethodGet, s.path, header, nil)
+	// A server that hangs keeps its connections open, so each is given up after a while.
+	ctx, hangUp := context.WithTimeout(s.ctx, longestPark+answerSlack)
+	resp, err := s.client.send(ctx, http.MethodGet, s.path, header, nil)
 	if err != nil {
-		return err
+		hangUp()
+		return overdue(s.ctx, err)
 	}
 	s.resp = resp
+	s.hangUp = hangUp
 	s.lines = bufio.NewReader(resp.Body)
 	s.opened = time.Now()
 	return nil
@@ -110,6 +115,7 @@ func (s *Stream) connect() error {
 func (s *Stream) disconnect() {
 	if s.resp != nil {
 		s.resp.Body.Close()
+		s.hangUp()
 		s.resp = nil
 	}
 }
@@ -127,7 +133,7 @@ func (s *Stream) read() (Change, error) {
 	for {
 		e, err := readEvent(s.lines)
 		if err != nil {
-			return Change{}, lost(s.resp.Request, err)
+			return Change{}, overdue(s.ctx, lost(s.resp.Request, err))
 		}
 		s.cursor = cmp.Or(e.id, s.cursor)
 		if len(e.data) > 0 {

@@ -10,8 +10,14 @@ const (
 	MaxReservationNotes = 256 << 10
 	// MaxPathParts is the file and folder names in all the paths of one call.
 	MaxPathParts = 20_000
+	// MaxPathBytes is the length of all the paths of one call.
+	MaxPathBytes = 256 << 10
+	// MaxBatchLinks is the blockers and inputs of all the tasks of one call.
+	MaxBatchLinks = 250_000
 	// MaxMoreMembers is the members that one call adds to a running team, beside the first.
 	MaxMoreMembers = 50
+	// MaxMoreBytes is the instructions, skills and first messages of all the members that such a call adds.
+	MaxMoreBytes = 1 << 20
 	// MaxOpenTeams is the open teams of one harness token.
 	MaxOpenTeams = 10_000
 )

@@ -20,7 +20,8 @@ func terminalPrompts(tx *db.Tx, t *team.Team) []wire.Alert {
 		alert.Text = fmt.Sprintf("%s waits in its terminal for permission: %s", prose.Name(alert.Member), quote(tool))
 		return alert
 	}
-	return db.All(tx, scan, `SELECT id, name, terminal_detail, terminal_at FROM members /* INDEXED BY members_at_a_prompt */
-		WHERE team_id = $1 AND terminal_state = 'permission' AND status <> 'removed' AND NOT offline
+	return db.All(tx, scan, `SELECT id, name, terminal_detail, terminal_at
+		FROM inboxes i /* INDEXED BY inboxes_at_a_prompt */ CROSS JOIN members m
+		WHERE i.team_id = $1 AND m.id = i.member_id AND terminal_state = 'permission' AND status <> 'removed' AND NOT offline
 		ORDER BY 4, 1 LIMIT $2`, t.ID, mostOfACause)
 }

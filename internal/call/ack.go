@@ -61,7 +61,8 @@ func (c *call) AckAhead(given []string) (rest []string, err error) {
 	// Those that name no message of the caller's get their warnings with the call's own transaction.
 	unknown := 0
 	for i, id := range ids {
-		if _, isReceived := slices.BinarySearch(received, id); isReceived {
+		_, isReceived := slices.BinarySearch(received, id)
+		if isReceived {
 			continue
 		}
 		unknown++

@@ -65,8 +65,6 @@ func (c *call) run() error {
 		return err
 	}
 
-	c.consultQuota(size)
-
 	// The tool says what to do. Some write first and then go on, as ask sends its question and then waits.
 	step, err := c.plan(arguments)
 	if err != nil {
@@ -75,6 +73,7 @@ func (c *call) run() error {
 	if step.finally != nil {
 		defer step.finally()
 	}
+	c.consultQuota(size)
 	if step.then != nil {
 		step, err = c.writeFirst(step)
 		if err != nil {

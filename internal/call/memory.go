@@ -1,7 +1,12 @@
 package call
 
 import (
+	"cmp"
+	"context"
+	"time"
+
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/paging"
 )
 
@@ -11,6 +16,8 @@ const (
 	// resultsAtOnce is how many bytes of large results may be on their way to becoming JSON,
 	// which can take twenty times the memory. One token can have half.
 	resultsAtOnce = 4 * paging.JSONBytes
+	// memoryPatience is how long a read queues for that.
+	memoryPatience = 8 * time.Second
 )
 
 // takeMemory takes memory for a large result of a read, and reports whether the call has all that it needs.
@@ -27,9 +34,12 @@ func (c *call) takeMemory(tx *db.Tx) (enough bool) {
 
 func (c *call) waitForMemory() error {
 	c.outcome = outcome{} // or it would hold the very memory that it waits for
-	c.freeMemory = c.service.memory.Take(c.ctx, c.Token().ID, paging.JSONBytes)
+	queueing, stop := context.WithTimeout(c.ctx, memoryPatience)
+	defer stop()
+	c.freeMemory = c.service.memory.Take(queueing, c.Token().ID, paging.JSONBytes)
 	if c.freeMemory == nil {
-		return c.ctx.Err()
+		const busy = "Too many large reads are under way. Try again, with fewer at once."
+		return cmp.Or[error](c.ctx.Err(), fault.New(fault.Unavailable, busy))
 	}
 	return nil
 }

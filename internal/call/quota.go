@@ -8,12 +8,16 @@ import (
 // consultQuota finds out whether the call's write fits its team. The refusal
 // waits for the transaction, since a repeat of an earlier write still gets that one's result.
 func (c *call) consultQuota(size int) {
-	if !c.tool.Stores || c.actor == nil {
+	if c.actor == nil {
 		return
 	}
-	// The user can always steer a team, however full it is.
-	if c.Token().Kind == wire.KindOperator && c.tool.Effect == team.Speaks {
-		return
+	isUser := c.Token().Kind == wire.KindOperator
+	switch {
+	case isUser && c.tool.Effect == team.Speaks: // The user can always steer a team, however full it is.
+	case c.tool.Stores:
+		c.overQuota = c.service.quota.Admit(c.ctx, c.actor.Team.ID, size)
+	case isUser || c.tool.Destructive:
+	case c.tool.Effect == team.Writes || c.replay.key != "":
+		c.overQuota = c.service.quota.AdmitUpkeep(c.ctx, c.actor.Team.ID, size)
 	}
-	c.overQuota = c.service.quota.Admit(c.ctx, c.actor.Team.ID, size)
 }

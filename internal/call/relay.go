@@ -17,7 +17,7 @@ const mostRelayed = 500
 
 // RunStreaming is Run for a tool with a [Relay], whose changes go to sink before the answer.
 func (s *Service) RunStreaming(ctx context.Context, tool *Tool, request Request, sink Sink) (Response, error) {
-	free, err := s.takeStreamSlot(request.Caller)
+	free, err := s.TakeStreamSlot(request.Caller)
 	if err != nil {
 		return Response{}, CountRefusal(err)
 	}

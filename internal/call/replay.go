@@ -95,6 +95,7 @@ func (c *call) remember(tx *db.Tx, result wire.Result) error {
 	tx.Exec(`INSERT INTO replays (caller, key, team_id, at, arguments, result) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (caller, key) DO UPDATE SET team_id = $3, at = $4, arguments = $5, result = $6`,
 		c.replay.caller, c.replay.key, c.lock, tx.Now, c.replay.arguments, string(stored))
+	tx.OnCommit(func() { c.service.quota.Count(c.lock, len(stored)) })
 	return err
 }
 

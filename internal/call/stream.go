@@ -52,8 +52,8 @@ type Sink func(Batch) (again time.Time, err error)
 
 type batchReader func(*db.Tx) (Batch, error)
 
-// takeStreamSlot counts a member's streams together, since it may have any number of tokens.
-func (s *Service) takeStreamSlot(caller *Caller) (free func(), err error) {
+// TakeStreamSlot counts a member's streams together, since it may have any number of tokens.
+func (s *Service) TakeStreamSlot(caller *Caller) (free func(), err error) {
 	holder := slotHolder{token: caller.ID, streaming: true}
 	if caller.Kind == wire.KindMember {
 		holder = slotHolder{member: caller.Token.Member, streaming: true}
@@ -72,7 +72,7 @@ func (s *Service) takeStreamSlot(caller *Caller) (free func(), err error) {
 
 // stream calls read at once and after each commit to a team, until ctx ends, the server stops or a batch is the last.
 func (s *Service) stream(ctx context.Context, caller *Caller, teamID int64, read batchReader, sink Sink) error {
-	free, err := s.takeStreamSlot(caller)
+	free, err := s.TakeStreamSlot(caller)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ type About struct {
 	team.Permit
 	Description string
 	Destructive bool
-	// Stores marks a tool that can make a team grow without end. The team's quota binds it.
+	// Stores marks a tool that a full team must do without. Other writes go on for a while past the quota.
 	Stores bool
 	// Teamless lists the kinds of token that need no team for it.
 	Teamless []wire.TokenKind

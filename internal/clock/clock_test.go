@@ -42,10 +42,11 @@ func withClock(t *testing.T, test func(t *testing.T, r rig)) {
 		require.NoError(t, store.Write(t.Context(), db.NoTeam, func(tx *db.Tx) error {
 			args := wire.TeamCreateArgs{Name: "apollo", Members: []wire.Profile{{Name: "ada"}}}
 			args.OfflineAfter = new(offlineAfter.Seconds())
-			created, _, _, err := team.CreateWithMembers(tx, operator, args)
-			if err != nil {
-				return err
-			}
+			founding, err := team.Found(operator, args)
+			require.NoError(t, err)
+			_, err = founding.Create(tx)
+			require.NoError(t, err)
+			created := founding.Team
 			ada, err := team.FindMember(tx, created.ID, "ada")
 			r.ada = &team.Actor{Token: operator, Team: created, Member: *ada}
 			return err

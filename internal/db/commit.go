@@ -95,6 +95,13 @@ func (b *batch) wrote() bool {
 	return slices.ContainsFunc(b.jobs, func(j *job) bool { return j.err == nil && j.tx.wrote })
 }
 
+// mayHaveCommitted records that the commit's outcome is unknown, so that the waits are woken all the same.
+func (b *batch) mayHaveCommitted() {
+	for _, j := range b.jobs {
+		j.mayHaveCommitted = j.err == nil
+	}
+}
+
 // fail gives every job the same error. Even a refusal is void, since it may rest on a write that is now undone.
 func (b *batch) fail(err error) {
 	for _, j := range b.jobs {

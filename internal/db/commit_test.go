@@ -223,6 +223,8 @@ func TestCallBehindAStuckWriterIsRefusedWithinTenSeconds(t *testing.T) {
 
 func TestWriteIsNotAcknowledgedIfItsFileWentMeanwhile(t *testing.T) {
 	d := openForTest(t)
+	var woken []int64
+	d.events.Changed = func(team int64) { woken = append(woken, team) }
 	err := d.Write(t.Context(), 1, func(tx *Tx) error {
 		assert.NoError(t, os.Remove(d.engine.(*sqlite).realPath))
 		return insert("lost")(tx)
@@ -230,6 +232,7 @@ func TestWriteIsNotAcknowledgedIfItsFileWentMeanwhile(t *testing.T) {
 	refusal, _ := errors.AsType[*fault.Error](err)
 	require.NotNil(t, refusal, err)
 	require.Equal(t, "unknown", refusal.Details["outcome"])
+	require.Equal(t, []int64{1}, woken, "the file may come back with the write in it")
 }
 
 func TestAcknowledgedWriteIsSyncedToTheDrive(t *testing.T) {

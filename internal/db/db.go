@@ -73,8 +73,8 @@ type DB struct {
 	events Events
 
 	generation  atomic.Int64
-	readTurns   turns
-	longWork    turns
+	readTurns   turns[int64] // by team
+	longWork    turns[teamWork]
 	bookkeeping bookkeeping
 	behind      writesBehind
 	hints       hints
@@ -90,7 +90,7 @@ func newDB() *DB {
 		Node:          1 + rand.Int64N(1<<31-1),
 		events:        Events{Changed: func(int64) {}, Missed: func() {}},
 		bookkeeping:   bookkeeping{flushing: semaphore.NewWeighted(1), pending: map[Slot]*Record{}},
-		longWork:      turns{atOnce: 1},
+		longWork:      turns[teamWork]{atOnce: 1},
 		stopFollowing: func() {},
 	}
 }
@@ -135,10 +135,17 @@ func ForTeam(ctx context.Context, team int64) context.Context {
 	return context.WithValue(ctx, teamKey{}, team)
 }
 
-// Alone waits until no other caller on this server is between Alone and release for the team.
-// It is for long work of many transactions, which several callers would otherwise each do.
-func (d *DB) Alone(ctx context.Context, team int64) (release func(), err error) {
-	return d.longWork.take(ctx, team)
+type teamWork struct {
+	team int64
+	work string
+}
+
+// Alone waits, as long as a write would, until no other caller on this server does the named work for the team.
+// It is for work of many transactions.
+func (d *DB) Alone(ctx context.Context, team int64, work string) (release func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, queuePatience)
+	defer cancel()
+	return d.longWork.take(ctx, teamWork{team, work})
 }
 
 // Read runs fn on one snapshot. Once ctx has ended, its next statement fails.

@@ -34,11 +34,3 @@ func tooBusy(cause error) error {
 func unavailable(message string, cause error) *fault.Error {
 	return &fault.Error{Code: fault.Unavailable, Message: message, Cause: cause}
 }
-
-// pause sleeps, but no longer than ctx lasts.
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
-}

@@ -26,7 +26,7 @@ type postgres struct {
 	direct      *pgx.ConnConfig // for what needs a session of its own
 	unannounced idSet           // what the other servers have yet to be told of
 	batchTime   time.Duration
-	queues      teamQueues
+	queues      inUse[int64, *writeQueue] // by team
 }
 
 func (p *postgres) close() error { return p.pool.Close() }

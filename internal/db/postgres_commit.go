@@ -2,50 +2,12 @@ package db
 
 import (
 	"context"
-	"sync"
 	"time"
 )
 
-// teamQueues has a write queue for each team that is being written to.
-type teamQueues struct {
-	mu     sync.Mutex
-	byTeam map[int64]*teamQueue
-}
-
-type teamQueue struct {
-	writeQueue
-	users int
-}
-
-// enter returns a team's queue. The caller must leave it again.
-func (t *teamQueues) enter(team int64) *teamQueue {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.byTeam == nil {
-		t.byTeam = map[int64]*teamQueue{}
-	}
-	queue := t.byTeam[team]
-	if queue == nil {
-		queue = &teamQueue{}
-		t.byTeam[team] = queue
-	}
-	queue.users++
-	return queue
-}
-
-func (t *teamQueues) leave(team int64) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	queue := t.byTeam[team]
-	queue.users--
-	if queue.users == 0 {
-		delete(t.byTeam, team)
-	}
-}
-
 // write queues in memory. Queued in the database, one team's writes would take every connection.
 func (p *postgres) write(ctx context.Context, team int64, lane lane, fn func(*Tx) error) error {
-	queue := p.queues.enter(team)
+	queue := p.queues.enter(team, newWriteQueue)
 	defer p.queues.leave(team)
 	return queue.commit(newJob(ctx, team, lane, fn), p)
 }
@@ -94,8 +56,8 @@ func (p *postgres) runBatch(b *batch) {
 	if len(b.jobs) > 1 && !mayHaveCommitted {
 		err = failedTogether(session.tx.err)
 	}
-	for _, j := range b.jobs {
-		j.mayHaveCommitted = mayHaveCommitted && j.err == nil
+	if mayHaveCommitted {
+		b.mayHaveCommitted()
 	}
 	b.fail(err)
 }

@@ -22,7 +22,7 @@ func inOneBatch(t *testing.T, writes ...func(*Tx) error) (errs []error, committe
 		return nil
 	}))
 	p := d.engine.(*postgres)
-	queue := p.queues.enter(team)
+	queue := p.queues.enter(team, newWriteQueue)
 	defer p.queues.leave(team)
 
 	jobs := []*job{newJob(t.Context(), team, routine, insert("first"))}

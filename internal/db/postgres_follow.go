@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 const (
@@ -42,7 +44,7 @@ func (p *postgres) keepListening(ctx context.Context, conn *pgx.Conn, outside *o
 		slog.Warn("lost the connection that listens to PostgreSQL", "error", err)
 		for err != nil {
 			p.db.events.Disconnected()
-			pause(ctx, reconnectAfter)
+			sleep.For(ctx, reconnectAfter)
 			if ctx.Err() != nil {
 				return
 			}

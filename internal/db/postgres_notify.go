@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // A notification is words: its sender, then team ids. The sender is a node's number, or one of these.
@@ -44,7 +46,7 @@ func (p *postgres) keepNotifying(ctx context.Context) {
 			p.unannounced.add(teams...)
 			rest = reconnectAfter
 		}
-		pause(ctx, rest)
+		sleep.For(ctx, rest)
 	}
 }
 

@@ -26,9 +26,12 @@ const (
 	connectPatience = 5 * time.Second
 )
 
-// settings keep a server that freezes from keeping a team's lock. And since each query is written
-// for an index, it is planned once, whatever the statistics say. If $1 is true they end with the transaction.
+// settings keep a server that freezes from keeping a team's lock, and make a commit durable whatever the database's default.
+// And since each query is written for an index, it is planned once, whatever the statistics say.
+// If $1 is true they end with the transaction.
 const settings = `SELECT set_config('idle_in_transaction_session_timeout', '5s', $1),
+	set_config('tcp_user_timeout', '5s', $1),
+	set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), $1),
 	set_config('plan_cache_mode', 'force_generic_plan', $1),
 	set_config('enable_seqscan', 'off', $1),
 	set_config('jit', 'off', $1)`

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // rulesPatience is how long a wake-up waits for the rules that follow from another program's write.
@@ -38,7 +40,7 @@ func (o *outsideWriters) applyUntilDone(team int64) {
 		}
 		if err := o.apply(team); err != nil {
 			o.add(team)
-			pause(o.ctx, reconnectAfter)
+			sleep.For(o.ctx, reconnectAfter)
 		}
 	}
 }

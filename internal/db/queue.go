@@ -25,7 +25,7 @@ type job struct {
 	called chan call // set if the job had to queue
 	tx     *Tx
 	err    error
-	// mayHaveCommitted says that the answer to its commit was lost.
+	// mayHaveCommitted says that the outcome of its commit is unknown.
 	mayHaveCommitted bool
 }
 
@@ -54,6 +54,8 @@ type writeQueue struct {
 	urgent, other teamLines
 	urgentInARow  int // since the last other job, while one waited
 }
+
+func newWriteQueue() *writeQueue { return &writeQueue{} }
 
 // join makes the job the leader if there is none, and else queues it.
 func (q *writeQueue) join(j *job) (leads bool) {

@@ -41,6 +41,6 @@ func TestOneTeamCannotTakeEveryReader(t *testing.T) {
 		assert.NoError(t, d.Read(ForTeam(t.Context(), 2), func(*Tx) error { return nil }))
 		close(released)
 		synctest.Wait()
-		require.Empty(t, d.readTurns.lines)
+		require.Empty(t, d.readTurns.running.values)
 	})
 }

@@ -61,8 +61,8 @@ func (s *sqlite) runJobs(b *batch) error {
 }
 
 func (s *sqlite) announce(j *job) {
-	if j.err == nil {
-		s.db.announce(j.tx, true)
+	if j.err == nil || j.mayHaveCommitted {
+		s.db.announce(j.tx, j.err == nil)
 	}
 }
 
@@ -109,6 +109,7 @@ func (s *sqlite) commit(b *batch) error {
 	}
 	// Only this look proves that a restart would find the commit.
 	if err := s.files.check(); err != nil {
+		b.mayHaveCommitted()
 		return unavailable(filesAreGone, errors.Unwrap(err)).With("outcome", "unknown")
 	}
 	return nil

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 const (
@@ -95,7 +97,7 @@ func (s *sqlite) applyOutsideWritesUntilDone(ctx context.Context) {
 		}
 		// A try that was locked out has waited already, and the lock may be freed at any moment.
 		if !s.lockedOut.Load() || !s.files.areInPlace() {
-			pause(ctx, outsideRetry)
+			sleep.For(ctx, outsideRetry)
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"os"
 	"time"
+
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 const (
@@ -30,7 +32,7 @@ func (s *sqlite) boundWAL(ctx context.Context) {
 		if err == nil && info.Size() > walLimit && s.files.areInPlace() {
 			copied = s.restartWAL(ctx, copied)
 		}
-		pause(ctx, walRest)
+		sleep.For(ctx, walRest)
 	}
 }
 

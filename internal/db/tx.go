@@ -103,6 +103,15 @@ func (tx *Tx) Insert(query string, args ...any) int64 {
 	return tx.Int(query, args...)
 }
 
+// NextID returns an id that no row of a table has had, and that the table will not give out itself.
+func (tx *Tx) NextID(table string) int64 {
+	if tx.postgres {
+		return tx.Insert(`SELECT nextval(pg_get_serial_sequence($1, 'id'))`, table)
+	}
+	tx.Exec(`INSERT INTO sqlite_sequence SELECT $1, 0 WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = $1)`, table)
+	return tx.Insert(`UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = $1 RETURNING seq`, table)
+}
+
 // Int returns the one number that a query selects, or 0 if there is no row or it is NULL.
 func (tx *Tx) Int(query string, args ...any) int64 {
 	var n sql.NullInt64

@@ -24,8 +24,10 @@ func TestWatchReturnsBeforeABacklogIsTakenAndStopWaitsForTheBatch(t *testing.T) 
 	store, err := db.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "test.db"))
 	require.NoError(t, err)
 	defer store.Close()
+	founding, err := team.Found(team.Token{Kind: wire.KindOperator}, wire.TeamCreateArgs{Name: "apollo"})
+	require.NoError(t, err)
 	require.NoError(t, store.Write(t.Context(), db.NoTeam, func(tx *db.Tx) error {
-		_, _, _, err := team.CreateWithMembers(tx, team.Token{Kind: wire.KindOperator}, wire.TeamCreateArgs{Name: "apollo"})
+		_, err := founding.Create(tx)
 		return err
 	}))
 	root := t.TempDir()

@@ -51,6 +51,10 @@ func (f *folder) read(s *save) (*file, error) {
 	if info.IsDir() {
 		return nil, fs.ErrNotExist
 	}
+	// A copy of many files may keep their times, and then they say how old each text is.
+	if saved := info.ModTime().Add(fileClockLag); s.inBulk && saved.Before(s.at) {
+		s.at = saved
+	}
 	read := &file{save: s, name: f.nameOf(s.path), modified: info.ModTime().UnixNano()}
 	if !info.Mode().IsRegular() {
 		read.unfit = fault.Invalid("It is a link or a device. Put a plain file there.")

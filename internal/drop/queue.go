@@ -26,7 +26,7 @@ type save struct {
 	witnessed bool
 	// inBulk is for a witnessed save that came together with other files or with its folder.
 	inBulk bool
-	// at is when it was saved: the time of its last event, or else the file's own.
+	// at is when it was saved: the time of its last event if it was saved by itself, or else the file's own.
 	at time.Time
 
 	noticed time.Time

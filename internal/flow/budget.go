@@ -75,7 +75,8 @@ func (b *Budget) use(holder int64, more int) *account {
 		own = &account{Weighted: semaphore.NewWeighted(b.share)}
 		b.accounts[holder] = own
 	}
-	if own.users += more; own.users == 0 {
+	own.users += more
+	if own.users == 0 {
 		delete(b.accounts, holder)
 	}
 	return own

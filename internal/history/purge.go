@@ -64,6 +64,9 @@ func (p *Pruner) erasePurged(ctx context.Context) (unfinished bool, err error) {
 	for teamID, at := range purged {
 		isLastTime := at.Add(lateWrites) <= db.Now()
 		unfinished = unfinished || !isLastTime
+		if at > db.Now() { // The team is still being created.
+			continue
+		}
 		left := erasures(schema, teamID)
 		// The team's lock went with its row.
 		err := p.inSteps(ctx, db.NoTeam, func(tx *db.Tx) bool {

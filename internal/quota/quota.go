@@ -8,7 +8,9 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -21,6 +23,8 @@ const (
 	// Default is the quota in bytes, unless the operator says otherwise.
 	Default = 4 << 30
 
+	// upkeepQuotas is how many quotas a team may reach by what it needs to wind down, such as finishing its tasks.
+	upkeepQuotas = 2
 	// A team is measured anew once this part of its quota has been let through. Other servers write to it too.
 	measureEvery = 16
 	// A full team is measured anew no sooner than this, to find what pruning has freed.
@@ -42,8 +46,8 @@ type Keeper struct {
 type account struct {
 	mu         sync.Mutex
 	measured   int64
-	unmeasured int64     // let through since
-	restUntil  time.Time // zero until it has been measured
+	unmeasured atomic.Int64 // let through since
+	restUntil  time.Time    // zero until it has been measured
 }
 
 // New returns a keeper. A limit of zero is [Default], and a negative one is none.
@@ -53,6 +57,18 @@ func New(store *db.DB, limit int64) *Keeper {
 
 // Admit counts a write of this many bytes against a team, or returns the refusal for it.
 func (k *Keeper) Admit(ctx context.Context, team int64, bytes int) error {
+	return k.admit(ctx, team, bytes, k.limit)
+}
+
+// AdmitUpkeep is Admit for a write that a full team must still be able to make.
+func (k *Keeper) AdmitUpkeep(ctx context.Context, team int64, bytes int) error {
+	return k.admit(ctx, team, bytes, min(k.limit, math.MaxInt64/upkeepQuotas)*upkeepQuotas)
+}
+
+// Count adds what a write has stored beside the bytes that it was admitted with. It does not block.
+func (k *Keeper) Count(team int64, bytes int) { k.accountOf(team).unmeasured.Add(int64(bytes)) }
+
+func (k *Keeper) admit(ctx context.Context, team int64, bytes int, limit int64) error {
 	if k.limit < 0 {
 		return nil
 	}
@@ -61,15 +77,15 @@ func (k *Keeper) Admit(ctx context.Context, team int64, bytes int) error {
 	a := k.accountOf(team)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if k.needsMeasuring(a, size) {
+	if k.needsMeasuring(a, limit-size) {
 		k.measure(ctx, team, a)
 	}
-	if a.measured+a.unmeasured+size > k.limit {
+	if a.estimate()+size > limit {
 		const full = "This would take the team past its quota of %s, so nothing changed. Replaced and deleted values " +
 			"count until the history drops them. Say so with set_status: the operator can raise --team-quota."
 		return fault.New(fault.TooLarge, full, humanize.IBytes(uint64(k.limit))).With("limit", k.limit)
 	}
-	a.unmeasured += size
+	a.unmeasured.Add(size)
 	return nil
 }
 
@@ -85,13 +101,17 @@ func (k *Keeper) accountOf(team int64) *account {
 	return k.accounts[team]
 }
 
-func (k *Keeper) needsMeasuring(a *account, size int64) bool {
-	if a.restUntil.IsZero() || a.unmeasured > k.limit/measureEvery {
+func (a *account) estimate() int64 { return a.measured + a.unmeasured.Load() }
+
+// needsMeasuring is given the most that the team may have for the write to fit.
+func (k *Keeper) needsMeasuring(a *account, most int64) bool {
+	unmeasured := a.unmeasured.Load()
+	if a.restUntil.IsZero() || unmeasured > k.limit/measureEvery {
 		return true
 	}
 	// The estimate is high, so nothing is refused on it alone.
-	seemsFull := a.measured+a.unmeasured+size > k.limit
-	return seemsFull && (a.unmeasured > 0 || time.Now().After(a.restUntil))
+	seemsFull := a.estimate() > most
+	return seemsFull && (unmeasured > 0 || time.Now().After(a.restUntil))
 }
 
 // measure goes by the estimate if it fails. The write that follows then meets the same trouble, or deserves none.
@@ -103,9 +123,9 @@ func (k *Keeper) measure(ctx context.Context, team int64, a *account) {
 	size, err := sizeOf(db.ForTeam(ctx, team), k.store, team)
 	if err != nil {
 		slog.Debug("could not measure a team", "team", team, "error", err)
-		size = a.measured + a.unmeasured
+		size = a.estimate()
 	}
 	a.measured = size
-	a.unmeasured = 0
+	a.unmeasured.Store(0)
 	a.restUntil = time.Now().Add(max(shortestRest, 10*time.Since(began)))
 }

@@ -49,7 +49,9 @@ func claim(c call.Context, tx *db.Tx, take taker) (*wire.Task, wire.Handover, er
 			return nil, wire.Handover{}, err
 		}
 		if claimed != nil {
-			return &claimed.Task, handOver(c, tx, me, claimed.Task, c.Room()), nil
+			handover := handOver(tx, me, claimed.Task, c.Room())
+			noteReads(c, tx, me, handover)
+			return &claimed.Task, handover, nil
 		}
 	}
 	return nil, wire.Handover{
@@ -68,8 +70,8 @@ func claimNext(c call.Context, tx *db.Tx, result *wire.TaskUpdated) (err error) 
 	return err
 }
 
-// handOver returns what a task's new owner needs in order to start, as far as it fits. What it shows counts as read.
-func handOver(c call.Context, tx *db.Tx, owner *team.Actor, t wire.Task, room *paging.Room) wire.Handover {
+// handOver returns what a task's new owner needs in order to start, as far as it fits.
+func handOver(tx *db.Tx, owner *team.Actor, t wire.Task, room *paging.Room) wire.Handover {
 	teamID := owner.Team.ID
 	if room.IsText() {
 		room.Take(len(text.WholeTask(t)))
@@ -92,7 +94,6 @@ func handOver(c call.Context, tx *db.Tx, owner *team.Actor, t wire.Task, room *p
 		summary, exists := blackboard.Find(tx, teamID, key)
 		if !exists {
 			handover.AbsentInputs = append(handover.AbsentInputs, key)
-			c.NoteRead(tx, owner, key, 0)
 			continue
 		}
 		input, fits := readInput(tx, teamID, summary, room)
@@ -101,10 +102,19 @@ func handOver(c call.Context, tx *db.Tx, owner *team.Actor, t wire.Task, room *p
 			continue
 		}
 		handover.Inputs = append(handover.Inputs, input)
-		c.NoteRead(tx, owner, key, input.Version)
-		c.ShowsWhole(key)
 	}
 	return handover
+}
+
+// noteReads makes what a handover shows count as read.
+func noteReads(c call.Context, tx *db.Tx, owner *team.Actor, handover wire.Handover) {
+	for _, key := range handover.AbsentInputs {
+		c.NoteRead(tx, owner, key, 0)
+	}
+	for _, input := range handover.Inputs {
+		c.NoteRead(tx, owner, input.Key, input.Version)
+		c.ShowsWhole(input.Key)
+	}
 }
 
 // readInput reads a key and takes room for it, if it fits whole.

@@ -53,7 +53,11 @@ func assignTask(c call.Context, tx *db.Tx, args wire.AssignArgs) (*wire.Assigned
 	}
 	result := &wire.Assigned{Claimed: assigned.ID != earlier}
 	result.Task = &assigned.Task
-	result.Handover = handOver(c, tx, member, assigned.Task, text.Frame{}.Room())
+	result.Handover = handOver(tx, member, assigned.Task, text.Frame{}.Room())
+	// A runner also asks about a task that the member has been shown already, and then passes nothing on.
+	if result.Claimed {
+		noteReads(c, tx, member, result.Handover)
+	}
 	result.Text = text.Assignment(result.TaskClaimed)
 	return result, nil
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-func taskCreate(drafter *task.Drafter) *call.Tool {
+func taskCreate(store *db.DB) *call.Tool {
 	about := call.About{
 		Permit:      team.Permit{Name: "task_create", Who: team.Participants, Effect: team.Writes},
 		Stores:      true,
@@ -23,12 +23,12 @@ func taskCreate(drafter *task.Drafter) *call.Tool {
 	}
 	plan := func(c call.Context, args wire.TaskCreateArgs) (call.Plan[*wire.TaskCreated], error) {
 		result := func(tasks []wire.Task) *wire.TaskCreated { return &wire.TaskCreated{Task: tasks[0]} }
-		return planCreation(c, drafter, []wire.BatchEntry{{TaskCreateArgs: args}}, result)
+		return planCreation(c, store, []wire.BatchEntry{{TaskCreateArgs: args}}, result)
 	}
 	return call.DefinePlanned(about, plan, text.TaskCreated)
 }
 
-func taskCreateBatch(drafter *task.Drafter) *call.Tool {
+func taskCreateBatch(store *db.DB) *call.Tool {
 	about := call.About{
 		Permit:      team.Permit{Name: "task_create_batch", Who: team.Leads, Effect: team.Writes},
 		Stores:      true,
@@ -36,12 +36,12 @@ func taskCreateBatch(drafter *task.Drafter) *call.Tool {
 	}
 	plan := func(c call.Context, args wire.TaskCreateBatchArgs) (call.Plan[*wire.TasksCreated], error) {
 		result := func(tasks []wire.Task) *wire.TasksCreated { return &wire.TasksCreated{Tasks: tasks} }
-		return planCreation(c, drafter, args.Tasks, result)
+		return planCreation(c, store, args.Tasks, result)
 	}
 	return call.DefinePlanned(about, plan, text.TasksCreated)
 }
 
-func planCreation[R wire.Result](c call.Context, drafter *task.Drafter, entries []wire.BatchEntry, result func([]wire.Task) R) (
+func planCreation[R wire.Result](c call.Context, store *db.DB, entries []wire.BatchEntry, result func([]wire.Task) R) (
 	plan call.Plan[R], err error,
 ) {
 	// A revoked token must not set the database to work.
@@ -51,7 +51,7 @@ func planCreation[R wire.Result](c call.Context, drafter *task.Drafter, entries 
 			return plan, err
 		}
 	}
-	draft, err := drafter.Draft(c.Context(), c.Actor().Team.ID, entries)
+	draft, err := task.NewDraft(c.Context(), store, c.Actor().Team.ID, entries)
 	if err != nil {
 		return plan, err
 	}

@@ -14,19 +14,42 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-var teamCreate = call.Define(call.About{
-	Permit:      team.Permit{Name: "team_create", Who: team.Creators, Effect: team.Writes},
-	Description: "Create a team with a lead and members. Returns each one's token.",
-	Teamless:    []wire.TokenKind{wire.KindOperator, wire.KindHarness},
-}, createTeam, text.TeamCreated)
-
-func createTeam(c call.Context, tx *db.Tx, args wire.TeamCreateArgs) (*wire.TeamCreated, error) {
-	created, members, warnings, err := team.CreateWithMembers(tx, c.Token(), args)
-	if err != nil {
-		return nil, err
+func teamCreate(store *db.DB, pruner *history.Pruner) *call.Tool {
+	about := call.About{
+		Permit:      team.Permit{Name: "team_create", Who: team.Creators, Effect: team.Writes},
+		Description: "Create a team with a lead and members. Returns each one's token.",
+		Teamless:    []wire.TokenKind{wire.KindOperator, wire.KindHarness},
 	}
-	warnOf(c, warnings)
-	return &wire.TeamCreated{Team: created.Name, Members: members}, nil
+	plan := func(c call.Context, args wire.TeamCreateArgs) (plan call.Plan[*wire.TeamCreated], err error) {
+		founding, err := team.Found(c.Token(), args)
+		if err == nil && founding.IsLarge() {
+			defer pruner.Reconsider() // It erases the members if their team never comes.
+			err = storeMembersAhead(c, store, founding)
+		}
+		plan.Answer = func(tx *db.Tx) (*wire.TeamCreated, error) {
+			members, err := founding.Create(tx)
+			if err != nil {
+				return nil, err
+			}
+			warnOf(c, founding.Warnings)
+			return &wire.TeamCreated{Team: founding.Team.Name, Members: members}, nil
+		}
+		return plan, err
+	}
+	return call.DefinePlanned(about, plan, text.TeamCreated)
+}
+
+// storeMembersAhead does nothing if the name is taken: the call will be refused, or is a repeat.
+func storeMembersAhead(c call.Context, store *db.DB, founding *team.Founding) error {
+	var nameIsFree bool
+	err := c.Read(func(tx *db.Tx) error {
+		nameIsFree = founding.NameIsFree(tx)
+		return nil
+	})
+	if err != nil || !nameIsFree {
+		return err
+	}
+	return founding.StoreAhead(c.Context(), store)
 }
 
 var teamList = call.Define(call.About{

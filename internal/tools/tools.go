@@ -11,19 +11,17 @@ import (
 	"github.com/teamboard/teamboard/internal/call"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/history"
-	"github.com/teamboard/teamboard/task"
 )
 
 // List returns the tools that models call. Some need a part of the server, but only once they are called.
 func List(store *db.DB, pruner *history.Pruner, recorder *activity.Recorder) []*call.Tool {
-	drafter := task.NewDrafter(store)
 	return []*call.Tool{
-		teamCreate, teamList, teamStatus, teamUpdate, teamFinish, teamDelete, teamPurge(pruner),
+		teamCreate(store, pruner), teamList, teamStatus, teamUpdate, teamFinish, teamDelete, teamPurge(pruner),
 		teamAddMember, shutdownRequest, setStatus, briefing, memberActivity(recorder),
 		tokenCreate, tokenList, tokenRevoke,
 		writeBlackboard, readBlackboard, listBlackboard, deleteBlackboard, searchBlackboard(store),
 		sendMessage, ask, readMessages, ackMessages, messageGet,
-		taskCreate(drafter), taskCreateBatch(drafter), taskList, taskGet, taskClaim, taskUpdate, taskReview,
+		taskCreate(store), taskCreateBatch(store), taskList, taskGet, taskClaim, taskUpdate, taskReview,
 		reservePaths, releasePaths,
 		safeWait,
 	}

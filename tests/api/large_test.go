@@ -2,6 +2,8 @@ package api
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -112,11 +114,47 @@ func TestOneCallAddsOnlySoManyMembers(t *testing.T) {
 	onCrew(t, func(t *testing.T, c crew) {
 		names := numbered("helper%d", wire.MaxMoreMembers+1)
 		c.lead.Fail("too_many", "team_add_member", args{"name": "first", "more": names})
+		c.lead.Fail("too_large", "team_add_member", args{"name": "first", "more": names[1:], "prompt": strings.Repeat("x", 30_000)})
 		c.lead.Fail("already_exists", "team_add_member", args{"name": "twin", "more": []string{"Twin"}})
 		added := c.lead.Call("team_add_member", args{"name": "first", "more": names[1:]})
 		for _, member := range added.List("more") {
 			whoami := c.lead.withToken(member.Str("token")).Call("set_status", args{"status": "idle"})
 			require.Equal(t, member.Str("name"), whoami.Str("member"))
+		}
+	})
+}
+
+func TestOneCallHasOnlySoManyLinksAndBytesOfPaths(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		linked := args{"subject": "s", "inputs": numbered("k%d", wire.MaxLinks)}
+		tasks := slices.Repeat([]args{linked}, wire.MaxBatchLinks/wire.MaxLinks+1)
+		require.Equal(t, wire.MaxBatchLinks, c.lead.Fail("too_many", "task_create_batch", args{"tasks": tasks}).Int("limit"))
+
+		paths := numbered("%0300d", wire.MaxLinks)
+		require.Equal(t, wire.MaxPathBytes, c.ada.Fail("too_large", "reserve_paths", args{"paths": paths}).Int("limit"))
+		c.bob.reserve(paths[:800]...)
+	})
+}
+
+func TestTeamWithManyMembersIsAllOrNothing(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		name := c.Name + "-large"
+		operator := c.Server.Operator(t)
+		given := args{"name": name, "members": numbered("member%d", 300), "review": "stranger"}
+		operator.Fail("not_found", "team_create", given)
+		operator.Fail("not_found", "team_status", args{"team": name})
+
+		given["review"] = "member299"
+		given["idempotency_key"] = name
+		created := operator.Call("team_create", given).List("members")
+		require.Len(t, created, 301)
+		require.Len(t, operator.Call("team_create", given).List("members"), 301)
+		require.Len(t, operator.Call("team_status", args{"team": name, "limit": 1000}).List("members"), 301)
+
+		for _, member := range []obj{created[0], created[150], created[300]} {
+			caller := c.Server.Caller(t, member.Str("token"))
+			require.Equal(t, "timeout", caller.Call("team_status", args{"watch": true, "timeout": 0.01}).Str("reason"))
+			require.Equal(t, member.Str("name"), caller.Call("briefing", nil).Str("member"))
 		}
 	})
 }

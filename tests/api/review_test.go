@@ -191,6 +191,22 @@ func (c crew) report(id string, round int, outcome string, more args) obj {
 	return response.JSON().Obj("task")
 }
 
+func TestOnlyTheRunnerStartsATaskAndItsLooksReadNothingForTheOwner(t *testing.T) {
+	onServer(t, func(t *testing.T, s *testbed.Server) {
+		c := newCrew(t, s, args{"merge_queue": true})
+		c.lead.write("spec", "commas")
+		id := c.lead.newTask("export", args{"inputs": "spec", "owner": "ada"})
+		given := c.lead.Call("task_update", args{"task_id": id, "status": "in_progress"})
+		has(t, given, args{"task.status": "pending", "task.owner": "ada"})
+
+		has(t, c.route("assign", args{"member": "ada"}).JSON(), args{"claimed": true})
+		c.lead.write("spec", "tabs")
+		has(t, c.route("assign", args{"member": "ada"}).JSON(), args{"task.id": id})
+		require.Equal(t, []string{"spec"}, c.lead.task(id).Strings("stale"))
+		require.Contains(t, c.ada.Text("task_list", nil), "An input of your task")
+	})
+}
+
 func TestTheMergeQueue(t *testing.T) {
 	onServer(t, func(t *testing.T, s *testbed.Server) {
 		c := newCrew(t, s, args{"merge_queue": true})

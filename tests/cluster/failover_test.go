@@ -65,6 +65,18 @@ func ready(t *testing.T, node *testbed.Server) int {
 	return node.Caller(t, "").Request(http.MethodGet, "/readyz", "").Status
 }
 
+func TestCommitIsSynchronousWhateverTheDatabasesDefault(t *testing.T) {
+	t.Parallel()
+	node := testbed.Start(t, testbed.Postgres)
+	team := node.NewTeam(t)
+	admin := connect(t, node.DB)
+	admin.run(`ALTER DATABASE ` + admin.Config().Database + ` SET synchronous_commit = off`)
+	admin.run(`ALTER TABLE entries ADD COLUMN committing TEXT DEFAULT current_setting('synchronous_commit')`)
+	node.Restart(t)
+	team.Lead.Call("write_blackboard", args{"key": "k", "value": "v"})
+	require.Equal(t, 1, admin.count(`SELECT count(*) FROM entries WHERE committing = 'on'`))
+}
+
 func TestReadOnlyDatabaseIsNotReady(t *testing.T) {
 	t.Parallel()
 	node := testbed.Start(t, testbed.Postgres)

@@ -39,9 +39,20 @@ func TestAMemberIsPromptedWithATaskThatItIsHandedAgain(t *testing.T) {
 	c.Add(args{"name": "ada", "agent": "live"})
 	c.runner()
 	c.awaitTurn("ada", "the first wording")
+	require.NotContains(t, c.prompts("ada"), "run before")
 
 	c.Lead.Call("task_update", args{"task_id": task, "status": "pending", "description": "the second wording"})
 	c.awaitTurn("ada", "the second wording")
+}
+
+func TestATaskThatKeepsComingBackFails(t *testing.T) {
+	c := usual(t, "true", "ada")
+	task := c.task(`echo turn >>"$STAGE/turns"; teamboard call task_update task_id=t1 status=pending technical_note=denied; exit`, nil)
+	next := c.task("echo 1 >one", nil)
+	c.runner()
+	require.Regexp(t, "3 times.*denied", c.await(task, "failed").Str("technical_note"))
+	c.await(next, "completed")
+	require.Equal(t, 3, strings.Count(c.home.Read("turns"), "turn"))
 }
 
 // awaitTurn returns once a member has been told something, and has ended that turn.

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/teamboard/teamboard/internal/testbed"
+	"github.com/teamboard/teamboard/internal/testbed/gitbed"
 )
 
 const checked = "[git]\ncheck = ['./check.sh']\n"
@@ -73,7 +74,7 @@ func TestTheThirdFailureFailsTheTaskAndClosingKeepsItsBranch(t *testing.T) {
 	require.Equal(t, "1", c.user.Git("show", failed.Str("evidence.branch")+":broken"))
 }
 
-func TestASteerOrAPauseStopsTheCheck(t *testing.T) {
+func TestASteerAPauseOrATurnStopsTheCheck(t *testing.T) {
 	c := usual(t, `[ ! -f slow ] || { echo $$ >"$STAGE/check"; exec sleep 600; }`, "ada")
 	// A member that calls itself done is not started for the end of a pause, so the check must not wait for that.
 	task := c.task("echo 1 >slow; teamboard call task_update task_id=t1 status=completed; "+
@@ -92,8 +93,21 @@ func TestASteerOrAPauseStopsTheCheck(t *testing.T) {
 	stops(func() { c.User.Call("team_update", args{"paused": true}) })
 	require.Equal(t, "check", c.get(task).Str("stage"))
 	c.User.Call("team_update", args{"paused": false})
+	stops(func() { c.User.Call("send_message", args{"to": "ada", "body": "how is it going?"}) })
 	stops(func() { c.User.Call("send_message", args{"to": "ada", "mode": "steer", "body": "make it quick"}) })
 	require.Equal(t, []string{"quick"}, c.await(task, "completed").Strings("evidence.files"))
+}
+
+func TestACommitInsideASubmoduleIsSentBackWithNoCheck(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, nil, "[git]\n")
+	s.user.Git("submodule", "add", gitbed.New(t, files{"code": "code"}).Dir, "lib")
+	s.user.Commit(nil)
+	c := s.newCrew(testbed.Shared(t, testbed.SQLite), "ada")
+	task := c.task("if once edit; then echo 1 >lib/code; git -C lib commit -qam edited; fi", nil)
+	c.runner()
+	require.Contains(t, c.await(task, "failed").String(), "Put the submodule back")
+	require.Empty(t, c.history())
 }
 
 func TestACheckThatTakesTooLongFails(t *testing.T) {

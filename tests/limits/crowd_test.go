@@ -37,6 +37,8 @@ func TestAMembersEventStreamsAreCapped(t *testing.T) {
 	require.Equal(t, http.StatusTooManyRequests, open(ctx, secondToken))
 	require.Contains(t, ada.Request(http.MethodGet, "/v1/events", "").Body, "256 event streams")
 	require.Contains(t, ada.Request(http.MethodPost, "/v1/watch", "").Body, "256 event streams")
+	livePage := ada.Request(http.MethodGet, "/teams/"+team.Name, "", "Accept", "text/event-stream")
+	require.Contains(t, livePage.Body, "256 event streams")
 	require.Equal(t, http.StatusOK, open(ctx, team.Lead))
 	stillSteers(t, s)
 

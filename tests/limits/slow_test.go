@@ -13,7 +13,7 @@ import (
 	"github.com/teamboard/teamboard/internal/testbed"
 )
 
-// This test lasts as long as the server's patience, 20 s, and sleeps through it.
+// This test lasts as long as the server's patience, 15 s, and sleeps through it.
 func TestStalledSendersHoldUpNobodyAndAreDropped(t *testing.T) {
 	t.Parallel()
 	s := startCapped(t)

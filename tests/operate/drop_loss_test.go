@@ -81,6 +81,24 @@ func TestFolderThatIsCopiedBackUndoesNoLaterWrite(t *testing.T) {
 	})
 }
 
+func TestOlderFolderThatIsMovedBackUndoesNoLaterWrite(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, s *testbed.Server) {
+		d := newDropper(t, s)
+		d.save("ada/plan", "second")
+		d.await("plan")
+		put(d.Lead, "plan", "later")
+
+		older := filepath.Join(s.DataDir, "older")
+		require.NoError(t, os.Mkdir(older, 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(older, "plan"), []byte("first"), 0o600))
+		require.NoError(t, os.Chtimes(filepath.Join(older, "plan"), time.Time{}, time.Now().Add(-time.Hour)))
+		require.NoError(t, os.RemoveAll(d.path("ada")))
+		require.NoError(t, os.Rename(older, d.path("ada")))
+		require.Contains(t, d.notices("ada")[0], "would undo")
+		require.Equal(t, "later", d.read("plan").Str("value"))
+	})
+}
+
 func TestRestartUnderAnEarlierHostNameUndoesNoLaterWrite(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, s *testbed.Server) {
 		d := newDropper(t, s)

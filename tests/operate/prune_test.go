@@ -126,7 +126,7 @@ func TestPruningKeepsEveryMessageThatIsOwed(t *testing.T) {
 		require.Equal(t, []string{"read by one"}, bob.Call("read_messages", nil).Pluck("messages", "body"))
 		team.User.Call("ack_messages", args{"ids": question})
 		require.ElementsMatch(t, []string{"order 3", "order 4", "order 5"}, left())
-		require.Equal(t, "3|0", query(t, s, "SELECT count(*), (SELECT sum(unread + queued + queued_bytes + steers + holds) FROM members) FROM receipts"))
+		require.Equal(t, "3|0", query(t, s, "SELECT count(*), (SELECT sum(unread + queued + queued_bytes + steers + holds) FROM inboxes) FROM receipts"))
 	})
 }
 

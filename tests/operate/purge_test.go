@@ -98,3 +98,20 @@ func TestInterruptedPurgeIsFinishedAtTheNextStart(t *testing.T) {
 		require.Equal(t, doomed.Name+"~1", s.Operator(t).Call("team_purge", purge).Str("team"))
 	})
 }
+
+func TestMembersOfATeamThatNeverCameAreErased(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, s *testbed.Server) {
+		empty := rowCounts(t, s, "outside")
+		var members []string
+		for i := range 300 {
+			members = append(members, fmt.Sprint("member", i))
+		}
+		s.Operator(t).Fail("not_found", "team_create", args{"name": "large", "members": members, "review": "stranger"})
+		require.Empty(t, s.Operator(t).Call("token_list", nil).List("tokens"))
+		s.Kill(t)
+		require.Equal(t, 302, number(t, s, "SELECT count(*) FROM members"))
+		query(t, s, "UPDATE purges SET at = 1")
+		s.Restart(t)
+		testbed.Until(t, "all is erased", func() bool { return slices.Equal(empty, rowCounts(t, s, "outside")) })
+	})
+}

@@ -64,6 +64,23 @@ func TestTeamStoresNoMoreThanItsQuota(t *testing.T) {
 	})
 }
 
+func TestFullTeamCannotGrowWithoutEndByUpdatingATask(t *testing.T) {
+	t.Parallel()
+	s := testbed.StartWith(t, testbed.Config{Args: []string{"--team-quota", "1MB"}})
+	lead := s.NewTeam(t).Lead
+	lead.Call("task_create", args{"subject": "s", "description": strings.Repeat("x", 60_000)})
+	// Each result has the description, and is kept for a repeat.
+	accepted := 0
+	for ; accepted < 50; accepted++ {
+		update := args{"task_id": "t1", "progress_current": accepted, "idempotency_key": fmt.Sprint(accepted)}
+		if lead.Go("task_update", update).Response().Code() == "too_large" {
+			break
+		}
+	}
+	require.InDelta(t, 2_000_000/60_000, accepted, 3)
+	lead.Call("team_delete", nil)
+}
+
 func TestQuotaNeedsAUnit(t *testing.T) {
 	t.Parallel()
 	for _, size := range []string{"10", "-1GB", "1,5GB", "lots"} {

@@ -14,7 +14,7 @@ func sound() *history {
 	a2 := change{Type: "key.written", Key: "a", Version: 2, Preview: "by sql"}
 	log := []event{{"c1", a1}, {"c2", b1}, {"c3", a2}}
 	return &history{
-		start: "c0", log: log, stream: slices.Clone(log),
+		start: "c0", log: log, stream: slices.Clone(log), relayed: []change{a1, b1, a2},
 		watches: []watchAnswer{
 			{"c0", "c1", []change{a1}, map[string]int{"a": 1}},
 			{"c1", "c3", []change{b1, a2}, map[string]int{"a": 2, "b": 1}},
@@ -79,6 +79,11 @@ func TestEachCheckerFailsOnABrokenHistory(t *testing.T) {
 			"state from another snapshot": func(h *history) { h.watches[0].versions["b"] = 1 },
 			"firing on nothing":           func(h *history) { h.watches = append(h.watches, watchAnswer{"c3", "c3", nil, h.watches[1].versions}) },
 			"an early end":                func(h *history) { h.watches = h.watches[:1] },
+		},
+		"relayed": {
+			"a skip":   func(h *history) { h.relayed = h.relayed[1:] },
+			"a swap":   func(h *history) { slices.Reverse(h.relayed) },
+			"a repeat": func(h *history) { h.relayed = append(h.relayed, h.relayed[2]) },
 		},
 		"steers": {
 			"never shown":         func(h *history) { h.inbox = nil },

@@ -16,6 +16,7 @@ var checkers = map[string]func(*history) error{
 	"exactly once": checkExactlyOnce,
 	"stream":       checkStream,
 	"watches":      checkWatches,
+	"relayed":      checkRelayed,
 	"steers":       checkSteers,
 	"one owner":    checkOneOwner,
 }
@@ -110,7 +111,8 @@ func checkStream(h *history) error {
 			return fmt.Errorf("change %d is %+v, but the stream went on with %+v", i, e, h.stream[i:min(i+1, len(h.stream))])
 		}
 		if e.Type == "key.written" {
-			if versions[e.Key]++; e.Version != versions[e.Key] {
+			versions[e.Key]++
+			if e.Version != versions[e.Key] {
 				return fmt.Errorf("%+v came in place of version %d", e, versions[e.Key])
 			}
 		}
@@ -145,7 +147,8 @@ func checkWatches(h *history) error {
 				versions[e.Key] = e.Version
 			}
 		}
-		switch at = end; {
+		at = end
+		switch {
 		case len(want) == 0:
 			return fmt.Errorf("a watch fired on nothing: %+v", answer)
 		case !reflect.DeepEqual(want, answer.changes):
@@ -156,6 +159,20 @@ func checkWatches(h *history) error {
 	}
 	if slices.ContainsFunc(h.log[at:], event.firesWatch) {
 		return fmt.Errorf("the watcher stopped at change %d of %d", at, len(h.log))
+	}
+	return nil
+}
+
+// checkRelayed holds if a watch on a stream has had each write of the log once, in order.
+func checkRelayed(h *history) error {
+	var want []change
+	for _, e := range h.log {
+		if e.Type == "key.written" {
+			want = append(want, e.change)
+		}
+	}
+	if !slices.Equal(want, h.relayed) {
+		return fmt.Errorf("a watch on a stream had %+v in place of %+v", h.relayed, want)
 	}
 	return nil
 }
@@ -188,7 +205,8 @@ func checkSteer(s steer, inbox []inboxView) error {
 			ackedAt, consumed = min(ackedAt, view.call), consumed || !view.warned
 		}
 		_, shown := view.shown[s.id]
-		switch seen = seen || shown; {
+		seen = seen || shown
+		switch {
 		case shown && consumed:
 			return fmt.Errorf("came back after its ack, in %+v", view)
 		case !shown && ackedAt == never && (seen || view.call > s.sentAt):

@@ -8,6 +8,7 @@ type history struct {
 	log     []event // read in one piece, after the last fault
 	stream  []event // read during the faults, over many connections
 	watches []watchAnswer
+	relayed []change // the writes that the Go client's Watch returned
 	keyOps  []keyOp
 	taskOps []taskOp
 	steers  []steer

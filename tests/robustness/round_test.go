@@ -37,7 +37,7 @@ type round struct {
 // play works a new team through the faults, and returns what happened.
 func play(t *testing.T, rig *rig, faults []fault) *history {
 	team := rig.nodes[0].NewTeamWith(t, args{"offline_after": 3600},
-		"writer1", "writer2", "writer3", "watcher", "steered", "peer", "claimer1", "claimer2")
+		"writer1", "writer2", "writer3", "watcher", "relay", "steered", "peer", "claimer1", "claimer2")
 	rig.team = team
 	r := &round{t: t, rig: rig, team: team, began: time.Now()}
 	r.ctx, r.abort = context.WithCancel(t.Context())
@@ -50,6 +50,7 @@ func play(t *testing.T, rig *rig, faults []fault) *history {
 	}
 	r.start("sql", team.User, writeBySQL)
 	r.start("watcher", team.Member("watcher"), watchKeys(r.history.start))
+	r.startRelay(team.Member("relay").Token)
 	r.start("stream", team.Viewer(), followStream)
 	r.start("user", team.User, sendSteer("steered"))
 	r.start("peer", team.Member("peer"), sendSteer("steered"))

@@ -22,10 +22,20 @@ func (s *Server) CPU() (time.Duration, error) {
 
 // Memory is the server's resident set, in bytes.
 func (s *Server) Memory() (uint64, error) {
+	status, err := s.status()
+	return status.VmRSS, err
+}
+
+// PeakMemory is the largest that Memory has been.
+func (s *Server) PeakMemory() (uint64, error) {
+	status, err := s.status()
+	return status.VmHWM, err
+}
+
+func (s *Server) status() (procfs.ProcStatus, error) {
 	p, err := procfs.NewProc(s.cmd.Process.Pid)
 	if err != nil {
-		return 0, err
+		return procfs.ProcStatus{}, err
 	}
-	status, err := p.NewStatus()
-	return status.VmRSS, err
+	return p.NewStatus()
 }

@@ -33,11 +33,13 @@ func write(tool string, call func(*noise) (*client.Client, args)) worstCase {
 var worstCases = []worstCase{
 	write("team_create", func(n *noise) (*client.Client, args) {
 		return n.board.Operator(), args{"name": newName(), "prompt": longestText,
-			"max_members": longestList + 1, "members": largestProfiles(longestList)}
+			"max_members": longestList + 1, "members": largestProfiles(longestList, requestRoom*9/10)}
 	}),
 	write("team_add_member", func(n *noise) (*client.Client, args) {
-		return n.newTeam(mostMembers - 1 - wire.MaxMoreMembers).lead, args{"name": "first", "more": largestProfiles(wire.MaxMoreMembers),
-			"prompt": longestText, "notify": longestText}
+		const added = 1 + wire.MaxMoreMembers
+		prompt := longestText[:wire.MaxMoreBytes/2/added]
+		return n.newTeam(mostMembers - added).lead, args{"name": "first", "prompt": prompt, "notify": longestText,
+			"more": largestProfiles(wire.MaxMoreMembers, wire.MaxMoreBytes/2)}
 	}),
 	read("team_list", func(n *noise) (*client.Client, args) {
 		n.callMany(wire.MaxLimit, "team_create", func(int) (*client.Client, args) {
@@ -133,8 +135,8 @@ var worstCases = []worstCase{
 		})
 	}},
 	write("task_create_batch", func(n *noise) (*client.Client, args) {
-		task := args{"subject": "linked", "owner": workerName,
-			"blocked_by": listOf(wire.MaxLinks, taskID), "inputs": listOf(wire.MaxLinks, taskID)}
+		links := listOf(wire.MaxBatchLinks/wire.MaxBatch/2, taskID)
+		task := args{"subject": "linked", "owner": workerName, "blocked_by": links, "inputs": links}
 		return n.newPlan().lead, args{"tasks": listOf(wire.MaxBatch, func(int) args { return task })}
 	}),
 	read("task_list", func(n *noise) (*client.Client, args) {
@@ -195,16 +197,17 @@ var worstCases = []worstCase{
 	write("evidence", func(n *noise) (*client.Client, args) {
 		team := n.newPlan()
 		n.call(team.user, "team_update", args{"merge_queue": true})
-		n.call(team.user, "task_update", args{"task_id": "t1", "status": "in_progress", "review": "none"})
+		n.call(team.user, "task_update", args{"task_id": "t1", "review": "none"})
+		n.callRoute(team.user, "/v1/agent/assign", args{"member": workerName})
 		n.call(team.worker, "task_update", args{"task_id": "t1", "status": "completed"})
 		n.callRoute(team.user, "/v1/agent/evidence", args{"task_id": "t1", "round": 1, "outcome": "passed"})
 		return team.user, args{"task_id": "t1", "round": 1, "outcome": "merged", "diff": largestValue[:wire.MaxDiff]}
 	}),
 }
 
-// largestProfiles returns members with the longest instructions that fit a request.
-func largestProfiles(count int) []args {
-	instructions := longestText[:min(wire.MaxText, requestRoom/count*9/10)]
+// largestProfiles returns members whose instructions have so many bytes in all.
+func largestProfiles(count, bytes int) []args {
+	instructions := longestText[:bytes/count]
 	return listOf(count, func(i int) args { return args{"name": fmt.Sprint("member", i), "instructions": instructions} })
 }
 

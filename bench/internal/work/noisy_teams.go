@@ -56,9 +56,10 @@ func taskID(i int) string { return fmt.Sprint("t", i+1) }
 
 // deepestPaths returns the most paths of one call, with all the folders and bytes that it may have.
 func deepestPaths(count int) []string {
+	length := min(wire.MaxPath, wire.MaxPathBytes/count) - len("p1000")
 	depth := wire.MaxPathParts / count
 	return listOf(count, func(i int) string {
-		folder := strings.Repeat("d", (wire.MaxPath-32)/depth-1)
+		folder := strings.Repeat("d", length/depth-1)
 		return fmt.Sprint("p", i) + strings.Repeat("/"+folder, depth-1)
 	})
 }

@@ -209,3 +209,9 @@ func (r *Repository) Try(ctx context.Context, home string, use func(dir string) 
 func (r *Repository) records() string {
 	return filepath.Join(r.common, "teamboard")
 }
+
+// HasSubmodules reports whether the user's checkout declares any.
+func (r *Repository) HasSubmodules() bool {
+	_, err := os.Stat(filepath.Join(r.Checkout, ".gitmodules"))
+	return err == nil
+}

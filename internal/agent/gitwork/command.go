@@ -11,7 +11,7 @@ import (
 	"github.com/teamboard/teamboard/internal/agent/git"
 	"github.com/teamboard/teamboard/internal/agent/runner"
 	"github.com/teamboard/teamboard/internal/agent/runner/guard"
-	"github.com/teamboard/teamboard/internal/lazy"
+	"github.com/teamboard/teamboard/internal/terminal"
 )
 
 // stopGrace is how long a command that is being stopped has between SIGTERM and SIGKILL.
@@ -27,19 +27,9 @@ func typed(command []string) string {
 	}
 	words := make([]string, len(command))
 	for i, word := range command {
-		words[i] = Quote(word)
+		words[i] = terminal.ShellWord(word)
 	}
 	return strings.Join(words, " ")
-}
-
-var plainWord = lazy.Regexp(`^[\pL\pM\pN_./:=@%+,-]+$`)
-
-// Quote makes any text one word for a shell.
-func Quote(word string) string {
-	if plainWord().MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // outcome is how a command ended.

@@ -77,13 +77,17 @@ func (w *workplace) check(ctx context.Context, task wire.Task) (*checked, error)
 		return nil, err
 	}
 	result, err := w.describe(ctx, merge)
-	if err != nil || len(w.project.settings.Check) == 0 {
+	hasCheck := len(w.project.settings.Check) > 0
+	// Staging is also what finds a submodule's commit that no other member could fetch.
+	if err != nil || !hasCheck && !w.project.Repo.HasSubmodules() {
 		return result, err
 	}
-
 	dir, err := w.team.Stage(ctx, merge)
 	if err != nil {
 		return nil, err
+	}
+	if !hasCheck {
+		return result, nil
 	}
 	w.log.Info("checking", "task", task.ID, "commit", merge.Commit)
 	ended, err := w.project.run(ctx, w.project.settings.Check, dir, w.server.client.Token)

@@ -104,7 +104,7 @@ func (w *workplace) mayGoOn(task wire.Task, now view) bool {
 	if now.status.State != wire.TeamOpen || task.Stage != wire.StageCheck && task.Stage != wire.StageMerge {
 		return false
 	}
-	if !w.worker(task.Owner).steered {
+	if w.worker(task.Owner).steer == "" {
 		return true
 	}
 	// The steer holds the task until the owner's turn begins, if the owner is going to have one.
@@ -120,11 +120,11 @@ func (w *workplace) ownerIsAtWork(task wire.Task) bool {
 	return owner.inTurn && !owner.lead
 }
 
-var errStopped = errors.New("stopped by a steer, a pause or a change to the task")
+var errStopped = errors.New("stopped by a steer, a pause, a turn of its owner or a change to the task")
 
 // unlessStopped calls work with a context that ends when the task may no longer go on.
 func (w *workplace) unlessStopped(ctx context.Context, task wire.Task, work func(context.Context) error) error {
-	steers := w.worker(task.Owner).steers
+	stops := w.worker(task.Owner).stops
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	ended := make(chan error, 1)
@@ -138,7 +138,7 @@ func (w *workplace) unlessStopped(ctx context.Context, task wire.Task, work func
 			return err
 		case <-w.changed:
 		}
-		if w.worker(task.Owner).steers != steers || !w.stillDue(ctx, task) {
+		if w.worker(task.Owner).stops != stops || w.ownerIsAtWork(task) || !w.stillDue(ctx, task) {
 			stop(errStopped)
 		}
 	}

@@ -2,12 +2,15 @@ package gitwork
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"strings"
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/runner"
 	"github.com/teamboard/teamboard/internal/allpages"
+	"github.com/teamboard/teamboard/internal/prose"
 )
 
 // server makes the operator's calls about one team. Each can be repeated, and is until it is answered.
@@ -71,6 +74,15 @@ func (s server) assign(ctx context.Context, member string) (*wire.Assigned, erro
 	return call(ctx, s, func(ctx context.Context) (*wire.Assigned, error) {
 		return s.client.Assign(ctx, wire.AssignArgs{Member: member})
 	})
+}
+
+// giveUp fails a task that keeps coming back, so that the lead hears of it.
+func (s server) giveUp(ctx context.Context, task *wire.Task) error {
+	note := fmt.Sprintf("%s was handed this %d times and did not finish it. Reword it or give it to another, and reopen it. %s",
+		task.Owner, mostClaims, prose.Shorten(task.Note, 2000))
+	args := wire.TaskUpdateArgs{TaskID: task.ID, Status: wire.TaskFailed, Note: strings.TrimSpace(note)}
+	_, err := persistent(s, s.client.TaskUpdate)(ctx, args)
+	return err
 }
 
 func (s server) report(ctx context.Context, args wire.EvidenceArgs) error {

@@ -26,8 +26,11 @@ func (w *workplace) findJob(ctx context.Context, member runner.Worker) (job, err
 	if err != nil {
 		return job{}, err
 	}
-	if assigned.Claimed { // it may be the member's last task, which the lead has put back to be done again
-		w.withWorker(member.Name, func(state *worker) { state.told = "" })
+	if assigned.Claimed {
+		times := w.noteClaim(member.Name, assigned.Task)
+		if times > mostClaims {
+			return job{}, w.server.giveUp(ctx, assigned.Task)
+		}
 	}
 	if task := assigned.Task; task != nil {
 		return job{name: fmt.Sprint(task.ID, " after round ", task.Round), task: task, text: assigned.Text}, nil
@@ -49,7 +52,25 @@ func (w *workplace) findJob(ctx context.Context, member runner.Worker) (job, err
 	return job{name: fmt.Sprint("finish ", w.team.Tip(), counts), text: finishText(w.branch, counts)}, nil
 }
 
-// HasWork reports whether the member has a job that it has not been told of.
+// mostClaims is how often a member is handed the same work. One that gives it back each time would do so all night.
+const mostClaims = 3
+
+// noteClaim returns how often in a row the member has been handed the task, as it is worded and in this round.
+func (w *workplace) noteClaim(member string, task *wire.Task) (times int) {
+	work := fmt.Sprint(task.ID, task.Round, task.Subject, task.Description)
+	w.withWorker(member, func(state *worker) {
+		state.told = "" // it may be the member's last task, which the lead has put back to be done again
+		if state.claimed != work || state.claims > mostClaims {
+			state.claimed = work
+			state.claims = 0
+		}
+		state.claims++
+		times = state.claims
+	})
+	return times
+}
+
+// HasWork reports whether the member has a job that it has not been told of. It claims a task for one that is free.
 func (w *workplace) HasWork(ctx context.Context, member runner.Worker) bool {
 	if member.Status == wire.MemberFailed || member.Status == wire.MemberBlocked {
 		return false
@@ -74,8 +95,12 @@ func (w *workplace) BeginTurn(ctx context.Context, member runner.Worker) (runner
 	w.withWorker(member.Name, func(state *worker) {
 		state.lead = member.Role == wire.RoleLead
 		state.inTurn = true
-		state.steered = false
+		state.steer = ""
+		if !state.lead { // the turn may change the files that are being checked
+			state.stops++
+		}
 	})
+	w.TasksChanged()
 	work, err := w.beginTurn(ctx, member)
 	if err != nil {
 		_ = w.EndTurn(ctx, member) // it never fails

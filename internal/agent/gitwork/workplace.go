@@ -37,9 +37,13 @@ type workplace struct {
 type worker struct {
 	lead   bool
 	inTurn bool
-	// steered says that a steer has come since its last turn began.
-	steered bool
-	steers  int // how many it has been sent
+	// steer is the id of one that has come since its last turn began, and that it has yet to get.
+	steer string
+	// stops counts its steers and turns, each of which stops a check of its work.
+	stops int
+	// claimed names the work that it was last handed, and claims counts how often in a row.
+	claimed string
+	claims  int
 	// told names what it was last prompted with, so that it is not prompted with that again.
 	told string
 }
@@ -135,13 +139,17 @@ func (w *workplace) hearAll(ctx context.Context, stream *client.Stream) {
 		}
 		if w.isOrder(ctx, change) {
 			w.withWorker(change.Member, func(state *worker) {
-				state.steered = true
-				state.steers++
+				state.steer = change.Message
+				state.stops++
 			})
 		}
-		withdrawn := change.Type == "message.replaced"
+		leftQueue := strings.HasPrefix(change.Type, "message.") && change.Type != "message.sent"
+		steerIsOver := leftQueue && w.worker(change.Member).steer == change.Message
+		if steerIsOver {
+			w.withWorker(change.Member, func(state *worker) { state.steer = "" })
+		}
 		anySteer := wire.Mode(change.Mode) == wire.ModeSteer // a pause and its end come as steers too
-		if anySteer || withdrawn || strings.HasPrefix(change.Type, "team.") || strings.HasPrefix(change.Type, "member.") {
+		if anySteer || steerIsOver || strings.HasPrefix(change.Type, "team.") || strings.HasPrefix(change.Type, "member.") {
 			w.TasksChanged()
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/internal/lazy"
+	"github.com/teamboard/teamboard/internal/terminal"
 )
 
 // WaitVariable sets how long the hook may hold the end of a turn, in seconds.
@@ -72,7 +73,7 @@ func shellWord(word string) string {
 	if plainWord().MatchString(word) {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return terminal.SingleQuoted(word)
 }
 
 var (

@@ -70,21 +70,16 @@ func (c *conversation) hold(ctx context.Context, work Work) error {
 
 // oweOpening readies the first text that the process gets.
 func (c *conversation) oweOpening(ctx context.Context, work Work) error {
-	state := c.current()
 	work.Text = cmp.Or(work.Text, c.unheardWork)
 	if c.program.resumed {
-		if state.owesTurn() {
+		if c.current().owesTurn() {
 			c.owe(restarted)
 		}
 		c.oweWork(work)
 		return nil
 	}
-	opening := preface(state.Role) + cmp.Or(work.Guide, liveGuide(state.Role))
-	if state.Status != wire.MemberStarting {
-		opening += "\n" + forgotten
-	}
 	briefing, err := c.briefing(ctx)
-	c.owe(opening, briefing)
+	c.owe(c.opening(work, liveGuide), briefing)
 	c.oweWork(work)
 	return err
 }

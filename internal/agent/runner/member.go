@@ -178,7 +178,11 @@ func (m *member) decline(ctx context.Context, cause error) error {
 		return (known || s.Status == wire.MemberStarting) && !told
 	}
 	before := m.current()
-	if !untold(before) || !sleep.For(ctx, courtesy) {
+	if !untold(before) {
+		return errLeftToOthers
+	}
+	waited := sleep.For(ctx, courtesy)
+	if !waited {
 		return errLeftToOthers
 	}
 	return m.withLease(ctx, before.Agent, func(*lease) error {

@@ -63,7 +63,11 @@ func (c *conversation) askUser(ctx context.Context, tool session.Tool) (answer *
 	defer c.questions.remove(action)
 	for err == nil && answer.Decision == wire.PermissionPending {
 		answer, err = server.client.AwaitPermission(ctx, id)
-		if err != nil && !refused(err) && sleep.For(ctx, longestRetry) {
+		if err == nil || refused(err) {
+			continue
+		}
+		waited := sleep.For(ctx, longestRetry)
+		if waited {
 			answer = &wire.Permission{Decision: wire.PermissionPending}
 			err = nil
 		}

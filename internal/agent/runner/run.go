@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ type run struct {
 	bell    *bell
 	dir     string
 	output  *agentLog
+	// isFirst says that the member has never run. Its status does not for long: a claim makes it busy.
+	isFirst bool
 	// turnOpen says that the workplace has been told of a turn, and not yet of its end.
 	turnOpen bool
 }
@@ -47,12 +50,13 @@ type ending struct {
 // start runs the agent until it ends, and tells the team how that went.
 func (m *member) start(ctx context.Context, l *lease, slot *slot, profile Profile) error {
 	m.forgetIfNew()
+	isFirst := m.current().Status == wire.MemberStarting
 	err := m.revokeEarlierTokens(ctx)
 	if err != nil {
 		return err
 	}
 	return m.withToken(ctx, func(agent caller) error {
-		r := &run{member: m, profile: profile, lease: l, slot: slot, agent: agent}
+		r := &run{member: m, profile: profile, lease: l, slot: slot, agent: agent, isFirst: isFirst}
 		end := r.work(ctx)
 
 		tidying, cancel := lingering(ctx)
@@ -148,6 +152,16 @@ func (r *run) endTurn(ctx context.Context) error {
 		return &failure{note: err.Error()}
 	}
 	return nil
+}
+
+// opening is how a conversation begins. The workplace's guide, if it has one, replaces the usual.
+func (r *run) opening(work Work, usualGuide func(wire.Role) string) string {
+	role := r.current().Role
+	text := preface(role) + cmp.Or(work.Guide, usualGuide(role))
+	if !r.isFirst {
+		text += "\n" + forgotten
+	}
+	return text
 }
 
 // showBusy hands the member's status over to its agent.

@@ -1,11 +1,9 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
-	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/runner/guard"
 )
 
@@ -44,11 +42,6 @@ func (r *run) runText(ctx context.Context, work Work) ending {
 
 // textPrompt marks the member busy and returns its prompt, which delivers its new messages.
 func (r *run) textPrompt(ctx context.Context, work Work) (string, error) {
-	state := r.current()
-	opening := preface(state.Role) + cmp.Or(work.Guide, textGuide(state.Role))
-	if state.Status != wire.MemberStarting {
-		opening += "\n" + forgotten
-	}
 	err := r.showBusy(ctx)
 	if err != nil {
 		return "", err
@@ -59,5 +52,5 @@ func (r *run) textPrompt(ctx context.Context, work Work) (string, error) {
 		return err
 	})
 	r.setbacks = setbacks{}
-	return paragraphs(opening, briefing, work.Text) + "\n", err
+	return paragraphs(r.opening(work, textGuide), briefing, work.Text) + "\n", err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/teamboard/teamboard/internal/agent/repopath"
+	"github.com/teamboard/teamboard/internal/terminal"
 )
 
 // codexApproval has the fields that we use, of all requests for an approval.
@@ -34,7 +35,7 @@ func (d *codexDriver) requested(id json.RawMessage, method string, params json.R
 		tool.Name = "shell"
 		tool.Command = plainCommand(request.Command, request.Actions)
 		if request.Dir != "" && !repopath.Same(request.Dir, d.spec.Dir) { // the folder is part of what is granted
-			tool.Command = "cd " + shellWord(request.Dir) + " && " + tool.Command
+			tool.Command = "cd " + terminal.SingleQuoted(request.Dir) + " && " + tool.Command
 		}
 		tool.Detail = cmp.Or(detail(request.Network), "It may run outside Codex's sandbox.")
 	case "item/fileChange/requestApproval":

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// interruptLimit is how long a program may take to stop.
-	interruptLimit = 20 * time.Second
+	// interruptLimit is how long a program may take to stop, unless the caller has less patience.
+	interruptLimit = 30 * time.Second
 	// interruptAgain repeats the request, which a program can miss while its turn is still starting.
 	interruptAgain = 2 * time.Second
 )

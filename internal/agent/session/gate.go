@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/teamboard/teamboard/internal/agent/repopath"
+	"github.com/teamboard/teamboard/internal/terminal"
 )
 
 // Codex, opencode and qwen-code run many tools without a question on their control channel. A hook or a plugin
@@ -26,9 +27,7 @@ const gateVariable = "TEAMBOARD_GATE"
 const gateSeconds = 7 * 24 * 60 * 60
 
 // gateHook is the hook's shell command.
-func gateHook(teamboard string) string { return shellWord(teamboard) + " " + GateCommand }
-
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+func gateHook(teamboard string) string { return terminal.SingleQuoted(teamboard) + " " + GateCommand }
 
 // toolUse is a tool as a hook is told of it.
 type toolUse struct {

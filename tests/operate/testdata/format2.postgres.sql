@@ -107,6 +107,18 @@ END $$;
 
 
 --
+-- Name: inbox_opened(); Type: FUNCTION; Schema: public; Owner: -
+--
+
+CREATE FUNCTION public.inbox_opened() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$ BEGIN
+    INSERT INTO inboxes (member_id, team_id) VALUES (NEW.id, NEW.team_id);
+    RETURN NULL;
+END $$;
+
+
+--
 -- Name: input_went_stale(); Type: FUNCTION; Schema: public; Owner: -
 --
 
@@ -220,10 +232,12 @@ CREATE FUNCTION public.message_moved() RETURNS trigger
     AS $$
 DECLARE recipient TEXT;
 BEGIN
-    UPDATE members SET unread = unread - (OLD.state = 'queued' AND NEW.urgency = 0)::INT, queued = queued - (OLD.state = 'queued')::INT,
+    UPDATE inboxes SET unread = unread - (OLD.state = 'queued' AND NEW.urgency = 0)::INT,
+        queued = queued - (OLD.state = 'queued')::INT,
         queued_bytes = queued_bytes - (OLD.state = 'queued')::INT * NEW.size,
-        steers = steers - (NEW.state <> 'delivered' AND NEW.urgency > 0)::INT, holds = holds - (NEW.state <> 'delivered' AND NEW.urgency = 4)::INT
-    WHERE id = NEW.member_id RETURNING name INTO recipient;
+        steers = steers - (NEW.state <> 'delivered' AND NEW.urgency > 0)::INT,
+        holds = holds - (NEW.state <> 'delivered' AND NEW.urgency = 4)::INT
+    WHERE member_id = NEW.member_id RETURNING (SELECT name FROM members WHERE id = NEW.member_id) INTO recipient;
     PERFORM log_append(NEW.team_id, now_ms(), 'message.' || NEW.state, NEW.member_id, recipient, 0, NEW.member_id, recipient, NEW.message, '');
     RETURN NULL;
 END $$;
@@ -238,8 +252,9 @@ CREATE FUNCTION public.message_sent() RETURNS trigger
     AS $$
 DECLARE recipient TEXT;
 BEGIN
-    UPDATE members SET unread = unread + (NEW.urgency = 0)::INT, queued = queued + 1, queued_bytes = queued_bytes + NEW.size,
-        steers = steers + (NEW.urgency > 0)::INT, holds = holds + (NEW.urgency = 4)::INT WHERE id = NEW.member_id RETURNING name INTO recipient;
+    UPDATE inboxes SET unread = unread + (NEW.urgency = 0)::INT, queued = queued + 1, queued_bytes = queued_bytes + NEW.size,
+        steers = steers + (NEW.urgency > 0)::INT, holds = holds + (NEW.urgency = 4)::INT
+    WHERE member_id = NEW.member_id RETURNING (SELECT name FROM members WHERE id = NEW.member_id) INTO recipient;
     PERFORM log_append(team_id, sent_at, 'message.sent', sender_id, sender, (sender_id > 0)::INT, NEW.member_id, recipient, number, mode)
     FROM messages WHERE team_id = NEW.team_id AND number = NEW.message;
     RETURN NULL;
@@ -658,6 +673,25 @@ CREATE VIEW public.entry_append AS
 
 
 --
+-- Name: inboxes; Type: TABLE; Schema: public; Owner: -
+--
+
+CREATE TABLE public.inboxes (
+    member_id bigint NOT NULL,
+    team_id bigint NOT NULL,
+    unread bigint DEFAULT 0 NOT NULL,
+    queued bigint DEFAULT 0 NOT NULL,
+    queued_bytes bigint DEFAULT 0 NOT NULL,
+    steers bigint DEFAULT 0 NOT NULL,
+    holds bigint DEFAULT 0 NOT NULL,
+    terminal_state text DEFAULT ''::text NOT NULL,
+    terminal_listening boolean DEFAULT false NOT NULL,
+    terminal_at bigint DEFAULT 0 NOT NULL,
+    terminal_detail text DEFAULT ''::text NOT NULL
+);
+
+
+--
 -- Name: inputs; Type: TABLE; Schema: public; Owner: -
 --
 
@@ -737,11 +771,6 @@ CREATE TABLE public.members (
     role text NOT NULL,
     status text NOT NULL,
     offline boolean DEFAULT false NOT NULL,
-    unread bigint DEFAULT 0 NOT NULL,
-    queued bigint DEFAULT 0 NOT NULL,
-    queued_bytes bigint DEFAULT 0 NOT NULL,
-    steers bigint DEFAULT 0 NOT NULL,
-    holds bigint DEFAULT 0 NOT NULL,
     joined_rev bigint NOT NULL,
     expected_at bigint NOT NULL,
     settled_as text DEFAULT ''::text NOT NULL,
@@ -757,11 +786,7 @@ CREATE TABLE public.members (
     superseded boolean DEFAULT false NOT NULL,
     failed_at bigint DEFAULT 0 NOT NULL,
     limited_at bigint DEFAULT 0 NOT NULL,
-    limit_alert_at bigint DEFAULT 0 NOT NULL,
-    terminal_state text DEFAULT ''::text NOT NULL,
-    terminal_detail text DEFAULT ''::text NOT NULL,
-    terminal_listening boolean DEFAULT false NOT NULL,
-    terminal_at bigint DEFAULT 0 NOT NULL
+    limit_alert_at bigint DEFAULT 0 NOT NULL
 );
 
 
@@ -1256,10 +1281,22 @@ COPY public.dropped_files (path, folder, content, saved_at, seen_at) FROM stdin;
 --
 
 COPY public.entries (id, team_id, key, version, deleted, actor, written_by, written_at, value) FROM stdin;
-1	1	notes	3	f	3	ada	1798583782873	naïve 設計 "quoted" \\ \t\r\n😀
-2	1	gone	1	t	2	lead	1798583783063	
-3	1	once	1	f	2	lead	1798583783079	v
-4	1	ci/status	1	f	0	ci	1798583784409	green
+1	1	notes	3	f	3	ada	1798593420918	naïve 設計 "quoted" \\ \t\r\n😀
+2	1	gone	1	t	2	lead	1798593420937	
+3	1	once	1	f	2	lead	1798593420941	v
+4	1	ci/status	1	f	0	ci	1798593421170	green
+\.
+
+
+--
+-- Data for Name: inboxes; Type: TABLE DATA; Schema: public; Owner: -
+--
+
+COPY public.inboxes (member_id, team_id, unread, queued, queued_bytes, steers, holds, terminal_state, terminal_listening, terminal_at, terminal_detail) FROM stdin;
+1	1	0	0	0	0	0		f	0	
+2	1	0	0	0	0	0		f	0	
+4	1	0	0	0	0	0		f	0	
+3	1	1	2	23	1	1		f	0	
 \.
 
 
@@ -1285,24 +1322,24 @@ COPY public.leases (member_id, team_id, holder, expires_at) FROM stdin;
 --
 
 COPY public.log (team_id, rev, tag, at, type, actor, author, weight, member_id, name, number, detail, note) FROM stdin;
-1	1	497318268	1798583782537	team.updated	0		1	0		0		
-1	2	31719677	1798583782537	member.added	1	user	2	2	lead	0	starting	
-1	3	462065759	1798583782537	member.added	1	user	2	3	ada	0	starting	
-1	4	703725669	1798583782537	member.added	1	user	2	4	bob	0	starting	
-1	5	781501949	1798583782669	key.written	3	ada	1	0	notes	1	first	
-1	6	544988218	1798583782772	key.written	3	ada	1	0	notes	2	first\nsecond	
-1	7	937186306	1798583782873	key.written	3	ada	1	0	notes	3	naïve 設計 "quoted" \\ \t\r\n😀	
-1	8	84191228	1798583782983	key.written	3	ada	1	0	gone	1	soon	
-1	9	369081745	1798583783063	key.deleted	2	lead	1	0	gone	1		
-1	10	486737117	1798583783079	key.written	2	lead	1	0	once	1	v	
-1	11	950489101	1798583783082	task.created	2	lead	2	0		1	pending	
-1	12	480242937	1798583783082	task.created	2	lead	2	0		2	pending	
-1	13	1028569869	1798583783122	task.updated	3	ada	2	3		1	in_progress	
-1	14	696850669	1798583783122	member.status	3	ada	2	3	ada	0	busy	
-1	15	566943043	1798583783669	token.revoked	0		0	4		4		
-1	16	247810159	1798583784409	key.written	0	ci	1	0	ci/status	1	green	
-1	17	87671752	1798583784480	message.sent	2	lead	1	3	ada	1	followup	
-1	18	885994193	1798583784521	message.sent	2	lead	1	3	ada	2	steer	
+1	1	73033756	1798593420860	team.updated	0		1	0		0		
+1	2	375493309	1798593420860	member.added	1	user	2	2	lead	0	starting	
+1	3	310015736	1798593420860	member.added	1	user	2	3	ada	0	starting	
+1	4	25972960	1798593420860	member.added	1	user	2	4	bob	0	starting	
+1	5	130927048	1798593420901	key.written	3	ada	1	0	notes	1	first	
+1	6	639713161	1798593420910	key.written	3	ada	1	0	notes	2	first\nsecond	
+1	7	52099668	1798593420918	key.written	3	ada	1	0	notes	3	naïve 設計 "quoted" \\ \t\r\n😀	
+1	8	363065924	1798593420931	key.written	3	ada	1	0	gone	1	soon	
+1	9	922015148	1798593420937	key.deleted	2	lead	1	0	gone	1		
+1	10	224180224	1798593420941	key.written	2	lead	1	0	once	1	v	
+1	11	217031247	1798593420946	task.created	2	lead	2	0		1	pending	
+1	12	587482812	1798593420946	task.created	2	lead	2	0		2	pending	
+1	13	343042843	1798593420959	task.updated	3	ada	2	3		1	in_progress	
+1	14	579323211	1798593420959	member.status	3	ada	2	3	ada	0	busy	
+1	15	546437276	1798593421026	token.revoked	0		0	4		4		
+1	16	908113647	1798593421170	key.written	0	ci	1	0	ci/status	1	green	
+1	17	947540970	1798593421177	message.sent	2	lead	1	3	ada	1	followup	
+1	18	957786550	1798593421182	message.sent	2	lead	1	3	ada	2	steer	
 \.
 
 
@@ -1319,11 +1356,11 @@ COPY public.marks (member_id, filter, team_id, rev) FROM stdin;
 -- Data for Name: members; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-COPY public.members (id, team_id, name, name_key, role, status, offline, unread, queued, queued_bytes, steers, holds, joined_rev, expected_at, settled_as, unhandled, actor, author, changed_at, lifecycle, agent, note, skills, instructions, superseded, failed_at, limited_at, limit_alert_at, terminal_state, terminal_detail, terminal_listening, terminal_at) FROM stdin;
-2	1	lead	lead	lead	starting	f	0	0	0	0	0	4	1798583782537		f	1	user	1798583782537	persistent					f	0	0	0			f	0
-4	1	bob	bob	member	starting	f	0	0	0	0	0	4	1798583782537		f	1	user	1798583782537	persistent					f	0	0	0			f	0
-1	1	user	user	user	starting	f	0	0	0	0	0	4	1798583782537		f	0	user	1798583782537	persistent					f	0	0	0			f	0
-3	1	ada	ada	member	busy	f	1	2	23	1	1	4	1798583782537		f	3	ada	1798583783122	persistent					f	0	0	0			f	0
+COPY public.members (id, team_id, name, name_key, role, status, offline, joined_rev, expected_at, settled_as, unhandled, actor, author, changed_at, lifecycle, agent, note, skills, instructions, superseded, failed_at, limited_at, limit_alert_at) FROM stdin;
+1	1	user	user	user	starting	f	4	1798593420860		f	0	user	1798593420860	persistent					f	0	0	0
+2	1	lead	lead	lead	starting	f	4	1798593420860		f	1	user	1798593420860	persistent					f	0	0	0
+4	1	bob	bob	member	starting	f	4	1798593420860		f	1	user	1798593420860	persistent					f	0	0	0
+3	1	ada	ada	member	busy	f	4	1798593420860		f	3	ada	1798593420959	persistent					f	0	0	0
 \.
 
 
@@ -1332,8 +1369,8 @@ COPY public.members (id, team_id, name, name_key, role, status, offline, unread,
 --
 
 COPY public.messages (team_id, number, sender_id, sender, addressee, source, mode, hold, reply_to, replaces, sent_at, message_type, body, about, forwarded_from, forward_note, options, scope) FROM stdin;
-1	1	2	lead	ada	lead	followup	f	0	0	1798583784480		No hurry					
-1	2	2	lead	ada	lead	steer	t	0	0	1798583784521		Use four tables					
+1	1	2	lead	ada	lead	followup	f	0	0	1798593421177		No hurry					
+1	2	2	lead	ada	lead	steer	t	0	0	1798593421182		Use four tables					
 \.
 
 
@@ -1383,7 +1420,7 @@ COPY public.purges (team, at) FROM stdin;
 --
 
 COPY public.reads (member_id, key, team_id, version, told, at) FROM stdin;
-3	notes	1	3	3	1798583783218704518
+3	notes	1	3	3	1798593420976844760
 \.
 
 
@@ -1402,7 +1439,7 @@ COPY public.receipts (member_id, message, team_id, state, urgency, size, rounds,
 --
 
 COPY public.replays (caller, key, team_id, at, arguments, result) FROM stdin;
-member 2 4	first	1	1798583783079	108f60679f42a87efe7032ee45c28cf918baf537834b716476efd46c6737691d	{"key":"once","version":1}
+member 2 4	first	1	1798593420941	108f60679f42a87efe7032ee45c28cf918baf537834b716476efd46c6737691d	{"key":"once","version":1}
 \.
 
 
@@ -1411,7 +1448,7 @@ member 2 4	first	1	1798583783079	108f60679f42a87efe7032ee45c28cf918baf537834b716
 --
 
 COPY public.reservations (team_id, path, member_id, expires_at, note, path_key) FROM stdin;
-1	src	3	1798585583278		src
+1	src	3	1798595220978		src
 \.
 
 
@@ -1448,7 +1485,7 @@ COPY public.search_positions (team_id, rev, walking, last_key, steps) FROM stdin
 --
 
 COPY public.search_terms (docid, terms) FROM stdin;
-1	{748825974928223374,4640792180759964015,4445354827247065585,4640777337352983166,6578019798053657035,4055574939039757242,7257202708245032216}
+1	{4640792180759964015,4445354827247065585,4640777337352983166,6578019798053657035,4055574939039757242,7257202708245032216,748825974928223374}
 2	{}
 3	{8286271595501388757,8285848283524622135,5408038099922659725,3678729017047494258}
 \.
@@ -1459,10 +1496,10 @@ COPY public.search_terms (docid, terms) FROM stdin;
 --
 
 COPY public.secrets (hash, token_id) FROM stdin;
-ed6e93433c6921fa3b33216315d8976cffb965dd52e12be21a79831d996408bb	1
-ccbeff18bd01184231c4931d9d31d7a85d95a8c1d249e5aa22c0ef497b5b4957	2
-ff6545f76b44768924a110923159c515fedc677c978ad4bb0a1ff4621a7ccf5c	3
-5ef05684f18efef035bf8c3006a4c8d2716db3a1817e5e0e2cfc3bb2e34fb038	5
+3069e1e246287cf3149d7d9c3ec01ece013a687e4ebcecd16f038e4aab6e71ee	1
+23521378db7941231c1c5fd9816341a0f7594617639e18dd0dbc8fdc7931cd4d	2
+33281d4a1fa289c8aa1ff1d3b4e1c6a7dce343bf6ecf566eeace33458bbe8e00	3
+ee9e00020574e07f213612344236c4bcf7c44f15b904ce4bd05688dbcee3cbc4	5
 \.
 
 
@@ -1479,9 +1516,9 @@ COPY public.sessions (hash, kind, token_id, expires_at) FROM stdin;
 --
 
 COPY public.sightings (member_id, team_id, last_seen) FROM stdin;
-3	1	1798583783514
-4	1	1798583783595
-2	1	1798583784527
+3	1	1798593421000
+4	1	1798593421009
+2	1	1798593421182
 \.
 
 
@@ -1500,8 +1537,8 @@ COPY public.task_counts (team_id, status, tasks) FROM stdin;
 --
 
 COPY public.tasks (team_id, number, status, owner_id, parent, open_blockers, progress_current, progress_total, edits, actor, author, created_at, updated_at, subject, context_keys, technical_note, description, reviewer_id, stage, round, failures, paths, evidence, former_owner, status_at) FROM stdin;
-1	2	pending	0	0	1	0	0	0	2	lead	1798583783082	1798583783082	Build				0		0	0			0	1798583783082
-1	1	in_progress	3	0	0	0	0	1	3	ada	1798583783082	1798583783122	Survey				0		0	0			0	1798583783122
+1	2	pending	0	0	1	0	0	0	2	lead	1798593420946	1798593420946	Build				0		0	0			0	1798593420946
+1	1	in_progress	3	0	0	0	0	1	3	ada	1798593420946	1798593420959	Survey				0		0	0			0	1798593420959
 \.
 
 
@@ -1510,9 +1547,9 @@ COPY public.tasks (team_id, number, status, owner_id, parent, open_blockers, pro
 --
 
 COPY public.teamboard_format (id, version_id, is_applied, tstamp) FROM stdin;
-1	0	t	2026-12-29 22:36:21.854804
-2	1	t	2026-12-29 22:36:21.889965
-3	2	t	2026-12-29 22:36:21.978265
+1	0	t	2026-12-30 01:17:00.600269
+2	1	t	2026-12-30 01:17:00.607433
+3	2	t	2026-12-30 01:17:00.672143
 \.
 
 
@@ -1521,7 +1558,7 @@ COPY public.teamboard_format (id, version_id, is_applied, tstamp) FROM stdin;
 --
 
 COPY public.teams (id, uid, name, handle, handle_key, creator, created_at, closed_at, closed_by, paused_at, resumed_at, write_policy, max_members, offline_after, stall_after, steer_sources, last_message, stall_rev, stall_why, prompt, budget_cost, budget_tokens, budget_set_at, budget_warned_at, budget_reached_at, loop_brake, chatter, loop_message, looped_at, stall_alert_rev, stall_alert_at, review, merge_queue, agents, finished_at, finished_by, finished_summary, draft) FROM stdin;
-1	tzwyp3mw	team-3	team-3	team-3	0	1798583782537	0		0	0	open	1000	86400000	3600000	user,lead,agent-message,subagent-settled,system	2	0		Ship it	0	0	0	0	0	f	2	0	0	0	0	none	f		0			0
+1	62j7sy7a	team-4	team-4	team-4	0	1798593420860	0		0	0	open	1000	86400000	3600000	user,lead,agent-message,subagent-settled,system	2	0		Ship it	0	0	0	0	0	f	2	0	0	0	0	none	f		0			0
 \.
 
 
@@ -1530,11 +1567,11 @@ COPY public.teams (id, uid, name, handle, handle_key, creator, created_at, close
 --
 
 COPY public.tokens (id, kind, team_id, member_id, created_at, revoked, label, revoked_at) FROM stdin;
-1	member	1	2	1798583782537	f		0
-2	member	1	3	1798583782537	f		0
-3	member	1	4	1798583782537	f		0
-4	member	1	4	1798583783623	t		1798583783669
-5	viewer	1	0	1798583783698	f		0
+1	member	1	2	1798593420860	f		0
+2	member	1	3	1798593420860	f		0
+3	member	1	4	1798593420860	f		0
+4	member	1	4	1798593421016	t		1798593421025
+5	viewer	1	0	1798593421029	f		0
 \.
 
 
@@ -1559,9 +1596,9 @@ COPY public.usage_totals (team_id, kind, subject, reported_at, input_tokens, out
 --
 
 COPY public.versions (entry_id, version, written_by, written_at, size, value) FROM stdin;
-1	1	ada	1798583782669	5	\N
-1	2	ada	1798583782772	12	first\nsecond
-2	1	ada	1798583782983	4	soon
+1	1	ada	1798593420901	5	\N
+1	2	ada	1798593420910	12	first\nsecond
+2	1	ada	1798593420931	4	soon
 \.
 
 
@@ -1661,6 +1698,14 @@ ALTER TABLE ONLY public.entries
 
 ALTER TABLE ONLY public.entries
     ADD CONSTRAINT entries_team_id_key_key UNIQUE (team_id, key);
+
+
+--
+-- Name: inboxes inboxes_pkey; Type: CONSTRAINT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.inboxes
+    ADD CONSTRAINT inboxes_pkey PRIMARY KEY (member_id);
 
 
 --
@@ -1950,6 +1995,20 @@ CREATE INDEX blockers_by_blocker ON public.blockers USING btree (team_id, blocke
 
 
 --
+-- Name: inboxes_at_a_prompt; Type: INDEX; Schema: public; Owner: -
+--
+
+CREATE INDEX inboxes_at_a_prompt ON public.inboxes USING btree (team_id) WHERE (terminal_state = 'permission'::text);
+
+
+--
+-- Name: inboxes_by_team; Type: INDEX; Schema: public; Owner: -
+--
+
+CREATE INDEX inboxes_by_team ON public.inboxes USING btree (team_id, member_id);
+
+
+--
 -- Name: inputs_by_key; Type: INDEX; Schema: public; Owner: -
 --
 
@@ -1989,13 +2048,6 @@ CREATE INDEX log_of_members ON public.log USING btree (team_id, member_id, rev) 
 --
 
 CREATE INDEX marks_by_team ON public.marks USING btree (team_id, member_id);
-
-
---
--- Name: members_at_a_prompt; Type: INDEX; Schema: public; Owner: -
---
-
-CREATE INDEX members_at_a_prompt ON public.members USING btree (team_id) WHERE (terminal_state = 'permission'::text);
 
 
 --
@@ -2262,6 +2314,13 @@ CREATE TRIGGER chatter_ended AFTER INSERT ON public.log FOR EACH ROW WHEN ((subs
 --
 
 CREATE TRIGGER entry_append INSTEAD OF INSERT ON public.entry_append FOR EACH ROW EXECUTE FUNCTION public.entry_append();
+
+
+--
+-- Name: members inbox_opened; Type: TRIGGER; Schema: public; Owner: -
+--
+
+CREATE TRIGGER inbox_opened AFTER INSERT ON public.members FOR EACH ROW EXECUTE FUNCTION public.inbox_opened();
 
 
 --

@@ -58,7 +58,7 @@ func shellWord(name string) string {
 		return name
 	}
 	// Names match without a leading @, which keeps "-x" from being read as a flag.
-	return "'@" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	return terminal.SingleQuoted("@" + name)
 }
 
 func describeChange(c client.Change) string {

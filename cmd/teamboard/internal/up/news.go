@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/teamboard/teamboard/api/wire"
-	"github.com/teamboard/teamboard/internal/agent/gitwork"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
@@ -162,7 +161,7 @@ func (p *progress) howToAnswer(m wire.Message) string {
 	}
 	if !p.screen.isLive() {
 		command := fmt.Sprintf("teamboard send --team=%s --reply-to %s %s ANSWER",
-			gitwork.Quote(p.saved.Team), m.ID, gitwork.Quote("@"+m.From))
+			terminal.ShellWord(p.saved.Team), m.ID, terminal.ShellWord("@"+m.From))
 		text.WriteString("  Answer in the dashboard, or with: " + terminal.Line(command) + "\n")
 	}
 	return text.String()
@@ -191,7 +190,7 @@ func (p *progress) advice(alert wire.Alert) string {
 	case alert.Kind == wire.AlertReview && live:
 		return fmt.Sprintf("/diff %[1]s shows it. Then: /accept %[1]s, or /reject %[1]s WHY", alert.Task)
 	case alert.Kind == wire.AlertReview:
-		return "Review it in the dashboard, or with: teamboard review --team=" + gitwork.Quote(p.saved.Team)
+		return "Review it in the dashboard, or with: teamboard review --team=" + terminal.ShellWord(p.saved.Team)
 	case alert.Kind == wire.AlertBudget && live:
 		return "/budget DOLLARS raises it."
 	case alert.Kind == wire.AlertBudget:

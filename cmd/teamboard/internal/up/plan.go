@@ -15,6 +15,7 @@ import (
 	"github.com/teamboard/teamboard/internal/agent/gitwork"
 	"github.com/teamboard/teamboard/internal/agent/runner"
 	agents "github.com/teamboard/teamboard/internal/agent/session"
+	"github.com/teamboard/teamboard/internal/terminal"
 )
 
 // plan settles all that needs no server, and refuses what cannot work.
@@ -75,7 +76,7 @@ func (s *session) recall(repo *git.Repository) error {
 		s.saved = &saved{Goal: options.Goal, Subfolder: repo.Subfolder, Choices: options.Choices, folder: folder}
 	case options.Team != "":
 		return fmt.Errorf("`teamboard up` has not run a team called %s in this repository. "+
-			`To start it, give its goal: teamboard up "Add CSV export" --team=%s`, options.Team, gitwork.Quote(options.Team))
+			`To start it, give its goal: teamboard up "Add CSV export" --team=%s`, options.Team, terminal.ShellWord(options.Team))
 	default:
 		return errors.New(`no team has worked in this repository yet, so give a goal: teamboard up "Add CSV export"`)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/git"
-	"github.com/teamboard/teamboard/internal/agent/gitwork"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/internal/terminal"
 )
@@ -56,8 +55,8 @@ func (s *session) report(ctx context.Context) error {
 		"\n" + s.screen.facts(facts)
 	if summary.Commits > 0 {
 		text += "\n" + s.screen.facts([][2]string{
-			{"To look", "git diff " + gitwork.Quote("HEAD..."+summary.Branch)},
-			{"To merge", "git merge " + gitwork.Quote(summary.Branch)},
+			{"To look", "git diff " + terminal.ShellWord("HEAD..."+summary.Branch)},
+			{"To merge", "git merge " + terminal.ShellWord(summary.Branch)},
 		})
 	}
 	s.screen.print(text)

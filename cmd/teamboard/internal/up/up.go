@@ -15,6 +15,7 @@ import (
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/gitwork"
 	"github.com/teamboard/teamboard/internal/agent/runner"
+	"github.com/teamboard/teamboard/internal/terminal"
 )
 
 // Options are what the user has asked for. With no Goal, a team goes on.
@@ -155,5 +156,5 @@ func (s *session) goOnCommand() string {
 	if err == nil && latest != nil && latest.Team == s.saved.Team {
 		return "teamboard up"
 	}
-	return "teamboard up --team=" + gitwork.Quote(s.saved.Team)
+	return "teamboard up --team=" + terminal.ShellWord(s.saved.Team)
 }
