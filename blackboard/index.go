@@ -49,7 +49,7 @@ func CatchUp(ctx context.Context, store *db.DB, team int64) error {
 	ctx, cancel := context.WithTimeout(db.ForTeam(ctx, team), catchUpPatience)
 	defer cancel()
 	err := catchUp(ctx, store, team)
-	if errors.Is(err, context.DeadlineExceeded) || err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fault.New(fault.Unavailable, "The search index is still catching up. Search again: it goes on from here.")
 	}
 	return err

@@ -10,31 +10,66 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
-// ApplyConsequences does all that follows from changes to members and keys,
-// whoever made them. It runs once, at the end of a write.
+const (
+	// tasksAtOnce is how many tasks one transaction returns to the pool, or sends one kind of notice about.
+	tasksAtOnce = 100
+	// reviewsAtOnce is fewer, since each is a whole update.
+	reviewsAtOnce = 20
+)
+
+// ApplyConsequences does what follows from changes to members, keys and blockers, whoever made them. It runs at the end
+// of a write. If there is more than one transaction should do, the team still has consequences, and the server goes on with them.
 func ApplyConsequences(tx *db.Tx, of *team.Team) {
-	for _, m := range team.HandleSettled(tx, of) {
+	moreMembers := settleMembers(tx, of)
+	moreInputs := tellStale(tx, of)
+	moreReviews := reconsiderReviews(tx, of)
+	moreDependents := tellUntold(tx, of)
+	if moreMembers || moreInputs || moreReviews || moreDependents {
+		of.NoteConsequences()
+		tx.LeaveRules(of.ID)
+		return
+	}
+	of.ClearConsequences()
+}
+
+// settleMembers frees what the members who have settled were holding.
+func settleMembers(tx *db.Tx, of *team.Team) (more bool) {
+	// A member with many tasks gives them back first, some at a time, so the lead is told when all are back.
+	returnSome := func(m *team.Member) (hasMore bool) {
+		ids := openTasks(tx, of, m, tasksAtOnce+1)
+		hasMore = len(ids) > tasksAtOnce
+		if hasMore {
+			returnToPool(tx, of, m, ids[:tasksAtOnce])
+		}
+		return hasMore
+	}
+	settled, more := team.HandleSettled(tx, of, returnSome)
+	for _, m := range settled {
 		// One that is offline may only be in a long build, so its paths stay its own.
 		if m.Settled() != team.SettledOffline {
 			releaseAll(tx, holder(of, m.ID))
 		}
-		returnToPool(tx, of, m)
+		returnToPool(tx, of, m, openTasks(tx, of, m, tasksAtOnce))
 		// Its tasks in review have not ended, so their paths stay reserved.
 		reserveForTasksOf(tx, of, m.ID)
 	}
-	tellStale(tx, of)
-	reconsiderReviews(tx, of)
-	of.ClearConsequences()
+	return more
 }
 
-// returnToPool lets anyone claim the tasks that a settled member had still to do. Those in review stay its own.
-func returnToPool(tx *db.Tx, of *team.Team, m *team.Member) {
-	ids := db.Column[wire.TaskID](tx, `SELECT t.number FROM tasks t `+fromOpen+`ORDER BY t.number`, of.ID, m.ID)
+// openTasks returns up to limit of the tasks that a member has still to do. Those in review are not among them.
+func openTasks(tx *db.Tx, of *team.Team, m *team.Member, limit int) []wire.TaskID {
+	return sortedSet(db.Column[wire.TaskID](tx, `SELECT t.number FROM tasks t `+fromOpen+`LIMIT $3`, of.ID, m.ID, limit))
+}
+
+// returnToPool lets anyone claim some tasks of a settled member.
+func returnToPool(tx *db.Tx, of *team.Team, m *team.Member, ids []wire.TaskID) {
 	if len(ids) == 0 {
 		return
 	}
 	var paths []string
-	for t := range db.Each(tx, scanPaths, selectPaths+fromOpen+`AND t.status = 'in_progress' AND t.paths <> ''`, of.ID, m.ID) {
+	// The || keeps the planner from the index of all the team's tasks by status.
+	started := selectPaths + `WHERE t.team_id = $1 AND t.number` + tx.AmongNumbers("$2") + `AND t.status || '' = 'in_progress'`
+	for t := range db.Each(tx, scanPaths, started, of.ID, db.Numbers(ids)) {
 		paths = append(paths, t.Paths...)
 	}
 	// Their stale inputs stay stale, since the former owner may still complete them.

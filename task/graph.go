@@ -8,7 +8,6 @@ import (
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
-	"github.com/teamboard/teamboard/team"
 )
 
 func checkLinks(argument string, n int) error {
@@ -126,34 +125,4 @@ func errBlocked(tx *db.Tx, teamID int64, t *Task) error {
 		"Else wait with task_claim(task_id, watch: true), or claim another."
 	open := openBlockers(tx, teamID, t.ID)
 	return fault.New(fault.TaskBlocked, format, t.ID, prose.List(open, 8)).With("blocked_by", open)
-}
-
-// updateDependents follows a blocker's beginning or ceasing to block.
-func updateDependents(tx *db.Tx, a *team.Actor, blocker *Task) {
-	change := -1
-	if blocks(blocker.Status) {
-		change = 1
-	}
-	dependents := ` team_id = $1 AND number` +
-		tx.Among(`SELECT task FROM blockers /* INDEXED BY blockers_by_blocker */ WHERE team_id = $1 AND blocker = $2`)
-	changed := tx.Affected(`UPDATE tasks SET open_blockers = open_blockers + $3 WHERE`+dependents, a.Team.ID, blocker.ID, change)
-	if changed == 0 {
-		return
-	}
-	// An owner has news only if this is the last blocker to go, or the first to come back.
-	withNews := db.All(tx, scanHead, selectHeads+`WHERE`+dependents+`
-		AND owner_id <> 0 AND (open_blockers = 0 OR open_blockers = $3 AND status = 'pending') ORDER BY number`,
-		a.Team.ID, blocker.ID, change)
-	var overtaken []team.Subject
-	var ready []news
-	for _, t := range withNews {
-		if t.Status == pending {
-			overtaken = append(overtaken, aboutTask(t.ID))
-		}
-		if !t.Blocked {
-			ready = append(ready, unblocked(a, t))
-		}
-	}
-	team.Retract(tx, a.Team.ID, overtaken...)
-	tellEach(tx, a, ready...)
 }

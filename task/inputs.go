@@ -119,14 +119,15 @@ func Users(tx *db.Tx, of *team.Team, key string) wire.KeyUsers {
 }
 
 // tellStale follows up on the inputs that have gone stale since it last ran.
-func tellStale(tx *db.Tx, of *team.Team) {
-	untold := db.Column[wire.TaskID](tx,
-		`SELECT DISTINCT task FROM inputs /* INDEXED BY inputs_untold */ WHERE team_id = $1 AND untold`, of.ID)
+func tellStale(tx *db.Tx, of *team.Team) (more bool) {
+	untold := db.Column[wire.TaskID](tx, `SELECT DISTINCT task FROM inputs /* INDEXED BY inputs_untold */
+		WHERE team_id = $1 AND untold ORDER BY task LIMIT $2`, of.ID, tasksAtOnce)
 	if len(untold) == 0 {
-		return
+		return false
 	}
 	chosen := ` WHERE team_id = $1 AND number` + tx.AmongNumbers("$2")
-	tx.Exec(`UPDATE inputs /* INDEXED BY inputs_untold */ SET untold = FALSE WHERE team_id = $1 AND untold`, of.ID)
+	tx.Exec(`UPDATE inputs /* INDEXED BY inputs_untold */ SET untold = FALSE WHERE team_id = $1 AND untold AND task <= $2`,
+		of.ID, untold[len(untold)-1])
 	// Raising edits puts the change in the log, for those who watch the task.
 	tx.Exec(`UPDATE tasks SET edits = edits + 1, actor = 0, author = $3, updated_at = $4`+chosen,
 		of.ID, db.Numbers(untold), wire.NameSystem, tx.Now)
@@ -143,4 +144,5 @@ func tellStale(tx *db.Tx, of *team.Team) {
 	}
 	team.Retract(tx, of.ID, subjects(aboutInputs, idsOf(started))...) // the new notices name all of them
 	tellEach(tx, team.Server(of), warnings...)
+	return len(untold) == tasksAtOnce
 }

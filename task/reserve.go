@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/teamboard/teamboard/api/wire"
@@ -68,24 +69,40 @@ func FitNote(note string, paths int) string {
 
 // checkRoomFor refuses paths that would leave the actor with too many. Renewing is always allowed.
 func checkRoomFor(tx *db.Tx, a *team.Actor, paths []string) error {
-	const countHeld = `SELECT count(*) FROM reservations WHERE member_id = $1`
-	if int(tx.Int(countHeld, a.ID))+len(paths) <= wire.MaxReserved {
+	var held holding
+	tx.Row(`SELECT count(*), coalesce(sum(octet_length(path)), 0) FROM reservations WHERE member_id = $1`, a.ID).
+		Scan(&held.paths, &held.bytes)
+	if held.with(paths).isAllowed() {
 		return nil
 	}
+	// That count has the expired paths too, and those that are renewed twice.
 	free(tx, a, `member_id = $1 AND expires_at <= $2`, a.ID, reservationClock(tx, a.Team))
-	held := map[string]bool{}
-	for _, p := range heldPaths(tx, a) {
-		held[pathKey(p)] = true
+	standing := heldPaths(tx, a)
+	isHeld := map[string]bool{}
+	for _, p := range standing {
+		isHeld[pathKey(p)] = true
 	}
-	heldBefore := len(held)
+	added := slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return isHeld[pathKey(p)] })
+	if len(added) == 0 || (holding{}).with(standing).with(added).isAllowed() {
+		return nil
+	}
+	const tooMany = "You can hold %d paths, of 1 MiB in all, so nothing was reserved. Release some, or reserve their folder instead."
+	return fault.New(fault.TooMany, tooMany, wire.MaxReserved).With("limit", wire.MaxReserved)
+}
+
+// holding is how much a member has reserved. It is all freed in one transaction, so it has a limit.
+type holding struct{ paths, bytes int }
+
+func (h holding) with(paths []string) holding {
 	for _, p := range paths {
-		held[pathKey(p)] = true
+		h.paths++
+		h.bytes += len(p)
 	}
-	if len(held) > max(heldBefore, wire.MaxReserved) {
-		const tooMany = "You can hold %d paths, so nothing was reserved. Release some, or reserve their folder instead."
-		return fault.New(fault.TooMany, tooMany, wire.MaxReserved).With("limit", wire.MaxReserved)
-	}
-	return nil
+	return h
+}
+
+func (h holding) isAllowed() bool {
+	return h.paths <= wire.MaxReserved && h.bytes <= wire.MaxReservedBytes
 }
 
 func errReserved(taken []wire.Reservation) error {

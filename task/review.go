@@ -197,20 +197,21 @@ func tellReviewer(tx *db.Tx, a *team.Actor, t *Task) {
 }
 
 // reconsiderReviews moves on the tasks whose reviewer has been removed, or whose team no longer has a merge queue.
-func reconsiderReviews(tx *db.Tx, of *team.Team) {
+func reconsiderReviews(tx *db.Tx, of *team.Team) (more bool) {
 	waiting := db.Column[wire.TaskID](tx, `SELECT t.number FROM tasks t /* INDEXED BY tasks_by_status */
 		WHERE t.team_id = $1 AND t.status = 'in_review' AND CASE t.stage
 			WHEN 'review' THEN (SELECT status FROM members WHERE id = t.reviewer_id) = 'removed' ELSE NOT $2 END
-		ORDER BY t.number`, of.ID, of.MergeQueue)
+		ORDER BY t.number LIMIT $3`, of.ID, of.MergeQueue, reviewsAtOnce)
 	for _, id := range waiting {
 		old, err := Get(tx, of.ID, id)
 		if err != nil {
-			return
+			return false
 		}
 		t := old.clone()
 		t.skipStages(tx, of)
 		save(tx, team.Server(of), old, t)
 	}
+	return len(waiting) == reviewsAtOnce
 }
 
 // Awaiting returns up to limit tasks that wait for a member's verdict, oldest first.

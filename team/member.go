@@ -2,6 +2,7 @@ package team
 
 import (
 	"cmp"
+	"iter"
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
@@ -92,10 +93,10 @@ func errRemoved(m *Member) error {
 	return fault.New(fault.NotFound, "%s was removed from this team. team_status lists the members.", prose.Name(m.Name))
 }
 
-// ListMembers returns up to limit members with ids above after, the lead first.
+// ListMembers yields up to limit members with ids above after, the lead first.
 // It has the removed ones too, until a new member takes the name.
-func ListMembers(tx *db.Tx, team, after int64, limit int) []*Member {
-	return db.All(tx, scanMember, selectMembers+`WHERE m.team_id = $1 AND id > $2 AND role <> 'user' AND NOT superseded
+func ListMembers(tx *db.Tx, team, after int64, limit int) iter.Seq[*Member] {
+	return db.Each(tx, scanMember, selectMembers+`WHERE m.team_id = $1 AND id > $2 AND role <> 'user' AND NOT superseded
 		ORDER BY id LIMIT $3`, team, after, limit)
 }
 

@@ -76,9 +76,13 @@ func Retract(tx *db.Tx, teamID int64, subjects ...Subject) {
 	if len(subjects) == 0 {
 		return
 	}
+	const notices = ` messages /* INDEXED BY messages_about */ `
+	chosen := ` WHERE team_id = $1 AND about <> '' AND about` + tx.AmongTexts("$2")
+	list := db.Texts(subjects)
 	tx.Exec(`UPDATE receipts SET state = 'replaced' WHERE team_id = $1 AND state = 'queued' AND message`+
-		tx.Among(`SELECT number FROM messages /* INDEXED BY messages_about */
-			WHERE team_id = $1 AND about <> '' AND about`+tx.AmongTexts("$2")), teamID, db.Texts(subjects))
+		tx.Among(`SELECT number FROM`+notices+chosen), teamID, list)
+	// They give up their subject, or each retraction would go through all the earlier notices again.
+	tx.Exec(`UPDATE`+notices+`SET about = ''`+chosen, teamID, list)
 }
 
 // HasUndelivered reports whether a notice about a subject waits for the actor.

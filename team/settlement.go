@@ -37,13 +37,18 @@ func (t *Team) NoteConsequences() { t.hasConsequences = true }
 // HasConsequences reports whether task.ApplyConsequences has work to do. Most writes leave it none.
 func (t *Team) HasConsequences() bool { return t.hasConsequences }
 
-// ClearConsequences is for task.ApplyConsequences, once it has applied them.
+// ClearConsequences is for task.ApplyConsequences, once it has applied them all.
 func (t *Team) ClearConsequences() { t.hasConsequences = false }
+
+// changedAtOnce is how many members' changes one transaction handles.
+const changedAtOnce = 25
 
 // HandleSettled applies what follows from members having settled since it last
 // ran, and returns them. It goes by the stored state alone, so it makes no
 // difference whether a tool, the clock or another program's SQL changed them.
-func HandleSettled(tx *db.Tx, t *Team) (settled []*Member) {
+//
+// It leaves a member to a later transaction if putOff says so, or if there are many. Then there is more to do.
+func HandleSettled(tx *db.Tx, t *Team, putOff func(*Member) bool) (settled []*Member, more bool) {
 	type change struct {
 		member int64
 		told   Settlement // what the team was last told
@@ -53,7 +58,7 @@ func HandleSettled(tx *db.Tx, t *Team) (settled []*Member) {
 		return c
 	}
 	changes := db.All(tx, scan, `SELECT id, settled_as FROM members /* INDEXED BY members_unhandled */
-		WHERE team_id = $1 AND unhandled ORDER BY id`, t.ID)
+		WHERE team_id = $1 AND unhandled ORDER BY id LIMIT $2`, t.ID, changedAtOnce)
 	for _, c := range changes {
 		m := GetMember(tx, c.member)
 		if m == nil {
@@ -69,12 +74,16 @@ func HandleSettled(tx *db.Tx, t *Team) (settled []*Member) {
 			// It is expected again, and its silence until now is not held against it.
 			tx.Exec(`UPDATE members SET expected_at = $2 WHERE id = $1`, m.ID, tx.Now)
 		default:
+			mustWait := putOff(m)
+			if mustWait {
+				return settled, true
+			}
 			handleSettlement(tx, t, m)
 			settled = append(settled, m)
 		}
 		tx.Exec(`UPDATE members SET unhandled = FALSE, settled_as = $2 WHERE id = $1`, m.ID, m.Settled())
 	}
-	return settled
+	return settled, len(changes) == changedAtOnce
 }
 
 func handleSettlement(tx *db.Tx, t *Team, m *Member) {

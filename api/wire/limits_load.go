@@ -5,7 +5,9 @@ const (
 	// MaxStreams is the event streams of one member, or of one other token, on one server.
 	MaxStreams = 256
 	// MaxReserved is the paths that one member may hold.
-	MaxReserved = 10_000
+	MaxReserved = 5000
+	// MaxReservedBytes is their length in all.
+	MaxReservedBytes = 1 << 20
 	// MaxReservationNotes is the characters of a note times the paths in its call. Each path stores it, so it is cut to fit.
 	MaxReservationNotes = 256 << 10
 	// MaxPathParts is the file and folder names in all the paths of one call.

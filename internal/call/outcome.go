@@ -13,6 +13,9 @@ import (
 	"github.com/teamboard/teamboard/team"
 )
 
+// steersUnderLock is how many steers the result of a write shows. Each costs a query, for which other teams would wait.
+const steersUnderLock = 200
+
 // outcome is what one transaction makes of a call. A wait makes many, and only the last counts.
 type outcome struct {
 	reason  safewait.Reason // why the wait ends, or ""
@@ -56,7 +59,11 @@ func (c *call) readSteers(tx *db.Tx) {
 		for _, steer := range team.Steers(tx, c.actor) {
 			headings = append(headings, steer.Message.Message)
 		}
-		o.steers = text.ChooseSteers(headings, c.wantsText(), func(heading wire.Message) wire.Message {
+		limit := len(headings)
+		if tx.Writable() {
+			limit = steersUnderLock
+		}
+		o.steers = text.ChooseSteers(headings, limit, c.wantsText(), func(heading wire.Message) wire.Message {
 			whole, err := team.GetMessage(tx, c.actor, heading.ID)
 			if err != nil {
 				return heading // the transaction has failed

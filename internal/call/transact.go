@@ -48,6 +48,7 @@ func (c *call) transact(effect team.Effect, work work) error {
 		}
 		switch need {
 		case needsNothing:
+			c.finishConsequences()
 			return nil
 		case needsLock:
 			effect = team.Speaks
@@ -131,6 +132,19 @@ func (c *call) applyConsequences(tx *db.Tx) bool {
 	}
 	retracted := task.RetractOvertaken(tx, c.actor)
 	return hasConsequences || retracted
+}
+
+// finishConsequences applies those that were too many for the call's own transaction, so that its caller finds them done.
+// If that fails, the server goes on with them by itself.
+func (c *call) finishConsequences() {
+	var err error
+	for err == nil && c.actor != nil && c.actor.Team.HasConsequences() {
+		err = c.begin(team.Writes, func(tx *db.Tx) error {
+			c.actor.ReloadTeam(tx)
+			task.ApplyConsequences(tx, c.actor.Team)
+			return nil
+		})
+	}
 }
 
 // checkWrite refuses a write that the team's state forbids.

@@ -28,7 +28,7 @@ type Events struct {
 	Changed func(team int64)
 	// Missed says that anything may have changed. After a failover, a log may even be shorter than it was.
 	Missed func()
-	// Outside applies the rules that follow from another program's writes to a team.
+	// Outside applies the rules that follow from another program's writes to a team, and those of [Tx.LeaveRules].
 	Outside func(tx *Tx, team int64)
 	// Connected says that the database is in reach, for the first time or again.
 	Connected func()
@@ -140,11 +140,14 @@ type teamWork struct {
 	work string
 }
 
-// Alone waits, as long as a write would, until no other caller on this server does the named work for the team.
-// It is for work of many transactions.
+// Alone waits until no other caller on this server does the named work for the team. It is for work of many
+// transactions, or of none. If ctx has no deadline, it waits as long as a write would.
 func (d *DB) Alone(ctx context.Context, team int64, work string) (release func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, queuePatience)
-	defer cancel()
+	if _, hasDeadline := ctx.Deadline(); !hasDeadline {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, queuePatience)
+		defer cancel()
+	}
 	return d.longWork.take(ctx, teamWork{team, work})
 }
 

@@ -62,6 +62,16 @@ func (tx *Tx) WakeAll() { tx.wakeAll = true }
 // OnCommit calls fn if the transaction commits. It must not block.
 func (tx *Tx) OnCommit(fn func()) { tx.onCommit = append(tx.onCommit, fn) }
 
+// LeaveRules has [Events.Outside] called for the team after the commit, also if the server stops in between.
+func (tx *Tx) LeaveRules(team int64) {
+	tx.Exec(`INSERT INTO outside (team_id, position) VALUES ($1, (SELECT coalesce(max(position), 0) + 1 FROM outside))
+		ON CONFLICT (team_id) DO UPDATE SET position = excluded.position`, team)
+	if tx.postgres {
+		note := notification(fmt.Sprint(noteOutside, " ", team))
+		tx.Exec(note.Query, note.Args...)
+	}
+}
+
 // DatabaseBytes returns the database's size.
 func (tx *Tx) DatabaseBytes() int64 {
 	if tx.postgres {

@@ -41,16 +41,16 @@ func (s Steers) quotes(note string) bool {
 	})
 }
 
-// ChooseSteers returns the steers that fit a result, in the order given. They come without their bodies,
-// and load adds the body to each that is worth measuring.
-func ChooseSteers(all []wire.Message, asText bool, load func(wire.Message) wire.Message) Steers {
+// ChooseSteers returns up to limit steers that fit a result, in the order given. They come without
+// their bodies, and load adds the body to each that is worth measuring.
+func ChooseSteers(all []wire.Message, limit int, asText bool, load func(wire.Message) wire.Message) Steers {
 	left := paging.JSONBytes
 	if asText {
 		left = steersBytes
 	}
 	chosen := map[wire.MessageID]wire.Message{}
 	texts := map[wire.MessageID]string{}
-	for i, heading := range byNeedOfRoom(all) {
+	for i, heading := range byNeedOfRoom(all)[:min(limit, len(all))] {
 		m := load(heading)
 		size := MessageRow.JSONSize(m)
 		if asText {

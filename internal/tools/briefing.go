@@ -77,7 +77,7 @@ func briefWork(c call.Context, tx *db.Tx, b *wire.Briefing, args wire.BriefingAr
 	paths := paging.Fit(room.Share(4), slices.Values(task.Held(tx, me, limit+1)), limit, text.ReservationRow.Size)
 	b.Paths = briefed(b, "paths", paths)
 
-	roster := describeMembers(c, tx, team.ListMembers(tx, teamID, 0, limit+1))
+	roster := slices.Collect(each(team.ListMembers(tx, teamID, 0, limit+1), memberDescriber(c, tx)))
 	b.Members = briefed(b, "members", paging.Fit(room.Share(2), slices.Values(roster), limit, text.MemberRow.Size))
 
 	latest := blackboard.Latest(tx, teamID, briefedKeys+1)

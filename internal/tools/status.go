@@ -49,7 +49,7 @@ func planStatus(c call.Context, args wire.TeamStatusArgs) (plan call.Plan[*wire.
 		if err != nil {
 			return nil, err
 		}
-		status.Members = describeMembers(c, tx, []*team.Member{only})
+		status.Members = []wire.Member{memberDescriber(c, tx)(only)}
 		return status, nil
 	}
 	return plan, nil
@@ -96,24 +96,28 @@ func standingAlerts(c call.Context, tx *db.Tx) []wire.Alert {
 }
 
 func pageOfMembers(c call.Context, tx *db.Tx, after int64, limit int) (page []wire.Member, nextPage string) {
-	members := team.ListMembers(tx, c.Actor().Team.ID, after, limit+1)
-	fitting := paging.Fit(c.Room(), slices.Values(describeMembers(c, tx, members)), limit, text.MemberRow.Size)
+	describe := memberDescriber(c, tx)
+	var ids []int64
+	members := each(team.ListMembers(tx, c.Actor().Team.ID, after, limit+1), func(m *team.Member) wire.Member {
+		ids = append(ids, m.ID)
+		return describe(m)
+	})
+	fitting := paging.Fit(c.Room(), members, limit, text.MemberRow.Size)
 	if fitting.More {
-		nextPage = c.Pages().Make(members[len(fitting.Items)-1].ID)
+		nextPage = c.Pages().Make(ids[len(fitting.Items)-1])
 	}
 	return fitting.Items, nextPage
 }
 
-// describeMembers returns members with their presence, their task and their usage.
-func describeMembers(c call.Context, tx *db.Tx, members []*team.Member) []wire.Member {
+// memberDescriber returns a function that gives a member its presence, its task and its usage, with no further query.
+func memberDescriber(c call.Context, tx *db.Tx) func(*team.Member) wire.Member {
 	attendance := c.Attendance(tx)
 	working := task.Current(tx, c.Actor().Team.ID)
 	used := usage.OfMembers(tx, c.Actor().Team.ID)
-	described := make([]wire.Member, len(members))
-	for i, m := range members {
-		described[i] = attendance.Describe(m)
-		described[i].Task = working[m.ID]
-		described[i].Usage = new(used[m.ID])
+	return func(m *team.Member) wire.Member {
+		described := attendance.Describe(m)
+		described.Task = working[m.ID]
+		described.Usage = new(used[m.ID])
+		return described
 	}
-	return described
 }

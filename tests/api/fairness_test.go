@@ -45,10 +45,10 @@ func TestAMemberHoldsOnlySoManyPathsAndNotes(t *testing.T) {
 		require.Equal(t, "1000", c.sql("SELECT count(*)"+ofTeam+" AND length(note) BETWEEN 100 AND 300;"))
 
 		// As the first release could leave them: more than the limit.
-		c.sql(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9100)
+		c.sql(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4100)
 			INSERT INTO reservations (team_id, path, path_key, member_id, expires_at, note)
 			SELECT team_id, 'old/' || i, 'old/' || i, member_id, expires_at, '' FROM n, (SELECT *` + ofTeam + ` LIMIT 1) one;`)
-		says(t, c.ada.Fail("too_many", "reserve_paths", args{"paths": "another"}), "10000")
+		says(t, c.ada.Fail("too_many", "reserve_paths", args{"paths": "another"}), "5000")
 		c.ada.Call("reserve_paths", args{"paths": "old/1"})
 		c.bob.Call("reserve_paths", args{"paths": "another"})
 
@@ -56,6 +56,12 @@ func TestAMemberHoldsOnlySoManyPathsAndNotes(t *testing.T) {
 		require.Len(t, released.Strings("paths"), wire.MaxLinks-1)
 		require.Len(t, released.Strings("warnings"), 1)
 		c.ada.Call("reserve_paths", args{"paths": "src/1"})
+
+		long := func(n int) args { return args{"paths": numbered(fmt.Sprint(n, "/%02000d"), 125)} }
+		for n := range 4 {
+			c.bob.Call("reserve_paths", long(n))
+		}
+		says(t, c.bob.Fail("too_many", "reserve_paths", long(4)), "1 MiB")
 
 		deep := numbered("%d"+strings.Repeat("/a", 500), 100)
 		says(t, c.ada.Fail("too_many", "reserve_paths", args{"paths": deep}), "20000")

@@ -158,3 +158,46 @@ func TestTeamWithManyMembersIsAllOrNothing(t *testing.T) {
 		}
 	})
 }
+
+// manyTasks is more than one transaction sends notices about.
+const manyTasks = 250
+
+func (c crew) newTasks(task args) {
+	c.lead.Call("task_create_batch", args{"tasks": slices.Repeat([]args{task}, manyTasks)})
+}
+
+func TestConsequencesForManyTasksAreDoneWhenTheCallAnswers(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		blocker := c.lead.newTask("first", nil)
+		c.newTasks(args{"subject": "next", "owner": "ada", "blocked_by": []string{blocker}, "inputs": []string{"spec"}})
+		queued := func(body string) string {
+			return c.sql("SELECT count(*) FROM receipts r JOIN messages m ON m.team_id = r.team_id AND m.number = r.message " +
+				"WHERE r.team_id = " + theTeam + " AND r.state = 'queued' AND m.body LIKE '%" + body + "%';")
+		}
+		all := fmt.Sprint(manyTasks)
+
+		c.lead.move(blocker, "cancelled")
+		require.Equal(t, all, queued("no longer blocked"))
+		require.Equal(t, "0", queued("It is blocked"))
+
+		c.sql("UPDATE tasks SET status = 'in_progress' WHERE status = 'pending' AND team_id = " + theTeam + ";")
+		c.lead.write("spec", "changed")
+		require.Equal(t, all, queued("An input of your task"))
+
+		c.ada.Call("set_status", args{"status": "failed"})
+		require.Equal(t, all, c.sql("SELECT count(*) FROM tasks WHERE status = 'pending' AND owner_id = 0 AND team_id = "+theTeam+";"))
+		require.Equal(t, "0", queued("An input of your task"))
+	})
+}
+
+func TestServerFinishesManyConsequencesByItself(t *testing.T) {
+	onCrew(t, func(t *testing.T, c crew) {
+		c.newTasks(args{"subject": "one of many", "owner": "ada"})
+		notice := c.lead.Park("safe_wait", args{"keys": "never"})
+		c.sql("UPDATE roster SET status = 'failed' WHERE team = 'TEAM' AND member = 'ada';")
+		require.Contains(t, notice.Result().Str("steers.0.body"), "has failed")
+		for _, task := range c.lead.Call("task_list", args{"limit": manyTasks}).List("tasks") {
+			require.Empty(t, task.Str("owner"))
+		}
+	})
+}

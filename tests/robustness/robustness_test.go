@@ -14,12 +14,21 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", 26, "how many faults to inject, half on each engine")
+	faultCount = flag.Int("faults", 26, "how many faults to inject")
 	seed       = flag.Uint64("seed", 1, "chooses the faults and the clients' calls, though not their timing")
 )
 
 // faultsPerRound bounds the histories that are checked at once.
 const faultsPerRound = 25
+
+// faultsOn shares the faults out. One on PostgreSQL takes several times as long, so that gets a fifth, but at least one of each kind.
+func faultsOn(engine testbed.Engine) int {
+	onPostgres := max(*faultCount/5, min(*faultCount/2, len(faultsOf(testbed.Postgres))))
+	if engine == testbed.Postgres {
+		return onPostgres
+	}
+	return *faultCount - onPostgres
+}
 
 func TestMain(m *testing.M) { testbed.Main(m) }
 
@@ -27,11 +36,11 @@ func TestGuaranteesHoldUnderFaults(t *testing.T) {
 	testbed.EachEngine(t, func(t *testing.T, engine testbed.Engine) {
 		rig := newRig(t, engine, *seed)
 		var plan []fault
-		for kinds := faultsOf(engine); len(plan) < *faultCount/2; plan = append(plan, kinds...) {
+		for kinds := faultsOf(engine); len(plan) < faultsOn(engine); plan = append(plan, kinds...) {
 			rig.random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
 		}
 		injected, checked := map[string]int{}, map[string]int{}
-		for faults := range slices.Chunk(plan[:*faultCount/2], faultsPerRound) {
+		for faults := range slices.Chunk(plan[:faultsOn(engine)], faultsPerRound) {
 			h := play(t, rig, faults)
 			for name, check := range checkers {
 				assert.NoError(t, check(h), name)

@@ -160,11 +160,12 @@ func (n *noise) theProject() *noisyTeam {
 	return n.project
 }
 
-// reserveMost has a member reserve all but one call's worth of the most paths. They are as long as a real one.
+// reserveMost has a member reserve all but one call's worth of the most paths. They leave room for its bytes too.
 func (n *noise) reserveMost(member *client.Client) {
+	const length = (wire.MaxReservedBytes - wire.MaxPathBytes) / (wire.MaxReserved - wire.MaxLinks)
 	for range wire.MaxReserved/wire.MaxLinks - 1 {
 		top := newName()
-		paths := listOf(wire.MaxLinks, func(i int) string { return fmt.Sprintf("%s/%080d.go", top, i) })
+		paths := listOf(wire.MaxLinks, func(i int) string { return fmt.Sprintf("%s/%0*d", top, length-len(top)-1, i) })
 		n.call(member, "reserve_paths", args{"paths": paths})
 	}
 }

@@ -43,13 +43,3 @@ CREATE TRIGGER team_finished AFTER UPDATE OF finished_at ON teams WHEN NEW.finis
     SELECT NEW.id, now, CASE WHEN NEW.finished_at > 0 THEN 'team.finished' ELSE 'team.updated' END,
         0, NEW.finished_by, 2, 0, '', 0, '' FROM clock;
 END;
-
--- An input also goes stale while its task is in review.
-DROP TRIGGER input_changed;
-CREATE TRIGGER input_changed AFTER INSERT ON log
-WHEN NEW.type IN ('key.written', 'key.deleted')
-    AND EXISTS (SELECT 1 FROM inputs WHERE team_id = NEW.team_id AND key = NEW.name AND stale = FALSE) BEGIN
-    UPDATE inputs SET stale = TRUE, untold = TRUE WHERE team_id = NEW.team_id AND key = NEW.name AND stale = FALSE AND EXISTS (
-        SELECT 1 FROM tasks WHERE team_id = NEW.team_id AND number = inputs.task
-            AND (status IN ('completed', 'in_review') OR status = 'in_progress' AND owner_id <> NEW.actor));
-END;

@@ -13,10 +13,15 @@ END;
 -- The version that a key had until it went stale under a task: 0 if it had none, and -1 if that is not known.
 ALTER TABLE inputs ADD COLUMN used_version BIGINT NOT NULL DEFAULT -1;
 
-CREATE TRIGGER input_went_stale AFTER UPDATE OF stale ON inputs WHEN NEW.stale AND NOT OLD.stale BEGIN
-    UPDATE inputs SET used_version = coalesce((SELECT CASE WHEN deleted THEN version ELSE version - 1 END
-        FROM entries WHERE team_id = NEW.team_id AND key = NEW.key), 0)
-    WHERE team_id = NEW.team_id AND task = NEW.task AND key = NEW.key;
+-- An input also goes stale while its task is in review.
+DROP TRIGGER input_changed;
+CREATE TRIGGER input_changed AFTER INSERT ON log
+WHEN NEW.type IN ('key.written', 'key.deleted')
+    AND EXISTS (SELECT 1 FROM inputs WHERE team_id = NEW.team_id AND key = NEW.name AND stale = FALSE) BEGIN
+    UPDATE inputs SET stale = TRUE, untold = TRUE, used_version = NEW.number - (NEW.type = 'key.written')
+    WHERE team_id = NEW.team_id AND key = NEW.name AND stale = FALSE AND EXISTS (
+        SELECT 1 FROM tasks WHERE team_id = NEW.team_id AND number = inputs.task
+            AND (status IN ('completed', 'in_review') OR status = 'in_progress' AND owner_id <> NEW.actor));
 END;
 
 -- When a task got the status that it has.
