@@ -34,18 +34,19 @@ type edit struct {
 	entry, part int64
 	oldID       int64 // 0 if there is none
 	oldOnly     bool  // nothing takes its place
+	oldTerms    int   // about how many the old one has, if it is the main document
 	stamp       int64
 	terms       []int64
 }
 
-// cost is about how many terms the index must go through. How many the old document has is a guess.
+// cost is about how many terms the index must go through. How many an old part has is a guess.
 func (e edit) cost() int {
 	const termsOfAKey, termsOfAPart = 20, 1000
 	switch {
 	case e.oldID == 0:
 		return len(e.terms)
 	case e.part == mainPart:
-		return len(e.terms) + termsOfAKey
+		return len(e.terms) + max(termsOfAKey, e.oldTerms)
 	}
 	return len(e.terms) + termsOfAPart
 }
@@ -62,7 +63,7 @@ func editsFor(team int64, k *changedKey) []edit {
 		}
 		start = parts[firstValuePart-keyPart]
 	}
-	main := edit{entry: k.entry, part: mainPart, oldID: k.old.id, stamp: k.stamp}
+	main := edit{entry: k.entry, part: mainPart, oldID: k.old.id, oldTerms: k.oldTerms, stamp: k.stamp}
 	if !k.isDeleted() {
 		main.terms = mainTerms(team, k.key, start)
 	}

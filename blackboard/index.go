@@ -95,7 +95,8 @@ type changedKey struct {
 	size       int
 	key, value string
 	old        indexed           // its main document
-	oldParts   map[int64]indexed // and any others, by their numbers
+	oldTerms   int               // about how many terms that has
+	oldParts   map[int64]indexed // any other documents, by their numbers
 	hasParts   bool
 }
 
@@ -154,8 +155,11 @@ func nextRound(tx *db.Tx, team int64, from position, goal int64) (keys []*change
 	return keys, to
 }
 
-// readRest reads what only large values have.
+// readRest reads what only some keys have.
 func (k *changedKey) readRest(tx *db.Tx) {
+	if k.old.id != 0 {
+		k.oldTerms = tx.CountTerms(k.old.id)
+	}
 	if len(k.value) < k.size {
 		tx.Row(`SELECT value FROM whole_entries WHERE id = $1`, k.entry).Scan(&k.value)
 	}

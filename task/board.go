@@ -121,14 +121,22 @@ type PastRound struct {
 	Task wire.TaskID
 }
 
-// RoundsSince returns up to limit rounds that have fallen short or had a verdict since a moment, the latest first.
-func RoundsSince(tx *db.Tx, teamID int64, since db.Time, limit int) []PastRound {
+// SetbacksSince returns up to limit rounds that have failed their check or conflicted since a moment, the latest first.
+func SetbacksSince(tx *db.Tx, teamID int64, since db.Time, limit int) []PastRound {
+	return roundsSince(tx, `outcome IN ('failed', 'conflict')`, teamID, since, limit)
+}
+
+// VerdictsSince is SetbacksSince for the rounds that have had a verdict.
+func VerdictsSince(tx *db.Tx, teamID int64, since db.Time, limit int) []PastRound {
+	return roundsSince(tx, `verdict <> ''`, teamID, since, limit)
+}
+
+func roundsSince(tx *db.Tx, condition string, teamID int64, since db.Time, limit int) []PastRound {
 	scan := func(row db.Row) PastRound {
 		var r PastRound
 		row.Scan(&r.Task, &r.Round.Round, &r.Outcome, &r.At, &r.Verdict, &r.By, &r.Note)
 		return r
 	}
 	return db.All(tx, scan, `SELECT task, round, outcome, outcome_at, verdict, reviewer, note FROM rounds
-		WHERE team_id = $1 AND outcome_at >= $2 AND (verdict <> '' OR outcome IN ('failed', 'conflict'))
-		ORDER BY outcome_at DESC LIMIT $3`, teamID, since, limit)
+		WHERE team_id = $1 AND outcome_at >= $2 AND `+condition+` ORDER BY outcome_at DESC LIMIT $3`, teamID, since, limit)
 }

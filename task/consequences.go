@@ -40,6 +40,7 @@ func settleMembers(tx *db.Tx, of *team.Team) (more bool) {
 		hasMore = len(ids) > tasksAtOnce
 		if hasMore {
 			returnToPool(tx, of, m, ids[:tasksAtOnce])
+			reserveForTasksOf(tx, of, m.ID)
 		}
 		return hasMore
 	}

@@ -53,6 +53,11 @@ func tellUntold(tx *db.Tx, of *team.Team) (more bool) {
 	return len(actors) == tasksAtOnce
 }
 
+// dropUntold forgets a notice that is yet to be sent, for a task that has moved on.
+func dropUntold(tx *db.Tx, teamID int64, id wire.TaskID) {
+	tx.Exec(`DELETE FROM untold_tasks WHERE team_id = $1 AND task = $2`, teamID, id)
+}
+
 // tellOfBlockers tells the owners of tasks that have become ready, and takes back what is no longer so.
 func tellOfBlockers(tx *db.Tx, a *team.Actor, tasks []*Task) {
 	var overtaken []team.Subject

@@ -2,7 +2,6 @@ package task
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
@@ -90,13 +89,7 @@ func fallShort(tx *db.Tx, server *team.Actor, old, t *Task, args wire.EvidenceAr
 	t.Stage = ""
 	t.failures = 0
 	save(tx, server, old, t)
-	lead, _ := team.FindMember(tx, server.Team.ID, wire.NameLead)
-	if lead == nil {
-		return
-	}
-	body := fmt.Sprintf(`%s has failed: %s, the third setback in a row. task_get has the details. `+
-		`Rewrite it and set it to "pending", or cancel it.`, t.labelWithOwner(), why)
-	steer(tx, server, lead.ID, aboutTask(t.ID), body)
+	tellLeadOfFailure(tx, server, t, ": "+why+", the third setback in a row")
 }
 
 func checkEvidence(args wire.EvidenceArgs) error {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -27,10 +28,10 @@ func insertInputs(tx *db.Tx, teamID int64, id wire.TaskID, keys []string) {
 	}
 }
 
-// without returns the keys that a sorted list lacks.
-func without(keys, sorted []string) []string {
-	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
-		_, isListed := slices.BinarySearch(sorted, key)
+// without returns the items that a sorted list lacks.
+func without[T cmp.Ordered](items, sorted []T) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+		_, isListed := slices.BinarySearch(sorted, item)
 		return isListed
 	})
 }

@@ -162,7 +162,7 @@ func reservedUnder(tx *db.Tx, a *team.Actor, prefix string) iter.Seq[wire.Reserv
 const mostTails = 16
 
 // spelledOtherwise returns reservations that may be these paths, written from the root where they are relative or the
-// other way round. The server knows no repository's top, and only `teamboard mcp` rewrites a path to start there.
+// other way round. The server knows no repository's top, and only our own clients rewrite a path to start there.
 func spelledOtherwise(tx *db.Tx, a *team.Actor, paths []string) []wire.Reservation {
 	var keys []string
 	relative := map[string]bool{}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/fault"
 	"github.com/teamboard/teamboard/internal/prose"
 	"github.com/teamboard/teamboard/team"
@@ -37,6 +38,10 @@ func permitUpdate(a *team.Actor, t *Task, c wire.TaskUpdateArgs) error {
 	if reassigns && !isToDo(t.Status) && !a.Leads() {
 		return errNotYoursToMove(t, pending)
 	}
+	// It would then be judging its own work.
+	if reassigns && to == completed && t.reviewerID == a.ID && !a.Leads() && !a.Is("", c.Owner) {
+		return forbid("You review %s, so you cannot complete it in another's name. Leave out owner.", t.ID)
+	}
 	if to != t.Status || reassigns {
 		if err := permitMove(a, t, to); err != nil {
 			return err
@@ -65,6 +70,9 @@ func permitMove(a *team.Actor, t *Task, to wire.TaskStatus) error {
 	if to == t.Status {
 		return nil
 	}
+	if to == cancelled && t.isRejectedByUser() && a.IsMember() {
+		return forbid("The user has sent %s back, so only the user can cancel it. Have it mended, or ask the user.", t.ID)
+	}
 	who := moves[t.Status][to]
 	if who != owner && (who != lead || !a.Leads()) {
 		return errNotYoursToMove(t, to)
@@ -79,6 +87,34 @@ func permitMove(a *team.Actor, t *Task, to wire.TaskStatus) error {
 	}
 	if to == inProgress && !t.isOthers(a) {
 		return forbid("In this team the runner hands out the tasks. End your turn, and you will be given one.")
+	}
+	return nil
+}
+
+// isRejectedByUser reports whether the task is yet to be put right for the user.
+func (t *Task) isRejectedByUser() bool {
+	rejected := func(r wire.Round) bool { return r.Verdict == wire.VerdictReject && r.By == wire.NameUser }
+	return blocks(t.Status) && t.Review == wire.NameUser && slices.ContainsFunc(t.Rounds, rejected)
+}
+
+// permitUnblocking refuses to let an agent start what waits for the user's review.
+func permitUnblocking(tx *db.Tx, a *team.Actor, dropped []wire.TaskID) error {
+	if len(dropped) == 0 || !a.IsMember() {
+		return nil
+	}
+	awaited := wire.TaskID(tx.Int(`SELECT min(number) FROM tasks WHERE team_id = $1 AND number`+tx.AmongNumbers("$2")+`
+		AND status = 'in_review' AND reviewer_id = $3`, a.Team.ID, db.Numbers(dropped), team.UserID(tx, a.Team.ID)))
+	if awaited != 0 {
+		return forbid("%s waits for the user's review, so only the user can take it out of blocked_by.", awaited)
+	}
+	return nil
+}
+
+// PermitClosing refuses to let an agent close a team in which a task waits for the user's review.
+func PermitClosing(tx *db.Tx, a *team.Actor) error {
+	waiting := AwaitingUser(tx, a.Team.ID, 1)
+	if len(waiting) > 0 && a.IsMember() {
+		return forbid("%s waits for the user's review, so only the user can close the team.", waiting[0].ID)
 	}
 	return nil
 }

@@ -22,6 +22,9 @@ func save(tx *db.Tx, a *team.Actor, old, t *Task) {
 	if moved || reassigned || newTurn || newReadiness {
 		team.Retract(tx, teamID, aboutTask(t.ID))
 	}
+	if old.Status == pending && old.ownerID != 0 && (moved || reassigned) {
+		dropUntold(tx, teamID, t.ID)
+	}
 	// The way out of review is no fresh start: what has changed since the work was submitted is still news.
 	if (moved || reassigned && t.Status.IsOpen()) && old.Status != inReview {
 		freshenInputs(tx, teamID, old)

@@ -60,6 +60,11 @@ func Stuck(members []*team.Member, present *team.Attendance) bool {
 
 // DeclareStall records why the team is stuck, and tells the lead, who is the first of members.
 func DeclareStall(tx *db.Tx, t *team.Team, members []*team.Member, present *team.Attendance) {
+	// A runner gives a member that is done no turn for a notice.
+	if lead := members[0]; lead.Status == wire.MemberDone && lead.Agent != "" {
+		team.SetStatus(tx, team.Server(t), lead, wire.MemberIdle, "")
+		ApplyConsequences(tx, t)
+	}
 	why := diagnose(tx, t, members, present)
 	tx.Exec(`UPDATE teams SET stall_rev = $2, stall_why = $3 WHERE id = $1`, t.ID, watch.Head(tx, t.ID).Rev, why)
 	body := "The team has stalled: " + why + ". Give it work or an answer."

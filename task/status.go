@@ -48,3 +48,6 @@ func holdsPaths(status wire.TaskStatus) bool { return status == inProgress || st
 
 // blocks reports whether a blocker with this status holds up its dependents.
 func blocks(status wire.TaskStatus) bool { return status != completed && status != cancelled }
+
+// CanBeCancelled reports whether that would let the tasks after it start: it is open, or has failed.
+func (t *Task) CanBeCancelled() bool { return blocks(t.Status) }

@@ -57,6 +57,17 @@ func checkPathsFree(tx *db.Tx, of *team.Team, t *Task, owner int64) error {
 		With(heldUntil, first.ExpiresAt)
 }
 
+// checkCanTakePaths refuses to start a task whose paths could not be reserved for its owner.
+func checkCanTakePaths(tx *db.Tx, of *team.Team, t *Task) error {
+	if len(t.Paths) == 0 {
+		return nil
+	}
+	if err := checkPathsFree(tx, of, t, t.ownerID); err != nil {
+		return err
+	}
+	return checkRoomFor(tx, holder(of, t.ownerID), t.Paths)
+}
+
 // heldUntil is the detail of checkPathsFree's error that says when time alone may free the path.
 const heldUntil = "expires_at"
 
@@ -83,9 +94,21 @@ func withPaths(tx *db.Tx, teamID, owner int64) []*Task {
 		teamID, owner)
 }
 
+// reserveForTasksOf gives an owner's tasks the paths that they lack.
 func reserveForTasksOf(tx *db.Tx, of *team.Team, owner int64) {
-	for _, t := range withPaths(tx, of.ID, owner) {
-		reserveFor(tx, of, t)
+	tasks := withPaths(tx, of.ID, owner)
+	if len(tasks) == 0 {
+		return
+	}
+	isForATask := map[string]bool{}
+	for _, r := range Held(tx, holder(of, owner), wire.MaxReserved) {
+		isForATask[pathKey(r.Path)] = r.Task != 0
+	}
+	isLacking := func(path string) bool { return !isForATask[pathKey(path)] }
+	for _, t := range tasks {
+		if slices.ContainsFunc(t.Paths, isLacking) {
+			reserveFor(tx, of, t)
+		}
 	}
 }
 

@@ -76,6 +76,21 @@ func tellOwners(tx *db.Tx, a *team.Actor, old, t *Task, handoff bool) {
 	if t.Status == inProgress && (old.Status != inProgress || reassigned) {
 		started(tx, a, t)
 	}
+	// With a merge queue the lead sleeps until all is merged, and the members go idle without a word.
+	if a.Team.MergeQueue && t.Status == failed && old.Status != failed {
+		tellLeadOfFailure(tx, a, t, "")
+	}
+}
+
+// tellLeadOfFailure steers the lead, and calls it back if it was done.
+func tellLeadOfFailure(tx *db.Tx, a *team.Actor, t *Task, how string) {
+	lead, _ := team.FindMember(tx, a.Team.ID, wire.NameLead)
+	if lead == nil || lead.ID == a.ID {
+		return
+	}
+	const format = `%s has failed%s. task_get has the details. Rewrite it and set it to "pending", or cancel it.`
+	steer(tx, a, lead.ID, aboutTask(t.ID), fmt.Sprintf(format, t.labelWithOwner(), how))
+	callBack(tx, a, lead.ID)
 }
 
 // assigned tells tasks' new owners, and calls back those that were done.

@@ -42,6 +42,9 @@ func apply(tx *db.Tx, a *team.Actor, old *Task, c wire.TaskUpdateArgs) (*Task, e
 		if err := checkBlockers(tx, a.Team.ID, t); err != nil {
 			return nil, err
 		}
+		if err := permitUnblocking(tx, a, without(old.BlockedBy, sortedSet(t.BlockedBy))); err != nil {
+			return nil, err
+		}
 	}
 	storeBlockers(tx, a.Team.ID, t, old.BlockedBy)
 	storeInputs(tx, a.Team.ID, t, old.Inputs)
@@ -75,7 +78,7 @@ func checkReady(tx *db.Tx, a *team.Actor, old, t *Task) error {
 	}
 	takesPaths := !holdsPaths(old.Status) || !slices.Equal(t.Paths, old.Paths)
 	if t.Status == inProgress && takesPaths {
-		return checkPathsFree(tx, a.Team, t, t.ownerID)
+		return checkCanTakePaths(tx, a.Team, t)
 	}
 	return checkInputsFresh(a, old, t)
 }

@@ -25,6 +25,15 @@ func Forward(tx *db.Tx, a *Actor, id wire.MessageID, m *Message) error {
 	return CheckText("body", m.ForwardNote)
 }
 
+// posesAsUsersAnswer reports whether an agent's forward replies to a question to the user. It may bear the user's name.
+func posesAsUsersAnswer(tx *db.Tx, a *Actor, m *Message) bool {
+	if m.ForwardedBy == "" || m.ReplyTo == 0 || !a.IsMember() {
+		return false
+	}
+	question, err := GetMessage(tx, a, m.ReplyTo)
+	return err == nil && question.AwaitsAnswer() && question.takesAnswerOnlyFromUser()
+}
+
 // storeForward completes the row of a message that has just been posted, if it is forwarded.
 func storeForward(tx *db.Tx, teamID int64, m *Message) {
 	if m.ForwardedBy != "" {

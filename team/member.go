@@ -35,7 +35,8 @@ const (
 			terminal_state, terminal_detail, terminal_listening, terminal_at
 		FROM members m JOIN inboxes i ON i.member_id = m.id `
 	selectMembers = `SELECT note` + fromMembers
-	// selectRecipients leaves out the notes, of which a large team has megabytes.
+	// A large team has megabytes of notes, so these read only the start of each, or nothing.
+	selectBriefly    = `SELECT substr(note, 1, 301)` + fromMembers
 	selectRecipients = `SELECT ''` + fromMembers
 )
 
@@ -100,9 +101,9 @@ func ListMembers(tx *db.Tx, team, after int64, limit int) iter.Seq[*Member] {
 		ORDER BY id LIMIT $3`, team, after, limit)
 }
 
-// Current returns the members that have not been removed, the lead first.
+// Current returns the members that have not been removed, the lead first, with only the starts of their notes.
 func Current(tx *db.Tx, team int64) []*Member {
-	return db.All(tx, scanMember, selectMembers+`WHERE m.team_id = $1 AND`+isCurrent+`ORDER BY id`, team)
+	return db.All(tx, scanMember, selectBriefly+`WHERE m.team_id = $1 AND`+isCurrent+`ORDER BY id`, team)
 }
 
 // everyoneBut returns the recipients of a message to everyone, without their notes.

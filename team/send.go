@@ -41,6 +41,9 @@ func Send(tx *db.Tx, a *Actor, m *Message) (to []*Member, warnings []string, err
 	if err != nil {
 		return nil, nil, err
 	}
+	if posesAsUsersAnswer(tx, a, m) {
+		m.ReplyTo = 0
+	}
 	warnings = slices.Concat(labelWarnings, replyWarnings, replaceWarnings)
 
 	to, err = address(tx, a, m)

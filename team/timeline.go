@@ -18,7 +18,7 @@ type Period struct {
 
 // RemovedSince returns the members that were still in the team at a moment, and have been removed.
 func RemovedSince(tx *db.Tx, team int64, since db.Time) []*Member {
-	return db.All(tx, scanMember, selectMembers+`WHERE m.team_id = $1 AND status = 'removed' AND changed_at >= $2
+	return db.All(tx, scanMember, selectBriefly+`WHERE m.team_id = $1 AND status = 'removed' AND changed_at >= $2
 		ORDER BY id`, team, since)
 }
 

@@ -158,7 +158,7 @@ func LastActivity(tx *db.Tx, team int64) (rev int64, at db.Time) {
 // or each notice of a stall would bring about the next.
 func HasMovedOn(tx *db.Tx, team, after int64) bool {
 	return tx.Row(`SELECT rev FROM log WHERE team_id = $1 AND rev > $2 AND weight >= $3
-		AND NOT (type = 'member.status' AND detail IN ('busy', 'idle')
+		AND NOT (type = 'member.status' AND detail IN ('busy', 'idle', 'blocked', 'done')
 			AND member_id = (SELECT id FROM members WHERE team_id = $1 AND role = 'lead'))
 		ORDER BY rev DESC LIMIT 1`, team, after, activity).Scan(new(int64))
 }

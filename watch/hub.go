@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // Hub wakes the subscribers of a team when its log grows. It reads the new
@@ -133,9 +134,4 @@ func (s *Subscription) wake(heard *time.Time) {
 	s.signal()
 }
 
-func (s *Subscription) signal() {
-	select {
-	case s.Wake <- struct{}{}:
-	default:
-	}
-}
+func (s *Subscription) signal() { sleep.Wake(s.Wake) }

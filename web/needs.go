@@ -72,6 +72,8 @@ type needs struct {
 	Messages []*message
 	// How many of each are left out.
 	MoreAlerts, MoreOffline, MoreMessages int
+	// Uncounted says that there may be more alerts still.
+	Uncounted bool
 }
 
 // readNeeds leaves out the alerts of the kinds that the page shows in its own way.
@@ -84,6 +86,7 @@ func (v *visit) readNeeds(tx *db.Tx, list string, shownElsewhere ...wire.AlertKi
 		n.Alerts, _ = firstOf(alerts, 2*mostUrgent)
 	}
 	n.MoreAlerts = len(alerts) - len(n.Alerts)
+	n.Uncounted = alert.MayBeMore(alerts)
 	n.Offline, _ = firstOf(w.offline, mostUrgent)
 	n.MoreOffline = len(w.offline) - len(n.Offline)
 	inbox, _ := firstOf(w.inbox, mostUrgent)

@@ -24,15 +24,15 @@ type recap struct {
 	// KeptFrom is when the log begins, if changes after Since have been pruned.
 	KeptFrom db.Time
 
-	Completed, Failed  endedTasks
-	FailedMembers      []failure
-	Setbacks, Verdicts []pastRound
-	MoreRounds         bool
-	Answers            []answer
-	MoreAnswers        bool
-	Keys               []changedKey
-	MoreKeys           bool
-	Time               timeUse
+	Completed, Failed          endedTasks
+	FailedMembers              []failure
+	Setbacks, Verdicts         []pastRound
+	MoreFailures, MoreVerdicts bool
+	Answers                    []answer
+	MoreAnswers                bool
+	Keys                       []changedKey
+	MoreKeys                   bool
+	Time                       timeUse
 }
 
 type endedTasks struct {
@@ -70,17 +70,19 @@ func loadRecap(v *visit, tx *db.Tx) (any, error) {
 	r.Completed = v.readEnded(tx, wire.TaskCompleted, r.Since)
 	r.Failed = v.readEnded(tx, wire.TaskFailed, r.Since)
 	r.Answers, r.MoreAnswers = v.readAnswers(tx, r.Since)
-	rounds, more := firstOf(task.RoundsSince(tx, v.Team.ID, r.Since, 2*mostRecapped+1), 2*mostRecapped)
-	r.MoreRounds = more
-	for _, one := range rounds {
-		if one.Outcome == wire.OutcomeFailed || one.Outcome == wire.OutcomeConflict {
-			r.Setbacks = append(r.Setbacks, pastRound{visit: v, PastRound: one, Result: string(one.Outcome)})
-		} else if one.Verdict != "" {
-			r.Verdicts = append(r.Verdicts, pastRound{visit: v, PastRound: one, Result: string(one.Verdict) + "ed"})
-		}
+	setbacks, moreSetbacks := firstOf(task.SetbacksSince(tx, v.Team.ID, r.Since, mostRecapped+1), mostRecapped)
+	for _, one := range setbacks {
+		r.Setbacks = append(r.Setbacks, pastRound{visit: v, PastRound: one, Result: string(one.Outcome)})
 	}
+	verdicts, moreVerdicts := firstOf(task.VerdictsSince(tx, v.Team.ID, r.Since, mostRecapped+1), mostRecapped)
+	for _, one := range verdicts {
+		r.Verdicts = append(r.Verdicts, pastRound{visit: v, PastRound: one, Result: string(one.Verdict) + "ed"})
+	}
+	r.MoreVerdicts = moreVerdicts
 	r.Keys, r.MoreKeys = v.readChangedKeys(tx, r.Since)
 	r.Time, r.FailedMembers = v.readTimeUse(tx, r.Since, end)
+	r.FailedMembers, r.MoreFailures = firstOf(r.FailedMembers, mostRecapped)
+	r.MoreFailures = r.MoreFailures || moreSetbacks
 	return r, nil
 }
 

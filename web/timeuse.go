@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -33,7 +34,8 @@ type timeRow struct {
 // failure is a time that a member failed.
 type failure struct {
 	team.Period
-	Member string
+	Member   string
+	CameBack bool
 }
 
 func (v *visit) readTimeUse(tx *db.Tx, from, to db.Time) (timeUse, []failure) {
@@ -45,16 +47,26 @@ func (v *visit) readTimeUse(tx *db.Tx, from, to db.Time) (timeUse, []failure) {
 	for _, m := range v.membersSince(tx, from) {
 		statuses, cut := team.StatusPeriods(tx, v.Team.ID, m.Member, from, mostStatuses)
 		use.Thinned = use.Thinned || cut
-		for _, p := range statuses {
-			if p.Condition == team.ConditionFailed && p.From >= from {
-				failures = append(failures, failure{Period: p, Member: m.Name})
-			}
-		}
+		failures = append(failures, failuresIn(statuses, m.Name, from)...)
+		slices.SortFunc(failures, func(a, b failure) int { return cmp.Compare(b.From, a.From) })
+		failures, _ = firstOf(failures, mostRecapped+1)
 		spent := team.TimeSpent(slices.Concat(statuses, waits[m.ID], pauses), from, to)
 		use.Rows = append(use.Rows, timeRow{Member: m, Spans: barOf(spent, to.Sub(from)), Usage: used[m.ID]})
 	}
 	use.Rows, use.Pager = pageOf(v, use.Rows, membersPerPage)
 	return use, failures
+}
+
+// failuresIn finds those since a moment among a member's periods, which are newest first.
+func failuresIn(periods []team.Period, member string, since db.Time) (failures []failure) {
+	cameBack := false
+	for _, p := range periods {
+		if p.Condition == team.ConditionFailed && p.From >= since {
+			failures = append(failures, failure{Period: p, Member: member, CameBack: cameBack})
+		}
+		cameBack = cameBack || p.Condition.Rank() < team.ConditionOffline.Rank()
+	}
+	return failures
 }
 
 // barOf sets the lengths of time side by side. It leaves out those that are too short to see.

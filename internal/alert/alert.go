@@ -62,3 +62,15 @@ func quote(text string) string {
 	words := strings.Fields(prose.Head(text, 4*quoted))
 	return fmt.Sprintf("%q", prose.Shorten(strings.Join(words, " "), quoted))
 }
+
+// MayBeMore reports whether a team's standing alerts leave some out, which come up as these are dealt with.
+func MayBeMore(standing []wire.TeamAlert) bool {
+	ofKind := map[wire.AlertKind]int{}
+	for _, a := range standing {
+		ofKind[a.Kind]++
+		if ofKind[a.Kind] == mostOfACause {
+			return true
+		}
+	}
+	return false
+}

@@ -17,7 +17,13 @@ func (c *call) consultQuota(size int) {
 	case c.tool.Stores:
 		c.overQuota = c.service.quota.Admit(c.ctx, c.actor.Team.ID, size)
 	case isUser || c.tool.Destructive:
-	case c.tool.Effect == team.Writes || c.replay.key != "":
+	case c.tool.Effect == team.Writes:
 		c.overQuota = c.service.quota.AdmitUpkeep(c.ctx, c.actor.Team.ID, size)
+	case c.replay.key != "":
+		// An ack or a status always gets in, and does no harm if it is repeated.
+		noRoom := c.service.quota.AdmitUpkeep(c.ctx, c.actor.Team.ID, size)
+		if noRoom != nil {
+			c.replay.key = ""
+		}
 	}
 }

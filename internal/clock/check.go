@@ -12,6 +12,9 @@ import (
 	"github.com/teamboard/teamboard/watch"
 )
 
+// offlineAtOnce is how many members one transaction takes offline.
+const offlineAtOnce = 250
+
 // check does what is due in a team, and returns when to check it next.
 func (c *Clock) check(teamID int64) (next schedule, err error) {
 	if teamID == db.TeamList {
@@ -61,10 +64,14 @@ func (c *Clock) reviewMembers(tx *db.Tx, t *team.Team) (next schedule, isDue boo
 	overdue, nextOverdue := present.Overdue(members)
 	next = schedule{due: nextOverdue, patience: min(t.OfflineAfter, t.StallAfter)}
 	if len(overdue) > 0 && tx.Writable() {
-		for _, m := range overdue {
+		for _, m := range overdue[:min(len(overdue), offlineAtOnce)] {
 			team.TakeOffline(tx, t, m)
 		}
 		task.ApplyConsequences(tx, t)
+	}
+	if len(overdue) > offlineAtOnce {
+		next.due = tx.Now
+		return next, true
 	}
 
 	_, activeAt := watch.LastActivity(tx, t.ID)

@@ -24,6 +24,15 @@ func (tx *Tx) Terms(terms []int64) string {
 	return strings.Join(words, joint)
 }
 
+// CountTerms returns about how many terms a row of search_terms has.
+func (tx *Tx) CountTerms(doc int64) int {
+	count := `length(terms) / 13` // a term has about 12 digits
+	if tx.postgres {
+		count = `cardinality(terms)`
+	}
+	return int(tx.Int(`SELECT `+count+` FROM search_terms WHERE docid = $1`, doc))
+}
+
 // HasTerms returns a condition on search_terms, and its argument $1: a row has
 // all of the terms, but not all of those in unless, if there are any.
 func (tx *Tx) HasTerms(terms, unless []int64) (condition, argument string) {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // idSet gathers ids for a goroutine that handles them in batches.
@@ -27,7 +29,7 @@ func (s *idSet) add(ids ...int64) {
 		s.ids[id] = true
 	}
 	s.mu.Unlock()
-	raise(s.filled)
+	sleep.Wake(s.filled)
 }
 
 func (s *idSet) take() []int64 {
@@ -36,12 +38,4 @@ func (s *idSet) take() []int64 {
 	ids := slices.Sorted(maps.Keys(s.ids))
 	clear(s.ids)
 	return ids
-}
-
-// raise puts a value in a channel with room for one, unless it has one already.
-func raise(flag chan struct{}) {
-	select {
-	case flag <- struct{}{}:
-	default:
-	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"runtime"
 	"time"
+
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // write has one queue for all teams, since SQLite has one writer.
@@ -26,7 +28,7 @@ func (s *sqlite) whyGivenUp(j *job) error {
 func (s *sqlite) runBatch(b *batch) {
 	err := s.runJobs(b)
 	s.noteDiskState(b.jobs, err)
-	raise(s.committed)
+	sleep.Wake(s.committed)
 	if err != nil {
 		b.fail(explainSQLite(err))
 	}

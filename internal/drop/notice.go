@@ -42,7 +42,7 @@ func (f *folder) handle(event fsnotify.Event) {
 	case event.Has(fsnotify.Create | fsnotify.Write):
 		f.noticeSave(event.Name)
 	case event.Has(fsnotify.Remove | fsnotify.Rename):
-		f.forget(event.Name)
+		f.forget(event)
 	case event.Has(fsnotify.Chmod):
 		// The file may have become readable. And this is how macOS reports that one was cut short.
 		f.queue.addFound(f.findChanged(event.Name, f.listed))
@@ -60,7 +60,8 @@ func (f *folder) noticeSave(path string) {
 }
 
 // forget drops what is known of a file or folder that has gone.
-func (f *folder) forget(path string) {
+func (f *folder) forget(event fsnotify.Event) {
+	path := event.Name
 	if _, isFile := f.listed[path]; isFile {
 		delete(f.listed, path)
 		return
@@ -68,14 +69,20 @@ func (f *folder) forget(path string) {
 	if scratch().MatchString(filepath.Base(path)) && f.depth(path) > 2 {
 		return
 	}
-	// The watches of a folder that has moved would go on under its old name.
-	for _, watched := range f.watcher.WatchList() {
-		if watched == path || strings.HasPrefix(watched, path+string(filepath.Separator)) {
-			_ = f.watcher.Remove(watched) // It may be gone already.
-		}
+	// The watches of a folder that has moved would go on under its old name. Those of a deleted one end by themselves.
+	if event.Has(fsnotify.Rename) {
+		f.unwatch(path)
 	}
 	// A listing finds what is left, and watches a folder that has taken this one's name.
 	f.listWithin(bulkGap)
+}
+
+func (f *folder) unwatch(top string) {
+	for _, watched := range f.watcher.WatchList() {
+		if watched == top || strings.HasPrefix(watched, top+string(filepath.Separator)) {
+			_ = f.watcher.Remove(watched) // It may be gone already.
+		}
+	}
 }
 
 func (f *folder) listWithin(delay time.Duration) {

@@ -44,14 +44,15 @@ const (
 			AND o.message <= r.message ORDER BY o.message DESC LIMIT 1 OFFSET $3), 0)
 		FROM receipts r WHERE r.member_id = $1 AND r.message = $2 AND r.urgency > 1`
 
-	// selectNeeded counts the recipients who are still owed the message, moved it on lately, or have it in their briefing.
-	selectNeeded = `SELECT count(*) FROM receipts r /* INDEXED BY receipts_by_message */
+	// selectNeeded finds a recipient who is still owed the message, moved it on lately, or has it in their briefing.
+	selectNeeded = `SELECT 1 FROM receipts r /* INDEXED BY receipts_by_message */
 		WHERE r.team_id = $1 AND r.message = $2 AND (
 		r.state = 'queued' OR r.state = 'delivered' AND r.urgency > 0 OR r.delivered_at > $3 OR r.consumed_at > $3
 		OR r.state = 'consumed' AND r.urgency > 1
 			AND (SELECT mode FROM messages WHERE team_id = $1 AND number = $2) = 'steer'
 			AND (SELECT status FROM members WHERE id = r.member_id) <> 'removed'
-			AND (SELECT o.message ` + ordersLike + ` AND o.message > r.message ORDER BY o.message LIMIT 1 OFFSET $4) IS NULL)`
+			AND (SELECT o.message ` + ordersLike + ` AND o.message > r.message ORDER BY o.message LIMIT 1 OFFSET $4) IS NULL)
+		LIMIT 1`
 
 	// deleteMessage also takes the messages just before it that reached nobody, since no change names those.
 	deleteMessage = `DELETE FROM messages WHERE team_id = $1 AND number <= $2

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/internal/db"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 const (
@@ -96,17 +97,10 @@ func (p *Pruner) Stop() {
 }
 
 // Notice says that something was written, which will expire in its turn.
-func (p *Pruner) Notice() { raise(p.changed) }
+func (p *Pruner) Notice() { sleep.Wake(p.changed) }
 
 // Reconsider asks for a round now.
-func (p *Pruner) Reconsider() { raise(p.hurried) }
-
-func raise(flag chan struct{}) {
-	select {
-	case flag <- struct{}{}:
-	default:
-	}
-}
+func (p *Pruner) Reconsider() { sleep.Wake(p.hurried) }
 
 func (p *Pruner) slack() time.Duration { return min(p.keep/8, mostSlack) }
 

@@ -49,6 +49,7 @@ func (p *Pruner) FinishPurges(ctx context.Context) error {
 // erasePurged reports whether it must be called again, once late writes have been stored.
 func (p *Pruner) erasePurged(ctx context.Context) (unfinished bool, err error) {
 	var purged map[int64]db.Time
+	readAt := db.Now()
 	err = p.store.Read(ctx, func(tx *db.Tx) error {
 		purged = db.Map[int64, db.Time](tx, `SELECT team, at FROM purges`)
 		return nil
@@ -64,12 +65,16 @@ func (p *Pruner) erasePurged(ctx context.Context) (unfinished bool, err error) {
 	for teamID, at := range purged {
 		isLastTime := at.Add(lateWrites) <= db.Now()
 		unfinished = unfinished || !isLastTime
-		if at > db.Now() { // The team is still being created.
+		if at > readAt { // The team was still being created, and may be whole by now.
 			continue
 		}
 		left := erasures(schema, teamID)
 		// The team's lock went with its row.
 		err := p.inSteps(ctx, db.NoTeam, func(tx *db.Tx) bool {
+			isWhole := tx.Int(`SELECT 1 FROM teams WHERE id = $1`, teamID) == 1
+			if isWhole { // Its creation took longer than was thought possible, as when the machine slept.
+				return false
+			}
 			if tx.MergeTerms() {
 				return true
 			}

@@ -99,7 +99,7 @@ func (n *Notifier) collectTeam(ctx context.Context, teamID int64) error {
 
 func (n *Notifier) wakeSenders() {
 	for _, s := range n.senders {
-		signal(s.wake)
+		sleep.Wake(s.wake)
 	}
 }
 

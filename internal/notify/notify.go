@@ -21,6 +21,7 @@ import (
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/db"
 	"github.com/teamboard/teamboard/internal/secret"
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // Config says where to post.
@@ -168,18 +169,11 @@ func (n *Notifier) Notice(teamID int64) {
 	n.mu.Lock()
 	n.changed[teamID] = true
 	n.mu.Unlock()
-	signal(n.wake)
+	sleep.Wake(n.wake)
 }
 
 // ReconsiderAll says that any team may have changed.
 func (n *Notifier) ReconsiderAll() { n.Notice(db.AnyTeam) }
-
-func signal(flag chan struct{}) {
-	select {
-	case flag <- struct{}{}:
-	default:
-	}
-}
 
 // Test posts a test to each target at once, and says how each took it.
 func (n *Notifier) Test(ctx context.Context) []wire.NotifyResult {

@@ -111,7 +111,8 @@ func (k *Keeper) needsMeasuring(a *account, most int64) bool {
 	}
 	// The estimate is high, so nothing is refused on it alone.
 	seemsFull := a.estimate() > most
-	return seemsFull && (unmeasured > 0 || time.Now().After(a.restUntil))
+	isOnlyEstimated := unmeasured > 0 && a.measured <= most
+	return seemsFull && (isOnlyEstimated || time.Now().After(a.restUntil))
 }
 
 // measure goes by the estimate if it fails. The write that follows then meets the same trouble, or deserves none.
@@ -122,7 +123,7 @@ func (k *Keeper) measure(ctx context.Context, team int64, a *account) {
 	defer cancel()
 	size, err := sizeOf(db.ForTeam(ctx, team), k.store, team)
 	if err != nil {
-		slog.Debug("could not measure a team", "team", team, "error", err)
+		slog.Warn("could not measure a team, so its quota goes by an estimate", "team", team, "error", err)
 		size = a.estimate()
 	}
 	a.measured = size

@@ -1,4 +1,4 @@
-// Package sleep has the wait that a context can cut short.
+// Package sleep has the wait that a context can cut short, and the waking of a loop that sleeps on a channel.
 package sleep
 
 import (
@@ -13,5 +13,13 @@ func For(ctx context.Context, d time.Duration) bool {
 		return true
 	case <-ctx.Done():
 		return false
+	}
+}
+
+// Wake leaves a value in a channel with room for one. It never blocks, and many calls wake the sleeper once.
+func Wake(sleeper chan<- struct{}) {
+	select {
+	case sleeper <- struct{}{}:
+	default:
 	}
 }

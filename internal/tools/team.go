@@ -118,6 +118,9 @@ var teamDelete = call.Define(call.About{
 func closeTeam(c call.Context, tx *db.Tx, _ wire.TeamDeleteArgs) (*wire.TeamUpdated, error) {
 	me := c.Actor()
 	me.ReloadTeam(tx)
+	if err := task.PermitClosing(tx, me); err != nil {
+		return nil, err
+	}
 	team.Close(tx, me)
 	return &wire.TeamUpdated{Team: me.Team.Describe()}, nil
 }

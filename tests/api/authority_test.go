@@ -100,6 +100,13 @@ func TestLeadGetsNoTokenToAckTheUsersHold(t *testing.T) {
 
 func TestNoAgentPosesAsTheUser(t *testing.T) {
 	cases{
+		"by forwarding an old yes as the answer": func(t *testing.T, c crew) {
+			yes := c.user.followup("lead", "Yes, go ahead.")
+			c.lead.Call("send_message", args{"forward": yes, "reply_to": c.ada.askUser("may I deploy?")})
+			text := c.ada.Text("read_messages", nil)
+			require.Contains(t, text, "Yes, go ahead.")
+			require.NotContains(t, text, "answering")
+		},
 		"by answering a question to the user": func(t *testing.T, c crew) {
 			ask := c.ada.Park("ask", args{"to": "user", "body": "may I deploy?"})
 			question := c.user.Call("team_status", nil).Str("needs_user.0.id")

@@ -49,6 +49,8 @@ func TestAMemberHoldsOnlySoManyPathsAndNotes(t *testing.T) {
 			INSERT INTO reservations (team_id, path, path_key, member_id, expires_at, note)
 			SELECT team_id, 'old/' || i, 'old/' || i, member_id, expires_at, '' FROM n, (SELECT *` + ofTeam + ` LIMIT 1) one;`)
 		says(t, c.ada.Fail("too_many", "reserve_paths", args{"paths": "another"}), "5000")
+		unreservable := c.lead.newTask("edit", args{"paths": "another"})
+		c.ada.Fail("too_many", "task_claim", args{"task_id": unreservable})
 		c.ada.Call("reserve_paths", args{"paths": "old/1"})
 		c.bob.Call("reserve_paths", args{"paths": "another"})
 

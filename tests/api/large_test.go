@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/testbed"
 )
 
 // linkedPlan has more links than one transaction stores. Each task is blocked by those before it.
@@ -199,5 +200,19 @@ func TestServerFinishesManyConsequencesByItself(t *testing.T) {
 		for _, task := range c.lead.Call("task_list", args{"limit": manyTasks}).List("tasks") {
 			require.Empty(t, task.Str("owner"))
 		}
+	})
+}
+
+func TestEveryMemberOfALargeTeamGoesOffline(t *testing.T) {
+	onServer(t, func(t *testing.T, s *testbed.Server) {
+		c := newCrew(t, s, args{"max_members": 1000})
+		for batch := range 12 {
+			names := numbered(fmt.Sprintf("batch%d-%%d", batch), 50)
+			c.lead.Call("team_add_member", args{"name": names[0], "more": names[1:]})
+		}
+		c.user.Call("team_update", args{"offline_after": 0.2})
+		const offline = `SELECT count(*) FROM members WHERE team_id = (SELECT id FROM teams WHERE name = 'TEAM')
+			AND name LIKE 'batch%' AND offline;`
+		testbed.Until(t, "all are offline", func() bool { return c.sql(offline) == "600" })
 	})
 }

@@ -191,6 +191,47 @@ func (c crew) report(id string, round int, outcome string, more args) obj {
 	return response.JSON().Obj("task")
 }
 
+func TestNoAgentGetsRoundAReview(t *testing.T) {
+	cases{
+		"by cancelling what the user has rejected": func(t *testing.T, c crew) {
+			id := c.submitted("user")
+			c.user.judge(id, "reject", "unsafe")
+			says(t, c.lead.Fail("forbidden", "task_update", args{"task_id": id, "status": "cancelled"}), "only the user")
+			c.user.move(id, "cancelled")
+		},
+		"by unblocking what waits for it": func(_ *testing.T, c crew) {
+			next := c.lead.newTask("deploy", args{"blocked_by": c.submitted("user")})
+			unblock := args{"task_id": next, "blocked_by": []string{}}
+			c.lead.Fail("forbidden", "task_update", unblock)
+			c.user.Call("task_update", unblock)
+		},
+		"by closing the team": func(t *testing.T, c crew) {
+			id := c.submitted("user")
+			says(t, c.lead.Fail("forbidden", "team_delete", nil), id)
+			c.user.judge(id, "accept", "")
+			c.lead.Call("team_delete", nil)
+		},
+		"by submitting its own work under another's name": func(t *testing.T, c crew) {
+			id := c.lead.newTask("own", args{"review": "ada"})
+			c.ada.claim(id)
+			c.ada.Fail("forbidden", "task_update", args{"task_id": id, "owner": "bob", "status": "completed"})
+			has(t, c.ada.move(id, "completed"), args{"review": "lead"})
+		},
+	}.run(t)
+}
+
+func TestAFailureInAMergeQueueCallsTheLeadBack(t *testing.T) {
+	onServer(t, func(t *testing.T, s *testbed.Server) {
+		c := newCrew(t, s, args{"merge_queue": true})
+		id := c.lead.newTask("export", nil)
+		c.lead.setStatus("done")
+		c.route("assign", args{"member": "ada"})
+		c.ada.move(id, "failed")
+		has(t, c.user.member("lead"), args{"status": "idle"})
+		require.Contains(t, c.lead.Text("task_list", nil), "has failed. task_get has the details")
+	})
+}
+
 func TestOnlyTheRunnerStartsATaskAndItsLooksReadNothingForTheOwner(t *testing.T) {
 	onServer(t, func(t *testing.T, s *testbed.Server) {
 		c := newCrew(t, s, args{"merge_queue": true})

@@ -158,3 +158,20 @@ func TestATeamWhoseLeadFailedBeforeAnyTaskIsNotDone(t *testing.T) {
 		has(t, c.user.Call("team_status", nil), args{"stall.all_done": nil})
 	})
 }
+
+func TestAStallCallsBackALeadThatIsDoneAndOutlastsItsGivingUp(t *testing.T) {
+	onServer(t, func(t *testing.T, s *testbed.Server) {
+		c := newCrew(t, s, args{"lead_agent": "claude"})
+		rest(c.ada, c.bob)
+		c.lead.setStatus("done")
+		c.impatient()
+		testbed.Until(t, "the team stalls", func() bool { return c.stall() != "" })
+		has(t, c.user.member("lead"), args{"status": "idle"})
+
+		c.user.Call("team_update", args{"stall_after": 3600})
+		for _, status := range []string{"busy", "blocked", "busy", "done"} {
+			c.lead.setStatus(status)
+			require.NotEmpty(t, c.stall(), status)
+		}
+	})
+}

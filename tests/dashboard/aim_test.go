@@ -108,3 +108,22 @@ func TestAnEditSendsOnlyWhatWasChangedAndWarnsOfAnotherEdit(t *testing.T) {
 	b.shows("#heading", "Mine", "In progress")
 	b.shows("#details", "Longer", "ada")
 }
+
+func TestAChoiceIsMarkedWhenOvertakenAndDroppedByCancel(t *testing.T) {
+	t.Parallel()
+	team := testbed.Shared(t, testbed.SQLite).NewTeam(t, "ada", "bob")
+	team.Lead.Call("task_create", args{"subject": "Two\nlines"})
+	b := signedIn(t, team.User, home(team)+"/tasks/t1")
+	b.click("#edit")
+	b.choose("#task-owner", "bob")
+	team.Member("ada").Call("task_claim", nil)
+	b.shows(".overtaken #task-owner")
+	b.click("#edit-task [data-closes]")
+	b.until(`$("#task-owner").value === "ada"`)
+
+	b.click("#edit")
+	b.write("#task-description", "Longer")
+	b.click("#edit-task .primary")
+	b.shows("#details", "Longer", "ada")
+	require.Equal(t, "Two\nlines", getTask(team, "t1").Str("subject"))
+}

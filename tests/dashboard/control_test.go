@@ -73,6 +73,12 @@ func TestATaskIsAssignedCancelledAndReopened(t *testing.T) {
 	b.click("#reopen button")
 	b.shows("#heading", "Pending")
 	require.Equal(t, "bob", getTask(team, "t2").Str("owner"))
+
+	team.Lead.Call("task_update", args{"task_id": "t2", "status": "failed"})
+	b.shows("#heading", "Failed")
+	b.click("#cancel")
+	b.click("#cancel-task .danger")
+	b.shows("#heading", "Cancelled")
 }
 
 func TestAViewerLinkIsNotSpentByAPreviewOrByItsMaker(t *testing.T) {

@@ -122,6 +122,15 @@ func TestTheBudgetIsSetAndRaisedHereAndAnUnknownCostIsNeverZero(t *testing.T) {
 	b.lacks("#budget")
 }
 
+func TestATeamThatHasDoneNothingIsNotCalledFinished(t *testing.T) {
+	t.Parallel()
+	team := testbed.Shared(t, testbed.SQLite).NewTeamWith(t, args{"stall_after": 0.1, "lead_agent": "claude"})
+	team.Lead.Call("set_status", args{"status": "idle"})
+	b := signedIn(t, team.User, home(team))
+	b.shows("#health", "Stalled")
+	b.lacks("#is-finished")
+}
+
 func TestAReturnOffersWhatHappenedMeanwhile(t *testing.T) {
 	t.Parallel()
 	team := testbed.Shared(t, testbed.Postgres).NewTeamWith(t, reviewedByUser, "ada", "bob")
@@ -141,6 +150,13 @@ func TestAReturnOffersWhatHappenedMeanwhile(t *testing.T) {
 	b.shows("#went-wrong", "Print", "No printer", "t1, round 1", "and has come back", "out of disk")
 	b.shows("#written", "decisions.md")
 	b.shows("#totals", "Unknown")
+
+	ada.Call("set_status", args{"status": "failed", "note": "out of quota"})
+	team.Lead.Call("shutdown_request", args{"member_name": "ada"})
+	team.Lead.Call("write_blackboard", args{"key": "afterwards", "value": "v"})
+	b.shows("#written", "afterwards")
+	b.shows("#went-wrong", "out of quota")
+	require.Equal(t, 1, strings.Count(b.text("#went-wrong"), "has come back"))
 }
 
 func TestATerminalThatCannotHearAndAForwardedMessageAreShownAsSuch(t *testing.T) {

@@ -48,7 +48,11 @@ type submission struct {
 // submit has a member hand in a task of a team with a merge queue, and plays the runner that checks it.
 func submit(t *testing.T, team *testbed.Team, member testbed.Caller, id string, s submission) {
 	t.Helper()
-	team.User.Call("task_update", args{"task_id": id, "status": "in_progress", "owner": member.Name})
+	if getTask(team, id).Str("status") == "pending" { // a runner would hand out the oldest task, which may be another
+		team.User.Call("team_update", args{"merge_queue": false})
+		team.User.Call("task_update", args{"task_id": id, "status": "in_progress", "owner": member.Name})
+		team.User.Call("team_update", args{"merge_queue": true})
+	}
 	round := member.Call("task_update", args{"task_id": id, "status": "completed"}).Int("task.round")
 	outcome := "passed"
 	if s.failed {

@@ -175,6 +175,10 @@ func TestAtATerminalUpTakesAnswersSteersAndReviews(t *testing.T) {
 	teamboard call ask to=user body="Which $(printf '\033')[2Jseparator?" options='["comma","tab"]' wait=false
 	exit
 fi
+if once ask-again; then
+	teamboard call ask to=user body="Which line end?" options='["lf","crlf"]' wait=false
+	exit
+fi
 `+leadScript)
 	s.script("ada", `case $prompt in *"quote every field"*) echo >"$STAGE/steered";; esac`)
 	cmd := s.firstUp("Add CSV export", "--review", "user")
@@ -194,6 +198,7 @@ fi
 	}
 
 	when("answer m", "2\r")
+	when("2 crlf", "\x1b[A\r") // the Up key brings back the 2
 	when("/accept t1", "@ada quote every field\r")
 	s.awaitFile("steered")
 	when("you steered ada", "/diff t1\r")
@@ -204,6 +209,7 @@ fi
 	require.Contains(t, up.output.String(), "1 of 2 merged")
 	require.Contains(t, up.output.String(), `Which \x1b[2Jseparator?`)
 	require.Regexp(t, `\btab\b`, s.prompts("lead"))
+	require.Regexp(t, `you answered lead \(m\d+\): crlf`, up.output.String())
 }
 
 func TestUpRefusesWhatCannotWorkBeforeItStartsAnything(t *testing.T) {

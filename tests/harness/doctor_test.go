@@ -3,6 +3,7 @@ package harness
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -102,4 +103,12 @@ func TestDoctorWithOnlyAMembersToken(t *testing.T) {
 	require.Equal(t, "queued", stateOf(team, steer))
 	require.Equal(t, []string{steer}, team.Member("ada").Call("team_status", nil).Pluck("steers", "id"))
 	require.Contains(t, p.run("doctor"), "would disturb ada")
+}
+
+func TestDoctorsAdviceKeepsTheMember(t *testing.T) {
+	p := newProject(t)
+	team := p.join("claude")
+	p.save(map[string]string{".mcp.json": "{}"})
+	advice := regexp.MustCompile("`teamboard (setup [^`]+)`").FindStringSubmatch(p.fail("doctor"))[1]
+	require.Contains(t, p.run(asOperator(team.Server, strings.Fields(advice)...)...), "is ada of team")
 }

@@ -422,3 +422,20 @@ func TestItsOwnFailureNeverBlocks(t *testing.T) {
 	}
 	p.fail("hook", "--no-such-flag") // with 1: it is 2 that denies a tool
 }
+
+func TestASubagentIsNotBusyWithItsParentsWork(t *testing.T) {
+	lead, user := leading(t, "claude")
+	ada := lead.sub("a1")
+	ada.calls("briefing", args{"as": "ada", "team": user.Team})
+	ada.send("SubagentStop", args{"background_tasks": []args{{"id": "a2", "type": "subagent", "status": "running"}}})
+	require.Equal(t, "idle", user.Call("team_status", nil).Find("members", "name", "ada").Str("status"))
+}
+
+func TestTheLoopBrakeHoldsAtTheEndOfATurn(t *testing.T) {
+	ada, team := adaOn(t, "codex")
+	team.User.Call("team_update", args{"loop_brake": true})
+	for range 20 {
+		send(team.Member("bob"), "ada", "followup", "Thanks!")
+	}
+	require.Empty(t, ada.stop())
+}

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -163,4 +164,15 @@ func TestDoctorKnowsCodexsTrustInAWorktree(t *testing.T) {
 	inWorktree.dir = r.checkouts[2]
 	inWorktree.run("setup", "codex", "--no-token")
 	require.NotContains(t, inWorktree.run("doctor"), "trust")
+}
+
+func TestCallNamesAFileAsTheBridgeDoes(t *testing.T) {
+	r := newRepository(t)
+	team := r.join("claude")
+	team.Member("ada").Call("reserve_paths", args{"paths": []string{theFile}})
+	absolute := filepath.Join(r.dir, theFile)
+	r.with(envOf(team.Member("bob"))...).fail("call", "reserve_paths", "paths="+absolute)
+	plan := fmt.Sprintf(`tasks=[{"subject": "s", "paths": [%q]}]`, absolute)
+	r.with(envOf(team.Lead)...).run("call", "task_create_batch", plan)
+	require.Equal(t, []string{theFile}, team.Lead.Call("task_get", args{"task_id": "t1"}).Strings("task.paths"))
 }

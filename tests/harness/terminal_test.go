@@ -295,3 +295,37 @@ func TestAfterEscapeOnlyANewMessageStartsATurn(t *testing.T) {
 	send(team.Lead, "ada", "followup", "this is new")
 	require.Equal(t, 2, l.exitCode())
 }
+
+func TestATurnThatEndsWhileTheServerIsAway(t *testing.T) {
+	p := newProject(t)
+	team := testbed.Start(t, testbed.SQLite).NewTeam(t, "ada")
+	ada := p.session("opencode").with(envOf(team.Member("ada"))...).atTerminal()
+	ada.prompt()
+	team.Server.Stop(t)
+	ada.stop()
+	l := ada.listen("Stop")
+	team.Server.Restart(t)
+	testbed.Until(t, "ada is idle", func() bool { return statusOf(team, "ada") == "idle" })
+	send(team.Lead, "ada", "steer", "go")
+	require.Zero(t, l.exitCode())
+	require.Contains(t, l.said.String(), "a message has come")
+}
+
+func TestEscapeInTheTurnThatMadeTheTeam(t *testing.T) {
+	lead, user := leading(t, "claude")
+	lead = lead.atTerminal()
+	lead.prompt()
+	calls := func() float64 { return user.Server.Metrics(t)[`teamboard_calls_total{code="ok",tool="whoami"}`] }
+	before := calls()
+	l := lead.listen("UserPromptSubmit")
+	testbed.Until(t, "the listener has found nobody", func() bool { return calls() > before })
+	lead.calls("team_create", args{"name": user.Team})
+	record := filepath.Join(lead.home, ".claude", "sessions", fmt.Sprintf("%d.json", os.Getpid()))
+	require.NoError(t, os.MkdirAll(filepath.Dir(record), 0o755))
+	require.NoError(t, os.WriteFile(record, []byte(`{"status": "idle"}`), 0o644))
+	testbed.Until(t, "Esc shows", func() bool {
+		return user.Call("team_status", nil).Find("members", "name", "boss").Str("status") == "idle"
+	})
+	send(user, "boss", "steer", "go")
+	require.Equal(t, 2, l.exitCode())
+}

@@ -63,7 +63,9 @@ func TestUnreadAnswersPinLittleMemory(t *testing.T) {
 	testbed.Until(t, "all but a few are dropped", func() bool {
 		m := s.Metrics(t)
 		require.LessOrEqual(t, m[`teamboard_held_bytes{stage="answer"}`], float64(64*mib))
-		return m[`teamboard_slow_clients_dropped_total{direction="answer"}`] >= readers-64/6
+		dropped := m[`teamboard_slow_clients_dropped_total{direction="answer"}`]
+		queuedTooLong := m[`teamboard_calls_total{code="unavailable",tool="read_blackboard"}`]
+		return dropped > 0 && dropped+queuedTooLong >= readers-64/6
 	})
 	require.True(t, team.Lead.Call("read_blackboard", args{"key": "k"}).Str("value") == value)
 	require.Zero(t, s.Metrics(t)[`teamboard_held_bytes{stage="result"}`])

@@ -78,6 +78,7 @@ func TestFullTeamCannotGrowWithoutEndByUpdatingATask(t *testing.T) {
 		}
 	}
 	require.InDelta(t, 2_000_000/60_000, accepted, 3)
+	lead.Call("set_status", args{"status": "blocked", "note": "the team is full", "idempotency_key": "status"})
 	lead.Call("team_delete", nil)
 }
 

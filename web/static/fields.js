@@ -28,16 +28,25 @@ function isTicked(field) {
 }
 
 /**
+ * Returns the value that the page gave a field.
+ * @param {Field} field
+ */
+export function givenValue(field) {
+  if (field instanceof HTMLSelectElement) {
+    const given = [...field.options].find((option) => option.defaultSelected) ?? field.options[0]
+    return given?.value
+  }
+  // A field of one line drops line breaks from its value.
+  return field.type === "text" ? field.defaultValue.replace(/[\r\n]/g, "") : field.defaultValue
+}
+
+/**
  * Reports whether the person has changed a field from what the page gave.
  * @param {Field} field
  */
 export function isChanged(field) {
-  if (field instanceof HTMLSelectElement) {
-    const given = [...field.options].find((option) => option.defaultSelected) ?? field.options[0]
-    return field.value !== given?.value
-  }
   if (isTicked(field)) return field.checked !== field.defaultChecked
-  return field.value !== field.defaultValue
+  return field.value !== givenValue(field)
 }
 
 /**

@@ -1,6 +1,7 @@
 import { watchAbsence } from "./away.js"
 import { takeOverForms } from "./forms.js"
 import { follow } from "./live.js"
+import { dropEdits } from "./morph.js"
 import { toggleNotifications, watchNeeds } from "./needs.js"
 import { announce } from "./outcome.js"
 import { loadParts } from "./parts.js"
@@ -63,7 +64,10 @@ function onClick({ target }) {
   const list = namedBy("data-adds")
   if (list) addRow(list)
   namedBy("data-hides")?.classList.remove("shown")
-  target.closest("[data-closes]")?.closest("dialog")?.close()
+  const closer = target.closest("[data-closes]")
+  closer?.closest("dialog")?.close()
+  const abandoned = closer?.closest("form[data-changes-only]")
+  if (abandoned instanceof HTMLFormElement) dropEdits(abandoned)
   if (target.matches(".lane rect")) explainBar(target)
   if (target.closest("#notify")) void toggleNotifications().then(announce)
 }

@@ -1,7 +1,7 @@
 // Brings the page into line with new HTML, and leaves alone what the person is in the middle of.
 
 import { guardControls } from "./aim.js"
-import { hasDraft, isChanged } from "./fields.js"
+import { fieldsOf, givenValue, hasDraft, isChanged } from "./fields.js"
 import { Idiomorph } from "./idiomorph/idiomorph.esm.js"
 import { loadParts } from "./parts.js"
 import { showTimes, slideLanes } from "./time.js"
@@ -11,6 +11,12 @@ import { showTimes, slideLanes } from "./time.js"
  * @type {string | undefined}
  */
 let owed
+
+/**
+ * The HTML of the last update.
+ * @type {string | undefined}
+ */
+let latest
 
 /**
  * Returns the element of the fresh page that has the same id.
@@ -93,11 +99,15 @@ function wordsOf(node) {
 function mayUpdateField(shown, fresh) {
   const showsState = shown.form?.matches("[data-changes-only]")
   if (shown.type === "hidden" || (showsState && !isChanged(shown))) return true
-  if (shown instanceof HTMLSelectElement) {
-    if (fresh instanceof HTMLSelectElement) keepChoice(shown, fresh)
-  } else if (showsState && "defaultValue" in fresh) {
-    const overtaken = fresh.defaultValue !== shown.defaultValue && fresh.defaultValue !== shown.value
+  const began = givenValue(shown)
+  if (showsState) {
+    const overtaken = givenValue(fresh) !== began && givenValue(fresh) !== shown.value
     shown.closest("label")?.classList.toggle("overtaken", overtaken)
+  }
+  if (shown instanceof HTMLSelectElement && fresh instanceof HTMLSelectElement) {
+    // What the person began with stays the given choice, so that the next update also finds the difference.
+    if (showsState) for (const option of fresh.options) option.defaultSelected = option.value === began
+    keepChoice(shown, fresh)
   }
   return false
 }
@@ -145,6 +155,7 @@ export function update(html) {
   const shown = document.getElementById("app")
   const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("app")
   if (!shown || !fresh) return
+  latest = html
   document.title = fresh.dataset.title ?? ""
   showTimes(fresh)
   owed = keepDrafts(shown, fresh) ? html : undefined
@@ -169,6 +180,16 @@ export function update(html) {
   keepFocus(() => guardControls(() => Idiomorph.morph(shown, fresh, { callbacks })))
   slideLanes()
   loadParts()
+}
+
+/**
+ * Drops what the person has changed in a form that shows stored state, so that a later Save does not send it.
+ * @param {HTMLFormElement} form
+ */
+export function dropEdits(form) {
+  form.reset()
+  for (const field of fieldsOf(form)) field.closest("label")?.classList.remove("overtaken")
+  if (latest) update(latest)
 }
 
 function settle() {

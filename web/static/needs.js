@@ -22,6 +22,7 @@ function isWanted() {
 /** @param {Needs["counts"]} counts */
 function showCount(counts) {
   const team = document.getElementById("app")?.dataset.team
+  if (team && !Object.hasOwn(counts, team)) return // with very many teams, the server counts only the latest
   const inScope = Object.entries(counts).filter(([name]) => !team || name === team)
   const count = inScope.reduce((sum, [, needs]) => sum + needs, 0)
   const bare = document.title.replace(/^\(\d+\) /, "")

@@ -48,6 +48,10 @@ func (d *Doctor) Fail(check, finding, fix string) {
 // Files checks what setup has written in the project. It runs no command that they name.
 func (d *Doctor) Files(h *harness.Harness, dir string) {
 	again := fmt.Sprintf("Run `teamboard setup %s` in %s.", h.Name, dir)
+	logins, _ := h.NearestLogins(dir) // a file that cannot be read is another check's finding
+	if len(logins) > 0 {
+		again = fmt.Sprintf("Run `teamboard setup %s --no-token` in %s: it keeps the saved tokens.", h.Name, dir)
+	}
 	found, err := h.Inspect(dir)
 	if err != nil {
 		d.Fail("config", err.Error(), "Mend that file. "+again)

@@ -111,12 +111,7 @@ func (w *workplace) Run(ctx context.Context) error {
 }
 
 // TasksChanged makes the queue look again.
-func (w *workplace) TasksChanged() {
-	select {
-	case w.changed <- struct{}{}:
-	default:
-	}
-}
+func (w *workplace) TasksChanged() { sleep.Wake(w.changed) }
 
 // listen hears what stops a check beside a change to its task: a steer or a pause.
 func (w *workplace) listen(ctx context.Context) {

@@ -143,6 +143,9 @@ func (e *Event) dropsText() bool { return e.Name == "AfterTool" && e.Result["err
 
 // hasBackgroundWork reports whether something that the turn has started still runs.
 func (e *Event) hasBackgroundWork() bool {
+	if e.Subagent != "" { // At a subagent's end, the list is its parent's.
+		return false
+	}
 	over := []string{"completed", "failed", "cancelled", "killed", "stopped"}
 	return slices.ContainsFunc(e.Background, func(task object) bool {
 		return !slices.Contains(over, task.text("status"))

@@ -20,10 +20,13 @@ func (a *agent) identify(ctx context.Context) error {
 	// A token's kind never changes. Around a tool, where time counts, the call that follows checks the token.
 	if own.Kind == "" || !a.event.isAroundTool() {
 		who, err := a.client.Whoami(ctx)
-		if err != nil {
+		switch {
+		case err == nil:
+			own.Kind = wire.TokenKind(who.Kind)
+		case own.Kind == "" || isFinal(err):
 			return err
+		default: // The server is away. The event is noted all the same, and the listener tells it later.
 		}
-		own.Kind = wire.TokenKind(who.Kind)
 	}
 	subagent := a.event.Subagent != ""
 	a.client.Observe = a.Seat.IsGuest()

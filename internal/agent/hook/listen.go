@@ -69,12 +69,17 @@ func (a *agent) listenOnce(ctx context.Context) error {
 		_ = a.briefly(ctx, a.reportExit) // there is nobody left to try again for
 		return errDone
 	}
-	if err := a.briefly(ctx, a.catchUp); err != nil {
+	err := a.briefly(ctx, a.catchUp)
+	mayGetAName := a.shared && a.client.As == "" && a.event.kind() == promptSubmitted
+	if errors.Is(err, errNobody) && mayGetAName {
+		a.awaitName(ctx)
+		return nil
+	}
+	if err != nil {
 		return err
 	}
 	waiting, stop := a.untilChange(ctx)
 	defer stop()
-	var err error
 	switch m := a.memory; {
 	case m.isResting() && m.Deaf, m.Turn == wire.TerminalExited:
 		<-waiting.Done()
@@ -91,6 +96,18 @@ func (a *agent) listenOnce(ctx context.Context) error {
 		return err
 	}
 	return nil // the change has cut a call short
+}
+
+// awaitName waits for the turn to show who the agent is, as by creating a team. The turn may then be
+// interrupted with no event. If the agent gets no name, the listener of the turn's end takes over.
+func (a *agent) awaitName(ctx context.Context) {
+	for ctx.Err() == nil && a.Program.Exists() {
+		isListener := a.reload()
+		if !isListener || a.memory.As != "" {
+			return
+		}
+		sleep.For(ctx, lookEvery)
+	}
 }
 
 func (a *agent) reportExit(ctx context.Context) error {

@@ -51,7 +51,8 @@ func (a *agent) startSession(ctx context.Context) error {
 }
 
 func (a *agent) greetGuest(found *client.PeekResult) error {
-	advice := "To be a member here, close that one, or set TEAMBOARD_AS to another that setup has saved."
+	advice := "To be a member here, close that one and start this one again, " +
+		"or set TEAMBOARD_AS to another that setup has saved."
 	if a.Program.Shared {
 		advice += " Start Codex with --no-daemon, so that each terminal has its own environment."
 	}

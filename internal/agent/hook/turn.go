@@ -97,7 +97,7 @@ func (a *agent) endTurn(ctx context.Context) error {
 	last := a.event.LastTurn || limit > 0 && m.ExtraTurns >= limit // messages then stay queued
 	isSubagent := a.event.Subagent != ""
 	listens := a.Listens && !isSubagent
-	messages := due(found)
+	messages := slices.DeleteFunc(due(found), func(m client.Message) bool { return found.Braked && isFromAgent(m.Source) })
 
 	switch {
 	case last:

@@ -28,8 +28,13 @@ func (c *Call) Default(name, value string) {
 // RenamePaths changes each of the call's paths, those of a batch's tasks too.
 func (c *Call) RenamePaths(rename func(string) string) {
 	renamePaths(c.Arguments, rename)
+	given := c.Arguments["tasks"]
+	var text string
+	if json.Unmarshal(given, &text) == nil { // the list's JSON as text, as from a file
+		given = []byte(text)
+	}
 	var tasks []fields
-	if json.Unmarshal(c.Arguments["tasks"], &tasks) != nil || tasks == nil {
+	if json.Unmarshal(given, &tasks) != nil || tasks == nil {
 		return
 	}
 	for _, task := range tasks {

@@ -93,7 +93,7 @@ func (b *bell) listen(ctx context.Context, as presence) {
 		result, err := agent.client.Peek(bounded, request)
 		cancel()
 		switch {
-		case refused(err), err == nil && result.Reason == string(safewait.ReasonClosed):
+		case Refused(err), err == nil && result.Reason == string(safewait.ReasonClosed):
 			b.refused.Store(true)
 			b.rung.raise()
 			return

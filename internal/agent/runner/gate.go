@@ -18,7 +18,7 @@ const notRun = "teamboard: this tool did not run: "
 func (c *conversation) gate(ctx context.Context, tool session.Tool) (refusal string) {
 	paths := repopath.At(c.dir).Names(append(repopath.Patched(tool.Command), tool.Paths...)...)
 	found, err := c.agent.peek(ctx, client.PeekRequest{Paths: paths})
-	if refused(err) && len(paths) > 0 { // a path that nobody could reserve lifts no hold
+	if Refused(err) && len(paths) > 0 { // a path that nobody could reserve lifts no hold
 		found, err = c.agent.peek(ctx, client.PeekRequest{})
 	}
 	switch {

@@ -64,7 +64,7 @@ func (r *run) converse(ctx context.Context, work Work) ending {
 	}
 
 	err = c.hold(ctx, work)
-	if ctx.Err() != nil || refused(err) {
+	if ctx.Err() != nil || Refused(err) {
 		c.closeProgram(nil)
 		return ending{stopped: true, between: !c.inTurn}
 	}

@@ -63,7 +63,7 @@ func (c *conversation) askUser(ctx context.Context, tool session.Tool) (answer *
 	defer c.questions.remove(action)
 	for err == nil && answer.Decision == wire.PermissionPending {
 		answer, err = server.client.AwaitPermission(ctx, id)
-		if err == nil || refused(err) {
+		if err == nil || Refused(err) {
 			continue
 		}
 		waited := sleep.For(ctx, longestRetry)

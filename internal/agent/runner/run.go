@@ -68,7 +68,7 @@ func (m *member) start(ctx context.Context, l *lease, slot *slot, profile Profil
 			end.err = err
 		}
 		err = r.report(tidying, end)
-		if err != nil && !refused(err) {
+		if err != nil && !Refused(err) {
 			m.log.Warn("could not tell the team that it has ended", "error", err)
 		}
 		// What comes next must not go by a status from before the end.
@@ -176,7 +176,7 @@ func (r *run) showBusy(ctx context.Context) error {
 func (r *run) watchToken(ctx context.Context, stop context.CancelCauseFunc) {
 	for r.doubted.wait(ctx) {
 		self, err := r.agent.peek(ctx, client.PeekRequest{})
-		if refused(err) {
+		if Refused(err) {
 			stop(errRemoved)
 		} else if err == nil && self.Reason == string(safewait.ReasonClosed) {
 			stop(ErrTeamClosed)

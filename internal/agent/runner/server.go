@@ -38,9 +38,9 @@ func (c caller) observer() caller {
 	return caller{&observing, c.log}
 }
 
-// refused says whether the server has answered no, so that trying again is useless.
+// Refused says whether the server has answered no, so that trying again is useless.
 // A rate limit only says "not yet".
-func refused(err error) bool {
+func Refused(err error) bool {
 	refusal, ok := errors.AsType[*client.Error](err)
 	return ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests
 }
@@ -51,7 +51,7 @@ func (c caller) persist(ctx context.Context, request func(context.Context) error
 		bounded, cancel := context.WithTimeout(ctx, callTimeout)
 		err := request(bounded)
 		cancel()
-		if err == nil || refused(err) {
+		if err == nil || Refused(err) {
 			return err
 		}
 		if delay == firstRetry && ctx.Err() == nil {
@@ -67,9 +67,6 @@ func (c caller) persist(ctx context.Context, request func(context.Context) error
 func Persist(ctx context.Context, c *client.Client, request func(context.Context) error) error {
 	return caller{client: c}.persist(ctx, request)
 }
-
-// Refused reports whether an error from Persist is the server's answer.
-func Refused(err error) bool { return refused(err) }
 
 // tool is one of the client's methods that call a tool.
 type tool[A, R any] func(*client.Client, context.Context, A, ...client.Option) (R, error)

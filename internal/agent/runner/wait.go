@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 // signal says "look again". Raising it many times is the same as once.
@@ -11,12 +13,7 @@ type signal chan struct{}
 
 func newSignal() signal { return make(signal, 1) }
 
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
+func (s signal) raise() { sleep.Wake(s) }
 
 // wait reports false if ctx ended first.
 func (s signal) wait(ctx context.Context) bool {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+
+	"github.com/teamboard/teamboard/internal/sleep"
 )
 
 const (
@@ -73,12 +75,7 @@ func (q *eventQueue) finish() {
 	q.wake()
 }
 
-func (q *eventQueue) wake() {
-	select {
-	case q.changed <- struct{}{}:
-	default:
-	}
-}
+func (q *eventQueue) wake() { sleep.Wake(q.changed) }
 
 func (q *eventQueue) run() {
 	defer close(q.out)

@@ -4,11 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/agent/proxy"
+	"github.com/teamboard/teamboard/internal/agent/repopath"
 	"github.com/teamboard/teamboard/internal/lazy"
 	"github.com/teamboard/teamboard/internal/terminal"
 	"github.com/teamboard/teamboard/safewait"
@@ -41,6 +44,21 @@ the team is closed or the server is stopping.`,
 // reasonLine cannot match what an agent wrote, as the server quotes each line of that.
 var reasonLine = lazy.Regexp(`(?m)^reason: ([a-z]+)`)
 
+// renamePaths gives each path its one name, as `teamboard mcp` does.
+func renamePaths(args toolArgs) {
+	dir, err := os.Getwd()
+	if err != nil || args["paths"] == nil && args["tasks"] == nil {
+		return
+	}
+	var call proxy.Call
+	encoded, _ := json.Marshal(args) // they hold only text and JSON
+	_ = json.Unmarshal(encoded, &call.Arguments)
+	call.RenamePaths(repopath.At(dir).Meant)
+	for name, value := range call.Arguments {
+		args[name] = value
+	}
+}
+
 func callTool(p *person, words []string) error {
 	if len(words) == 0 {
 		return listTools(p)
@@ -53,6 +71,7 @@ func callTool(p *person, words []string) error {
 	if err != nil {
 		return err
 	}
+	renamePaths(args)
 	if p.flagIsOn("text") {
 		text, err := p.CallText(p.ctx, tool, args)
 		if err != nil {

@@ -28,9 +28,16 @@ func (s *session) serveConsole(ctx context.Context) {
 	for {
 		// An answer is for the question that stood when the user began to type, whatever has come since.
 		var question *wire.Message
-		line, err := s.screen.readLine(func() { question = s.question.Load() })
+		wasTyped := false
+		line, err := s.screen.readLine(func() {
+			question = s.question.Load()
+			wasTyped = true
+		})
 		if err != nil {
 			return
+		}
+		if !wasTyped { // A line from the history has no first letter.
+			question = s.question.Load()
 		}
 		line = strings.TrimSpace(line)
 		if line == "" {
