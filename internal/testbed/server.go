@@ -193,6 +193,8 @@ func (s *Server) Process() *os.Process { return s.process.cmd.Process }
 // Log is all that the server has printed, over all its restarts.
 func (s *Server) Log() string { return s.log.String() }
 
+var crashStart = regexp.MustCompile(`(?m)^(fatal error|panic): `)
+
 // watchLog fails the test if the server reports a race meanwhile, and shows the log if the test fails.
 func (s *Server) watchLog(t testing.TB) {
 	from := len(s.Log())
@@ -202,6 +204,10 @@ func (s *Server) watchLog(t testing.TB) {
 		// A server that was built with -race reports a race and goes on.
 		if _, report, raced := strings.Cut(log, "WARNING: DATA RACE"); raced {
 			t.Errorf("the server has a data race:%s", report[:min(len(report), most)])
+		}
+		// The cause of a crash comes before the stacks of all goroutines.
+		if crash := crashStart.FindStringIndex(log); crash != nil {
+			log = log[:min(len(log), crash[0]+most/2)]
 		}
 		if t.Failed() && log != "" {
 			t.Logf("log of the server at %s:\n%s", s.URL, log[max(0, len(log)-most):])

@@ -24,7 +24,9 @@ func TestSchemasAreAlike(t *testing.T) {
 		"columns: table, place, name, type, required, generated, default": {
 			`SELECT t.name, c.cid + 1, c.name, replace(lower(c.type), 'integer', 'bigint'), c."notnull" OR c.pk > 0, c.hidden > 0, lower(coalesce(c.dflt_value, ''))
 				FROM (SELECT t.name FROM` + sqliteTables + `) t, pragma_table_xinfo(t.name) c`,
-			`SELECT table_name, ordinal_position, column_name, data_type, (is_nullable = 'NO')::int, (is_generated = 'ALWAYS')::int,
+			// A dropped column leaves a gap in PostgreSQL's numbers.
+			`SELECT table_name, rank() OVER (PARTITION BY table_name ORDER BY ordinal_position),
+				column_name, data_type, (is_nullable = 'NO')::int, (is_generated = 'ALWAYS')::int,
 				regexp_replace(replace(coalesce(column_default, ''), '::text', ''), '^''(-\d+)''::integer$', '\1')
 				FROM information_schema.columns WHERE table_schema = 'public' AND table_name IN (SELECT relname FROM` + postgresTables + `)`,
 		},

@@ -3,10 +3,15 @@ package harness
 import (
 	"bytes"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -313,12 +318,21 @@ func TestATurnThatEndsWhileTheServerIsAway(t *testing.T) {
 
 func TestEscapeInTheTurnThatMadeTheTeam(t *testing.T) {
 	lead, user := leading(t, "claude")
-	lead = lead.atTerminal()
+	var answers atomic.Int64
+	relay := httptest.NewServer(&httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: user.Server.Address()}) },
+		ModifyResponse: func(*http.Response) error {
+			answers.Add(1)
+			return nil
+		},
+	})
+	t.Cleanup(relay.Close)
+	t.Cleanup(relay.CloseClientConnections)
+	lead = lead.with("TEAMBOARD_URL=" + relay.URL).atTerminal()
 	lead.prompt()
-	calls := func() float64 { return user.Server.Metrics(t)[`teamboard_calls_total{code="ok",tool="whoami"}`] }
-	before := calls()
+	before := answers.Load()
 	l := lead.listen("UserPromptSubmit")
-	testbed.Until(t, "the listener has found nobody", func() bool { return calls() > before })
+	testbed.Until(t, "the listener has asked who it is", func() bool { return answers.Load() > before })
 	lead.calls("team_create", args{"name": user.Team})
 	record := filepath.Join(lead.home, ".claude", "sessions", fmt.Sprintf("%d.json", os.Getpid()))
 	require.NoError(t, os.MkdirAll(filepath.Dir(record), 0o755))

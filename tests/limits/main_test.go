@@ -34,8 +34,8 @@ const (
 
 func startCapped(t *testing.T) *testbed.Server {
 	t.Helper()
-	// The cap counts the stacks of threads, whose number goes with that of the cores.
-	s := testbed.StartWith(t, testbed.Config{Env: []string{"GOMAXPROCS=2"}})
+	// The cap counts the stacks of threads, whose number goes with that of the cores. The collector keeps the server's own settings.
+	s := testbed.StartWith(t, testbed.Config{Env: []string{"GOMAXPROCS=2", "GOGC=", "GOMEMLIMIT="}})
 	most := uint64(memory(t, s, "VmData") + headroom)
 	require.NoError(t, unix.Prlimit(s.Process().Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: most, Max: most}, nil))
 	t.Cleanup(func() {
