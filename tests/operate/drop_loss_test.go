@@ -44,13 +44,13 @@ func (d dropper) await(key string) testbed.JSON {
 	return d.read(key)
 }
 
-// notices waits until a member has one, and returns all of them.
-func (d dropper) notices(member string) (bodies []string) {
+// adasNotices waits until ada has one, and returns all of them.
+func (d dropper) adasNotices() (bodies []string) {
 	d.t.Helper()
-	testbed.Until(d.t, member+" has a notice", func() bool {
+	testbed.Until(d.t, "ada has a notice", func() bool {
 		bodies = nil
 		for _, message := range d.User.Call("read_messages", args{"show": "team"}).List("messages") {
-			if message.Str("to") == member {
+			if message.Str("to") == "ada" {
 				bodies = append(bodies, message.Str("body"))
 			}
 		}
@@ -94,7 +94,7 @@ func TestOlderFolderThatIsMovedBackUndoesNoLaterWrite(t *testing.T) {
 		require.NoError(t, os.Chtimes(filepath.Join(older, "plan"), time.Time{}, time.Now().Add(-time.Hour)))
 		require.NoError(t, os.RemoveAll(d.path("ada")))
 		require.NoError(t, os.Rename(older, d.path("ada")))
-		require.Contains(t, d.notices("ada")[0], "would undo")
+		require.Contains(t, d.adasNotices()[0], "would undo")
 		require.Equal(t, "later", d.read("plan").Str("value"))
 	})
 }
@@ -126,7 +126,7 @@ func TestFileFoundAtTheStartUndoesNoWriteAfterItsSave(t *testing.T) {
 		s.Restart(t)
 		require.Equal(t, "later", d.read("plan").Str("value"))
 		require.Equal(t, "from bob/both", d.read("both").Str("value"), "of two files for one key, the later wins")
-		require.Regexp(t, `ada/plan .*would undo`, d.notices("ada")[0])
+		require.Regexp(t, `ada/plan .*would undo`, d.adasNotices()[0])
 	})
 }
 
@@ -144,12 +144,12 @@ func TestBacklogIsTakenWhileServingAndItsRefusalsAreOneNotice(t *testing.T) {
 		}
 		s.Restart(t)
 		testbed.Until(t, "the backlog is taken", func() bool { return number(t, s, "SELECT count(*) FROM board") == files*9/10 })
-		require.Regexp(t, `^100 files .*\n- .*ada/0000.* 97 more: It is not text`, d.notices("ada")[0])
+		require.Regexp(t, `^100 files .*\n- .*ada/0000.* 97 more: It is not text`, d.adasNotices()[0])
 
 		s.Restart(t)
 		d.save("ada/last", "v")
 		d.await("last")
-		require.Len(t, d.notices("ada"), 1)
+		require.Len(t, d.adasNotices(), 1)
 		require.Equal(t, 1, number(t, s, "SELECT max(version) FROM board"))
 	})
 }
