@@ -38,7 +38,7 @@ var (
 func noisyNeighbour() Benchmark {
 	return Benchmark{
 		Name:    "noisy",
-		About:   "steer, while a token of another team repeats the worst case of each tool in turn",
+		About:   "steer, while a token of another team repeats the worst case of each tool and page in turn",
 		systems: bothEngines,
 		slow:    []string{system.TeamboardPostgres},
 		metrics: []report.Metric{worstSteer, medianSteer, noisyMemory},
@@ -83,7 +83,7 @@ func chooseCases(routes map[string]string, patterns string) ([]worstCase, error)
 			return nil, fmt.Errorf("the tool %s has no worst case: add one to worstCases", tool)
 		}
 	}
-	chosen := slices.DeleteFunc(slices.Clone(worstCases), func(c worstCase) bool {
+	chosen := slices.DeleteFunc(slices.Concat(worstCases, worstPages), func(c worstCase) bool {
 		return !slices.ContainsFunc(strings.Split(patterns, ","), func(pattern string) bool {
 			matches, _ := path.Match(pattern, c.tool)
 			return matches
@@ -104,7 +104,7 @@ func reportNoise(t *trial, cases []worstCase, figures []float64) {
 		}
 	}
 	t.add(worstSteer, worst)
-	t.results.Note(worstSteer, t.name, fmt.Sprintf("%s; %d of %d tools are over %d ms",
+	t.results.Note(worstSteer, t.name, fmt.Sprintf("%s; %d of %d tools and pages are over %d ms",
 		cases[slices.Index(figures, worst)].tool, over, len(cases), fairSteer))
 	t.add(medianSteer, figures...)
 }
@@ -131,7 +131,7 @@ func (n *noise) run(c worstCase, route string, quiet *room, length time.Duration
 		if n.err != nil {
 			return n.err
 		}
-		delays, took, err := steerDuring(n.ctx, quiet, func() error { return n.postAtOnce(route, request, max(1, c.atOnce)) })
+		delays, took, err := steerDuring(n.ctx, quiet, func() error { return n.sendAtOnce(route, request, max(1, c.atOnce)) })
 		steers = append(steers, delays...)
 		calls = append(calls, took)
 		return err

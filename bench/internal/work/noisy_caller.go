@@ -29,6 +29,7 @@ type noise struct {
 type request struct {
 	caller *client.Client
 	body   []byte
+	page   string // the address of a dashboard page, for a request that is no call
 }
 
 // routes returns the route of each tool that the server has, for models or for programs.
@@ -62,7 +63,7 @@ func (n *noise) request(caller *client.Client, given args) request {
 	}
 	body, err := json.Marshal(given)
 	n.keep(err)
-	return request{caller, body}
+	return request{caller: caller, body: body}
 }
 
 // always is for a case that repeats one call.
@@ -101,10 +102,15 @@ func (n *noise) callMany(count int, tool string, each func(i int) (*client.Clien
 	}))
 }
 
-func (n *noise) postAtOnce(route string, r request, copies int) error {
+func (n *noise) sendAtOnce(route string, r request, copies int) error {
+	method := http.MethodPost
+	if r.page != "" {
+		method = http.MethodGet
+		route = r.page
+	}
 	var all errgroup.Group
 	for range copies {
-		all.Go(func() error { return n.exchange(http.MethodPost, route, r, io.Discard) })
+		all.Go(func() error { return n.exchange(method, route, r, io.Discard) })
 	}
 	return all.Wait()
 }

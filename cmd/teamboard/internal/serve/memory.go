@@ -25,7 +25,7 @@ func tuneCollector() {
 const (
 	// After quietFor with no new request, memory is given back if it has grown by trimAfter.
 	quietFor  = 250 * time.Millisecond
-	trimAfter = 64 << 20
+	trimAfter = 32 << 20
 )
 
 // trimmingListener gives back the memory that a burst of requests has left behind, once its connections are quiet.
