@@ -56,11 +56,20 @@ func (p *page) fill(v *visit) error {
 			return err
 		}
 	}
+	err := v.inTurn("loading", func() error { return p.readSnapshot(v) })
+	if err != nil || len(v.costlyWork) == 0 {
+		return err
+	}
+	// This has a turn of its own, so that a long diff does not hold up the team's other pages.
+	return v.inTurn("highlighting", v.doCostlyWork)
+}
+
+func (p *page) readSnapshot(v *visit) error {
 	ctx := v.request.Context()
 	if v.actor != nil {
 		ctx = db.ForTeam(ctx, v.actor.Team.ID)
 	}
-	err := v.store.Read(ctx, func(tx *db.Tx) error {
+	return v.store.Read(ctx, func(tx *db.Tx) error {
 		if v.actor != nil {
 			err := v.actor.Refresh(tx)
 			if err != nil {
@@ -74,25 +83,26 @@ func (p *page) fill(v *visit) error {
 		v.Live = err == nil
 		return err
 	})
+}
+
+// inTurn lets one of a team's pages do a kind of work at a time, so that they cannot take every core.
+func (v *visit) inTurn(kind string, work func() error) error {
+	teamID := int64(db.NoTeam)
+	if v.actor != nil {
+		teamID = v.actor.Team.ID
+	}
+	release, err := v.store.Alone(v.request.Context(), teamID, kind)
 	if err != nil {
 		return err
 	}
-	return v.doCostlyWork()
+	defer release()
+	return work()
 }
 
 // afterSnapshot puts off costly work, such as highlighting, until the page no longer holds one of the database's readers.
 func (v *visit) afterSnapshot(work func()) { v.costlyWork = append(v.costlyWork, work) }
 
-// doCostlyWork lets one of a team's pages work at a time, so that they cannot take every core.
 func (v *visit) doCostlyWork() error {
-	if len(v.costlyWork) == 0 {
-		return nil
-	}
-	release, err := v.store.Alone(v.request.Context(), v.actor.Team.ID, "rendering")
-	if err != nil {
-		return err
-	}
-	defer release()
 	for _, work := range v.costlyWork {
 		work()
 	}

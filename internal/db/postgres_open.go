@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"time"
 
@@ -76,7 +77,8 @@ func OpenPostgres(ctx context.Context, url, directURL string) (*DB, error) {
 	}
 	d.engine = p
 	d.shared = true
-	d.readTurns.atOnce = max(1, poolSize/2)
+	// More at once would only fill the cores, which a small installation shares with PostgreSQL.
+	d.readTurns.atOnce = max(1, min(poolSize/2, 2*runtime.GOMAXPROCS(0)))
 
 	if err := p.pool.PingContext(ctx); err != nil {
 		_ = p.close()
