@@ -66,7 +66,7 @@ func taskBody(t wire.Task) string {
 	return "Task " + taskHeading(t) +
 		titled("Subject", t.Subject) +
 		titled("Description", t.Description) +
-		titled("Note", t.Note) +
+		titled("Last note", t.Note) +
 		titled("Paths", strings.Join(t.Paths, "\n")) +
 		titled("Inputs (keys)", strings.Join(t.Inputs, "\n")) +
 		titled("Read these keys first", strings.Join(t.ContextKeys, "\n"))
