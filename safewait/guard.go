@@ -154,7 +154,8 @@ func (g *Guard) withdrawn(ctx context.Context, steers []Message) (positions []in
 func (g *Guard) deliver(ctx context.Context, interrupted *InterruptedError, report func(*InterruptedError) error) {
 	ids := idsOf(interrupted.Steers)
 	g.setHanded(ids, true)
-	if report(interrupted) == nil {
+	reportErr := report(interrupted)
+	if reportErr == nil {
 		if err := g.Steers.Delivered(context.WithoutCancel(ctx), ids...); err != nil {
 			g.fail(fmt.Errorf("mark the steer delivered: %w", err))
 			return

@@ -97,13 +97,16 @@ func (t *Task) isRejectedByUser() bool {
 	return blocks(t.Status) && t.Review == wire.NameUser && slices.ContainsFunc(t.Rounds, rejected)
 }
 
-// permitUnblocking refuses to let an agent start what waits for the user's review.
+// permitUnblocking refuses to let an agent start what waits for the user's review, or for work that the user has sent back.
 func permitUnblocking(tx *db.Tx, a *team.Actor, dropped []wire.TaskID) error {
 	if len(dropped) == 0 || !a.IsMember() {
 		return nil
 	}
-	awaited := wire.TaskID(tx.Int(`SELECT min(number) FROM tasks WHERE team_id = $1 AND number`+tx.AmongNumbers("$2")+`
-		AND status = 'in_review' AND reviewer_id = $3`, a.Team.ID, db.Numbers(dropped), team.UserID(tx, a.Team.ID)))
+	const isRejected = `status NOT IN ('completed', 'cancelled') AND EXISTS (SELECT 1 FROM rounds r
+		WHERE r.team_id = $1 AND r.task = tasks.number AND r.verdict = 'reject' AND r.reviewer = 'user')`
+	query := `SELECT min(number) FROM tasks WHERE team_id = $1 AND number` + tx.AmongNumbers("$2") +
+		`AND reviewer_id = $3 AND (status = 'in_review' OR ` + isRejected + `)`
+	awaited := wire.TaskID(tx.Int(query, a.Team.ID, db.Numbers(dropped), team.UserID(tx, a.Team.ID)))
 	if awaited != 0 {
 		return forbid("%s waits for the user's review, so only the user can take it out of blocked_by.", awaited)
 	}
@@ -112,9 +115,10 @@ func permitUnblocking(tx *db.Tx, a *team.Actor, dropped []wire.TaskID) error {
 
 // PermitClosing refuses to let an agent close a team in which a task waits for the user's review.
 func PermitClosing(tx *db.Tx, a *team.Actor) error {
-	waiting := AwaitingUser(tx, a.Team.ID, 1)
-	if len(waiting) > 0 && a.IsMember() {
-		return forbid("%s waits for the user's review, so only the user can close the team.", waiting[0].ID)
+	const query = `SELECT min(number) FROM tasks WHERE team_id = $1 AND status = 'in_review' AND reviewer_id = $2`
+	waiting := wire.TaskID(tx.Int(query, a.Team.ID, team.UserID(tx, a.Team.ID)))
+	if waiting != 0 && a.IsMember() {
+		return forbid("%s waits for the user's review, so only the user can close the team.", waiting)
 	}
 	return nil
 }

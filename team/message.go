@@ -119,7 +119,7 @@ const isOpenQuestion = ` m.mode = 'question' AND (SELECT status FROM members WHE
 
 // OpenQuestions yields the questions that the user has not answered or acked and that the actor may see, oldest first.
 func OpenQuestions(tx *db.Tx, a *Actor, limit int) iter.Seq[*Message] {
-	user := tx.Int(`SELECT id FROM members WHERE team_id = $1 AND role = 'user'`, a.Team.ID)
+	user := UserID(tx, a.Team.ID)
 	return db.Each(tx, scanMessage, `SELECT `+messageColumns+fromSteers+`AND r.state IN ('queued', 'delivered')
 		AND`+isOpenQuestion+`AND `+a.visibleMessage()+` ORDER BY r.message LIMIT $3`, user, a.ID, limit)
 }

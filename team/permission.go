@@ -64,7 +64,7 @@ func describePermission(args wire.PermissionArgs) (body, scope string) {
 }
 
 func openPermissions(tx *db.Tx, a *Actor) []*Message {
-	user := tx.Int(`SELECT id FROM members WHERE team_id = $1 AND role = 'user'`, a.Team.ID)
+	user := UserID(tx, a.Team.ID)
 	return db.All(tx, scanMessage, `SELECT `+messageColumns+fromSteers+
 		`AND r.state IN ('queued', 'delivered') AND m.sender_id = $2 AND m.scope <> ''`, user, a.ID)
 }

@@ -20,10 +20,8 @@ func (c *call) consultQuota(size int) {
 	case c.tool.Effect == team.Writes:
 		c.overQuota = c.service.quota.AdmitUpkeep(c.ctx, c.actor.Team.ID, size)
 	case c.replay.key != "":
-		// An ack or a status always gets in, and does no harm if it is repeated.
-		noRoom := c.service.quota.AdmitUpkeep(c.ctx, c.actor.Team.ID, size)
-		if noRoom != nil {
-			c.replay.key = ""
-		}
+		// An ack or a status always gets in, even if its result cannot be kept.
+		refusal := c.service.quota.AdmitUpkeep(c.ctx, c.actor.Team.ID, size)
+		c.replay.hasNoRoom = refusal != nil
 	}
 }

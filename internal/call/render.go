@@ -49,7 +49,11 @@ func (c *call) render(tx *db.Tx, step *step) {
 func (c *call) followups(tx *db.Tx) iter.Seq[wire.Message] {
 	return func(yield func(wire.Message) bool) {
 		for m := range team.Undelivered(tx, c.actor.ID, 0, wire.DefaultLimit) {
-			if m.Mode == wire.ModeFollowup && !yield(c.offer(m.Message)) {
+			if m.Mode != wire.ModeFollowup {
+				continue
+			}
+			offered := c.offer(m.Message)
+			if !yield(offered) {
 				return
 			}
 		}

@@ -17,6 +17,7 @@ type replay struct {
 	caller    string
 	key       string
 	arguments string // a hash
+	hasNoRoom bool   // the team is too full to keep the result
 }
 
 // nextStep gives a call's second write a stored result of its own, so that a repeat does neither again.
@@ -79,7 +80,7 @@ func (c *call) recall(tx *db.Tx) (wire.Result, error) {
 
 // remember stores a result, without its secrets, if the call has an idempotency key.
 func (c *call) remember(tx *db.Tx, result wire.Result) error {
-	if c.replay.key == "" {
+	if c.replay.key == "" || c.replay.hasNoRoom {
 		return nil
 	}
 	credentials := credentialsIn(result)

@@ -88,7 +88,7 @@ func (d *DB) Flush() { d.flush(transactionPatience) }
 func (d *DB) flush(patience time.Duration) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	if d.storePending(ctx) != nil {
+	if err := d.storePending(ctx); err != nil {
 		d.bookkeeping.mu.Lock()
 		defer d.bookkeeping.mu.Unlock()
 		d.flushWithin(flushRetry)

@@ -60,7 +60,11 @@ func (t throttle) WithGroup(name string) slog.Handler {
 
 func (t throttle) Handle(ctx context.Context, record slog.Record) error {
 	metrics.LogRecords.WithLabelValues(label(record.Level)).Inc()
-	if record.Level >= slog.LevelInfo && t.seen.tooOften(t.Handler, record) {
+	if record.Level < slog.LevelInfo {
+		return t.Handler.Handle(ctx, record)
+	}
+	seen := t.seen.count(t.Handler, record)
+	if seen > mostRepeats {
 		return nil
 	}
 	return t.Handler.Handle(ctx, record)
@@ -78,7 +82,8 @@ type run struct {
 	out    slog.Handler
 }
 
-func (r *repeats) tooOften(out slog.Handler, record slog.Record) bool {
+// count notes a record, and returns how often its like has come in this window.
+func (r *repeats) count(out slog.Handler, record slog.Record) int {
 	key := record.Level.String() + record.Message
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -92,8 +97,10 @@ func (r *repeats) tooOften(out slog.Handler, record slog.Record) bool {
 			r.end(key)
 		})
 	}
-	current.count, current.latest, current.out = current.count+1, record.Clone(), out
-	return current.count > mostRepeats
+	current.count++
+	current.latest = record.Clone()
+	current.out = out
+	return current.count
 }
 
 // end writes the last record that was left out, with the number of them.

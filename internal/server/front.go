@@ -68,7 +68,8 @@ func (f *front) Serve(listener net.Listener) error {
 // Handler serves the requests of another program's HTTP server.
 func (f *front) Handler() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !f.admitGuest() {
+		admitted := f.admitGuest()
+		if !admitted {
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(http.StatusServiceUnavailable)
 			_, _ = io.WriteString(w, `{"error":{"code":"unavailable","message":"The server has stopped."}}`+"\n")

@@ -116,9 +116,7 @@ func TaskUpdated(p *Page, args wire.TaskUpdateArgs, r *wire.TaskUpdated) {
 	if mayHaveWaited && r.Task.Status == wire.TaskCompleted && r.Task.Round > 0 {
 		p.line("It was accepted.")
 	}
-	if !mayHaveWaited { // After a wait, others may have done those tasks already.
-		p.unblocked(r.Unblocked)
-	}
+	p.unblocked(r.Unblocked)
 	switch {
 	case r.Next != nil:
 		p.line("%s", nextHeading(*r.Next))

@@ -226,7 +226,7 @@ func planNextClaim(c call.Context, args wire.TaskUpdateArgs, updated *wire.TaskU
 		if err != nil {
 			return nil, err
 		}
-		result := &wire.TaskUpdated{Task: current.Task, Unblocked: updated.Unblocked}
+		result := &wire.TaskUpdated{Task: current.Task, Unblocked: task.Unblocked(tx, me.Team.ID, current)}
 		return result, claimNext(c, tx, result)
 	}
 	return call.Plan[*wire.TaskUpdated]{Wait: wait, Answer: answer, WritesToo: true}

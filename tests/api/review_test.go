@@ -195,7 +195,9 @@ func TestNoAgentGetsRoundAReview(t *testing.T) {
 	cases{
 		"by cancelling what the user has rejected": func(t *testing.T, c crew) {
 			id := c.submitted("user")
+			next := c.lead.newTask("deploy", args{"blocked_by": id})
 			c.user.judge(id, "reject", "unsafe")
+			c.lead.Fail("forbidden", "task_update", args{"task_id": next, "blocked_by": []string{}})
 			says(t, c.lead.Fail("forbidden", "task_update", args{"task_id": id, "status": "cancelled"}), "only the user")
 			c.user.move(id, "cancelled")
 		},

@@ -181,7 +181,7 @@ if once ask-again; then
 fi
 `+leadScript)
 	s.script("ada", `case $prompt in *"quote every field"*) echo >"$STAGE/steered";; esac`)
-	cmd := s.firstUp("Add CSV export", "--review", "user")
+	cmd := s.firstUp("Add CSV export", "--review", "user", "--budget", "5")
 	keyboard, terminal, err := pty.Open()
 	require.NoError(t, err)
 	defer keyboard.Close()
@@ -207,6 +207,7 @@ fi
 	require.Equal(t, 130, up.wait())
 	up.await("Paused.")
 	require.Contains(t, up.output.String(), "1 of 2 merged")
+	require.Contains(t, up.output.String(), "--budget does not bind it")
 	require.Contains(t, up.output.String(), `Which \x1b[2Jseparator?`)
 	require.Regexp(t, `\btab\b`, s.prompts("lead"))
 	require.Regexp(t, `you answered lead \(m\d+\): crlf`, up.output.String())

@@ -70,8 +70,8 @@ func (w *workplace) noteClaim(member string, task *wire.Task) (times int) {
 	return times
 }
 
-// HasWork reports whether the member has a job that it has not been told of. It claims a task for one that is free.
-func (w *workplace) HasWork(ctx context.Context, member runner.Worker) bool {
+// FindWork reports whether the member has a job that it has not been told of. It claims a task for one that is free.
+func (w *workplace) FindWork(ctx context.Context, member runner.Worker) bool {
 	if member.Status == wire.MemberFailed || member.Status == wire.MemberBlocked {
 		return false
 	}

@@ -51,7 +51,11 @@ func (a *agent) listen(ctx context.Context) error {
 	if err := a.becomeListener(); err != nil {
 		return err
 	}
-	for a.reload() && ctx.Err() == nil {
+	for {
+		isListener := a.reload()
+		if !isListener || ctx.Err() != nil {
+			return nil
+		}
 		err := a.listenOnce(ctx)
 		if errors.Is(err, ErrWake) || errors.Is(err, errDone) || isFinal(err) {
 			return err
@@ -60,7 +64,6 @@ func (a *agent) listen(ctx context.Context) error {
 			sleep.For(ctx, retryPause)
 		}
 	}
-	return nil
 }
 
 // listenOnce does what the session's present state calls for, until that changes.
@@ -89,8 +92,11 @@ func (a *agent) listenOnce(ctx context.Context) error {
 		err = a.ringForMessages(waiting)
 	case m.InCommand && m.Asking == "" && a.event.kind() == beforeTool:
 		err = a.passOnSteers(waiting)
-	case sleep.For(waiting, heartbeat):
-		_, err = a.peek(waiting, client.PeekRequest{})
+	default:
+		slept := sleep.For(waiting, heartbeat)
+		if slept {
+			_, err = a.peek(waiting, client.PeekRequest{})
+		}
 	}
 	if waiting.Err() == nil || errors.Is(err, ErrWake) || errors.Is(err, errDone) {
 		return err
@@ -184,7 +190,8 @@ func (a *agent) ringForMessages(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !a.reload() || !a.memory.isResting() || !a.memory.Rung.IsZero() {
+	isListener := a.reload()
+	if !isListener || !a.memory.isResting() || !a.memory.Rung.IsZero() {
 		return nil
 	}
 	a.memory.Rung = time.Now()
@@ -261,7 +268,8 @@ func (a *agent) passOnSteers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !a.reload() || !a.memory.InCommand {
+	isListener := a.reload()
+	if !isListener || !a.memory.InCommand {
 		return nil
 	}
 	err = a.briefly(context.WithoutCancel(ctx), func(ctx context.Context) error {

@@ -113,10 +113,12 @@ func (a *agent) holdTurn(ctx context.Context) error {
 		messages, err := a.awaitMessages(waiting, client.PeekRequest{Modes: allModes})
 		failed := err != nil && waiting.Err() == nil
 		stop()
-		switch {
-		case failed && isFinal(err):
+		if failed && isFinal(err) {
 			return err
-		case !a.reload() || !a.memory.isResting() || !a.Program.Exists():
+		}
+		isListener := a.reload()
+		switch {
+		case !isListener || !a.memory.isResting() || !a.Program.Exists():
 			return nil
 		case len(messages) > 0:
 			return a.briefly(ctx, func(ctx context.Context) error { return a.wake(ctx, messages) })

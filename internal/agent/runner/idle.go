@@ -65,7 +65,8 @@ func (c *conversation) rest(ctx context.Context) (selfStarted bool, err error) {
 		select {
 		case <-granted:
 		case <-c.changed:
-			if c.hasWork(ctx) {
+			found := c.findWork(ctx)
+			if found {
 				c.joinQueue()
 			}
 		case <-c.bell.rung:

@@ -69,7 +69,11 @@ func (r respite) isOver() bool { return !time.Now().Before(r.until) }
 // Meanwhile it keeps the member from going offline, if it should.
 func (m *member) awaitNeed(ctx context.Context, pause respite) error {
 	due := alarm(pause.until)
-	for !m.isWanted(ctx, pause) {
+	for {
+		needed := m.findNeed(ctx, pause)
+		if needed {
+			return nil
+		}
 		if m.needsWatching(ctx) {
 			err := m.withToken(ctx, func(agent caller) error { return m.watch(ctx, agent, pause) })
 			if !errors.Is(err, errNotNeeded) {
@@ -84,7 +88,6 @@ func (m *member) awaitNeed(ctx context.Context, pause respite) error {
 			return context.Cause(ctx)
 		}
 	}
-	return nil
 }
 
 // watch is awaitNeed with a token. It returns errNotNeeded once that is of no more use.
@@ -92,7 +95,11 @@ func (m *member) watch(ctx context.Context, agent caller, pause respite) error {
 	bell := newBell(ctx, agent, m.presenceAtRest(ctx))
 	defer bell.close()
 	due := alarm(pause.until)
-	for !m.isWanted(ctx, pause) {
+	for {
+		needed := m.findNeed(ctx, pause)
+		if needed {
+			return nil
+		}
 		if !m.needsWatching(ctx) {
 			return errNotNeeded
 		}
@@ -117,24 +124,30 @@ func (m *member) watch(ctx context.Context, agent caller, pause respite) error {
 			return nil
 		}
 	}
-	return nil
 }
 
-// isWanted reports whether the member needs a turn whatever its mail holds.
-func (m *member) isWanted(ctx context.Context, pause respite) bool {
+// findNeed reports whether the member needs a turn whatever its mail holds. It may claim a task.
+func (m *member) findNeed(ctx context.Context, pause respite) bool {
 	m.forgetIfNew()
 	state := m.current()
-	if !pause.isOver() {
-		return pause.yieldsToWork && m.hasWork(ctx)
+	rested := pause.isOver()
+	if !rested && !pause.yieldsToWork {
+		return false
 	}
-	return state.mayRun() && state.owesTurn() || m.hasWork(ctx)
+	if rested && state.mayRun() && state.owesTurn() {
+		return true
+	}
+	return m.findWork(ctx)
 }
 
-// hasWork reports whether the workplace has something for the member.
-func (m *member) hasWork(ctx context.Context) bool {
+// findWork reports whether the workplace has something for the member. It may claim a task.
+func (m *member) findWork(ctx context.Context) bool {
 	state := m.current()
 	profile, err := m.config.profile(state.Agent)
-	return err == nil && state.mayRun() && m.workplace.HasWork(ctx, m.worker(profile))
+	if err != nil || !state.mayRun() {
+		return false
+	}
+	return m.workplace.FindWork(ctx, m.worker(profile))
 }
 
 func (m *member) worker(profile Profile) Worker {

@@ -112,7 +112,10 @@ func (r *run) prepare(ctx context.Context) (Work, error) {
 		return Work{}, err
 	}
 	wanted := mail.wakes() || r.current().owesTurn()
-	if !wanted && !r.hasWork(ctx) {
+	if !wanted {
+		wanted = r.findWork(ctx)
+	}
+	if !wanted {
 		return Work{}, errNotNeeded
 	}
 	r.dir, err = r.workplace.Folder(ctx, r.worker(r.profile))

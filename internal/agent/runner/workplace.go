@@ -23,9 +23,10 @@ type Workplace interface {
 	// TasksChanged says that a task may have changed. It must not block.
 	TasksChanged()
 
-	// HasWork reports whether BeginTurn would give something to a member that is between turns.
+	// FindWork reports whether BeginTurn would give something to a member that is between turns.
+	// It may claim a task for the member, or set one aside for it.
 	// It is asked again after each change to a task or a member, and never during a pause.
-	HasWork(ctx context.Context, w Worker) bool
+	FindWork(ctx context.Context, w Worker) bool
 
 	// Folder returns the folder to start the member's process in. It is called before each start,
 	// ahead of BeginTurn. A conversation is resumed only in the folder that it began in.
@@ -64,7 +65,7 @@ type Work struct {
 type Site struct {
 	Client *client.Client // has the runner's token and the team's name, and only observes
 	Log    *slog.Logger
-	// Wake makes the runner ask HasWork again for every member. It does not block.
+	// Wake makes the runner ask FindWork again for every member. It does not block.
 	Wake func()
 }
 

@@ -44,7 +44,7 @@ func (*sharedFolder) Folder(_ context.Context, w Worker) (string, error) { retur
 
 func (*sharedFolder) Allows(Worker, session.Tool) bool { return false }
 
-func (s *sharedFolder) HasWork(ctx context.Context, w Worker) bool {
+func (s *sharedFolder) FindWork(ctx context.Context, w Worker) bool {
 	if !w.Live || hasFinished(w.Status) {
 		return false
 	}

@@ -73,7 +73,8 @@ func (c *conversation) readLines(stdout io.Reader) {
 	lines := bufio.NewScanner(stdout)
 	lines.Buffer(nil, maxLine)
 	for lines.Scan() {
-		if !c.readLine(lines.Bytes()) {
+		goesOn := c.readLine(lines.Bytes())
+		if !goesOn {
 			break
 		}
 	}

@@ -104,7 +104,8 @@ func (c *checkup) connection(h *harness.Harness, dir string, given *client.Clien
 		}
 		agent = given
 	}
-	if !c.Server(ctx, agent.URL) {
+	answers := c.Server(ctx, agent.URL)
+	if !answers {
 		return
 	}
 	best := c.servers[agent.URL]

@@ -98,8 +98,12 @@ func (s *session) chooseAgents() error {
 			known := strings.Join(slices.Sorted(maps.Keys(s.config.Profiles)), ", ")
 			return fmt.Errorf("there is no agent %q: give --agents some of %s", agent, known)
 		}
-		if _, err := s.config.Ready(agent); err != nil {
+		profile, err := s.config.Ready(agent)
+		if err != nil {
 			return fmt.Errorf("cannot start %s: %w", agent, err)
+		}
+		if budget := s.options.Budget; budget != nil && *budget > 0 && !profile.Live() {
+			s.screen.warn(fmt.Sprintf("the runner learns no cost from %s, so --budget does not bind it", agent))
 		}
 	}
 	return nil

@@ -123,7 +123,11 @@ func (p *progress) streamChanges(ctx context.Context, changes chan<- client.Chan
 	for ctx.Err() == nil {
 		stream, err := p.observer.Events(ctx, "")
 		change := client.Change{Type: missed}
-		for err == nil && send(ctx, changes, change) {
+		for err == nil {
+			sent := send(ctx, changes, change)
+			if !sent {
+				break
+			}
 			change, err = stream.Next()
 		}
 		if stream != nil {

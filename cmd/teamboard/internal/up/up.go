@@ -104,7 +104,8 @@ func (s *session) runTeam(ctx context.Context) error {
 func (s *session) work(ctx context.Context) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	if s.screen.goLive() {
+	isLive := s.screen.goLive()
+	if isLive {
 		go func() {
 			s.serveConsole(ctx)
 			end(ErrPaused)
