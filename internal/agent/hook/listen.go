@@ -51,10 +51,10 @@ func (a *agent) listen(ctx context.Context) error {
 	if err := a.becomeListener(); err != nil {
 		return err
 	}
-	for {
+	for ctx.Err() == nil {
 		isListener := a.reload()
-		if !isListener || ctx.Err() != nil {
-			return nil
+		if !isListener {
+			break
 		}
 		err := a.listenOnce(ctx)
 		if errors.Is(err, ErrWake) || errors.Is(err, errDone) || isFinal(err) {
@@ -64,6 +64,7 @@ func (a *agent) listen(ctx context.Context) error {
 			sleep.For(ctx, retryPause)
 		}
 	}
+	return nil
 }
 
 // listenOnce does what the session's present state calls for, until that changes.
