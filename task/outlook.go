@@ -24,8 +24,7 @@ type Outlook struct {
 	Health Health
 	Stall  string // why nobody is working, or ""
 	// Cause is the one thing that a person should deal with to end the stall, if there is such a thing.
-	Cause   string
-	allDone bool // the stall says so
+	Cause string
 
 	Members  []*team.Standing // but the removed, with the starts of their notes; the lead first
 	Working  int
@@ -63,7 +62,6 @@ func ReadOutlook(tx *db.Tx, t *team.Team, present *team.Attendance) *Outlook {
 	}
 	if o.Stall != "" {
 		o.Cause = o.findCause(tx, t)
-		o.allDone = DescribeStall(tx, t).AllDone
 	}
 	o.Health = o.health(t)
 	return o
@@ -100,7 +98,7 @@ func (o *Outlook) health(t *team.Team) Health {
 // hasNothingLeft reports whether a stalled team has stalled only because its work is done.
 func (o *Outlook) hasNothingLeft() bool {
 	isThrough := func(m *team.Standing) bool { return m.Role == wire.RoleLead || m.Condition == team.ConditionDone }
-	return o.allDone && o.Cause == "" && o.Completed() == o.Total && o.allMembers(isThrough)
+	return isAllDone(o.Stall, o.Tasks) && o.Cause == "" && o.Completed() == o.Total && o.allMembers(isThrough)
 }
 
 // findCause looks first for what only the user can give, and then for what has broken.

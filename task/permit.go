@@ -115,9 +115,12 @@ func permitUnblocking(tx *db.Tx, a *team.Actor, dropped []wire.TaskID) error {
 
 // PermitClosing refuses to let an agent close a team in which a task waits for the user's review.
 func PermitClosing(tx *db.Tx, a *team.Actor) error {
+	if !a.IsMember() {
+		return nil
+	}
 	const query = `SELECT min(number) FROM tasks WHERE team_id = $1 AND status = 'in_review' AND reviewer_id = $2`
 	waiting := wire.TaskID(tx.Int(query, a.Team.ID, team.UserID(tx, a.Team.ID)))
-	if waiting != 0 && a.IsMember() {
+	if waiting != 0 {
 		return forbid("%s waits for the user's review, so only the user can close the team.", waiting)
 	}
 	return nil

@@ -170,7 +170,7 @@ func sendBack(tx *db.Tx, a *team.Actor, old, t *Task, why, note string) {
 		t.Status = pending
 	}
 	save(tx, a, old, t)
-	callBack(tx, a, t.ownerID)
+	callBack(tx, a, team.GetMember(tx, t.ownerID))
 	body := fmt.Sprintf("Your task %s is back with you: %s. Mend it, and complete it again.", t.label(), why)
 	if note != "" {
 		body += "\nThe note:\n" + prose.Wrap(prose.Shorten(note, toldOfReview))
@@ -193,7 +193,7 @@ func tellReviewer(tx *db.Tx, a *team.Actor, t *Task) {
 		body += "\nIts note:\n" + prose.Wrap(prose.Shorten(t.Note, toldOfReview/10))
 	}
 	steer(tx, a, t.reviewerID, aboutTask(t.ID), body)
-	callBack(tx, a, t.reviewerID)
+	callBack(tx, a, team.GetMember(tx, t.reviewerID))
 }
 
 // reconsiderReviews moves on the tasks whose reviewer has been removed, or whose team no longer has a merge queue.

@@ -33,7 +33,7 @@ func DescribeStall(tx *db.Tx, t *team.Team) *wire.Stall {
 	if why == "" {
 		return nil
 	}
-	return &wire.Stall{Why: why, AllDone: strings.HasSuffix(why, allDone) || isAllDone(Counts(tx, t.ID))}
+	return &wire.Stall{Why: why, AllDone: isAllDone(why, Counts(tx, t.ID))}
 }
 
 // runnerPatience multiplies stall_after while a runner has a task to check or merge. With the defaults
@@ -62,7 +62,7 @@ func Stuck(members []*team.Member, present *team.Attendance) bool {
 func DeclareStall(tx *db.Tx, t *team.Team, members []*team.Member, present *team.Attendance) {
 	// A runner gives a member that is done no turn for a notice.
 	if lead := members[0]; lead.Status == wire.MemberDone && lead.Agent != "" {
-		team.SetStatus(tx, team.Server(t), lead, wire.MemberIdle, "")
+		callBack(tx, team.Server(t), lead)
 		ApplyConsequences(tx, t)
 	}
 	why := diagnose(tx, t, members, present)
@@ -93,8 +93,11 @@ func RetractOvertaken(tx *db.Tx, a *team.Actor) bool {
 // allDone ends the diagnosis of a team that has no tasks, and whose members are all done.
 const allDone = "so all work is done"
 
-// isAllDone reports whether a team has tasks, and none that is open or has failed.
-func isAllDone(counts map[wire.TaskStatus]int) bool {
+// isAllDone reports whether a stall's diagnosis says so, or the team has tasks and none that is open or has failed.
+func isAllDone(why string, counts map[wire.TaskStatus]int) bool {
+	if strings.HasSuffix(why, allDone) {
+		return true
+	}
 	return counts[completed] > 0 && countOpen(counts)+counts[failed] == 0
 }
 

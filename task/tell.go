@@ -90,7 +90,7 @@ func tellLeadOfFailure(tx *db.Tx, a *team.Actor, t *Task, how string) {
 	}
 	const format = `%s has failed%s. task_get has the details. Rewrite it and set it to "pending", or cancel it.`
 	steer(tx, a, lead.ID, aboutTask(t.ID), fmt.Sprintf(format, t.labelWithOwner(), how))
-	callBack(tx, a, lead.ID)
+	callBack(tx, a, lead)
 }
 
 // assigned tells tasks' new owners, and calls back those that were done.
@@ -100,7 +100,7 @@ func assigned(tx *db.Tx, a *team.Actor, how string, tasks ...*Task) {
 	for _, t := range tasks {
 		if t.ownerID != 0 && !calledBack[t.ownerID] {
 			calledBack[t.ownerID] = true
-			callBack(tx, a, t.ownerID)
+			callBack(tx, a, team.GetMember(tx, t.ownerID))
 		}
 		// A runner prompts the member with the task itself, so a message would be the same news twice.
 		if t.ownerID != 0 && (!a.Team.MergeQueue || t.Status != pending) {
@@ -126,8 +126,7 @@ func assignment(a *team.Actor, t *Task, how string) news {
 }
 
 // callBack makes a member idle that was done, since there is work for it again.
-func callBack(tx *db.Tx, a *team.Actor, member int64) {
-	m := team.GetMember(tx, member)
+func callBack(tx *db.Tx, a *team.Actor, m *team.Member) {
 	if m != nil && m.Status == wire.MemberDone {
 		team.SetStatus(tx, a, m, wire.MemberIdle, "")
 	}
