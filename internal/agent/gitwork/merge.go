@@ -6,7 +6,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/wire"
 	"github.com/teamboard/teamboard/internal/agent/git"
-	"github.com/teamboard/teamboard/internal/agent/runner"
+	"github.com/teamboard/teamboard/internal/agent/retry"
 )
 
 // checked is a merge, and what has been seen of it.
@@ -147,7 +147,7 @@ func (w *workplace) report(ctx context.Context, report wire.EvidenceArgs) error 
 		w.log.Info(string(report.Outcome), "task", report.TaskID, "round", report.Round)
 		return nil
 	}
-	if !runner.Refused(err) {
+	if !retry.IsUseless(err) {
 		return err
 	}
 	task, readErr := w.server.task(ctx, report.TaskID)
@@ -179,7 +179,7 @@ func (w *workplace) confirm(ctx context.Context, merge *git.Merge) (bool, error)
 		w.log.Info("merged", "task", report.TaskID, "commit", merge.Commit)
 		return true, nil
 	}
-	if !runner.Refused(err) {
+	if !retry.IsUseless(err) {
 		return false, err
 	}
 	task, err := w.server.task(ctx, report.TaskID)

@@ -33,6 +33,11 @@ func due(found *client.PeekResult) []client.Message {
 	})
 }
 
+// dueAtRest returns those that may start a turn. Under the loop brake another agent's message may not.
+func dueAtRest(found *client.PeekResult) []client.Message {
+	return slices.DeleteFunc(due(found), func(m client.Message) bool { return found.Braked && isFromAgent(m.Source) })
+}
+
 // startTurn puts what is waiting into the turn's first request.
 func (a *agent) startTurn(ctx context.Context) error {
 	if a.assistant {
@@ -97,7 +102,7 @@ func (a *agent) endTurn(ctx context.Context) error {
 	last := a.event.LastTurn || limit > 0 && m.ExtraTurns >= limit // messages then stay queued
 	isSubagent := a.event.Subagent != ""
 	listens := a.Listens && !isSubagent
-	messages := slices.DeleteFunc(due(found), func(m client.Message) bool { return found.Braked && isFromAgent(m.Source) })
+	messages := dueAtRest(found)
 
 	switch {
 	case last:

@@ -3,13 +3,13 @@ package hook
 import (
 	"context"
 	"errors"
-	"net/http"
 	"os"
 	"slices"
 	"time"
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/agent/retry"
 	"github.com/teamboard/teamboard/internal/sleep"
 )
 
@@ -69,8 +69,8 @@ func (a *agent) awaitMessages(ctx context.Context, req client.PeekRequest) ([]cl
 			return nil, errors.New("the server is stopping")
 		}
 		// A wait during a tool also shows a steer that another call has just delivered.
-		messages := slices.DeleteFunc(due(found), func(m client.Message) bool {
-			return wire.MessageState(m.State) != wire.MessageQueued || found.Braked && isFromAgent(m.Source)
+		messages := slices.DeleteFunc(dueAtRest(found), func(m client.Message) bool {
+			return wire.MessageState(m.State) != wire.MessageQueued
 		})
 		if len(messages) > 0 {
 			return messages, nil
@@ -92,13 +92,7 @@ func isFromAgent(source string) bool {
 }
 
 // isFinal reports whether trying again cannot help.
-func isFinal(err error) bool {
-	refusal, refused := errors.AsType[*client.Error](err)
-	if !refused {
-		return errors.Is(err, errNobody)
-	}
-	return refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests
-}
+func isFinal(err error) bool { return retry.IsUseless(err) || errors.Is(err, errNobody) }
 
 // holdTurn keeps the turn from ending until a message comes, or the harness allows no longer.
 // Not every harness ends the hook when its person interrupts, so it also stops once another turn has begun.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/agent/retry"
 	"github.com/teamboard/teamboard/internal/sleep"
 	"github.com/teamboard/teamboard/safewait"
 )
@@ -93,7 +94,7 @@ func (b *bell) listen(ctx context.Context, as presence) {
 		result, err := agent.client.Peek(bounded, request)
 		cancel()
 		switch {
-		case Refused(err), err == nil && result.Reason == string(safewait.ReasonClosed):
+		case retry.IsUseless(err), err == nil && result.Reason == string(safewait.ReasonClosed):
 			b.refused.Store(true)
 			b.rung.raise()
 			return

@@ -8,6 +8,7 @@ import (
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/internal/agent/hook"
 	"github.com/teamboard/teamboard/internal/agent/repopath"
+	"github.com/teamboard/teamboard/internal/agent/retry"
 	"github.com/teamboard/teamboard/internal/agent/session"
 )
 
@@ -18,7 +19,7 @@ const notRun = "teamboard: this tool did not run: "
 func (c *conversation) gate(ctx context.Context, tool session.Tool) (refusal string) {
 	paths := repopath.At(c.dir).Names(append(repopath.Patched(tool.Command), tool.Paths...)...)
 	found, err := c.agent.peek(ctx, client.PeekRequest{Paths: paths})
-	if Refused(err) && len(paths) > 0 { // a path that nobody could reserve lifts no hold
+	if retry.IsUseless(err) && len(paths) > 0 { // a path that nobody could reserve lifts no hold
 		found, err = c.agent.peek(ctx, client.PeekRequest{})
 	}
 	switch {

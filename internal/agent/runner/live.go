@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/teamboard/teamboard/internal/agent/harness"
+	"github.com/teamboard/teamboard/internal/agent/retry"
 	"github.com/teamboard/teamboard/internal/agent/runner/guard"
 	"github.com/teamboard/teamboard/internal/agent/session"
 )
@@ -64,7 +65,7 @@ func (r *run) converse(ctx context.Context, work Work) ending {
 	}
 
 	err = c.hold(ctx, work)
-	if ctx.Err() != nil || Refused(err) {
+	if ctx.Err() != nil || retry.IsUseless(err) {
 		c.closeProgram(nil)
 		return ending{stopped: true, between: !c.inTurn}
 	}

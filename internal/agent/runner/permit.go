@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/agent/retry"
 	"github.com/teamboard/teamboard/internal/agent/session"
 	"github.com/teamboard/teamboard/internal/sleep"
 	"github.com/teamboard/teamboard/internal/terminal"
@@ -63,7 +64,7 @@ func (c *conversation) askUser(ctx context.Context, tool session.Tool) (answer *
 	defer c.questions.remove(action)
 	for err == nil && answer.Decision == wire.PermissionPending {
 		answer, err = server.client.AwaitPermission(ctx, id)
-		if err == nil || Refused(err) {
+		if err == nil || retry.IsUseless(err) {
 			continue
 		}
 		waited := sleep.For(ctx, longestRetry)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/agent/retry"
 	"github.com/teamboard/teamboard/safewait"
 )
 
@@ -68,7 +69,7 @@ func (m *member) start(ctx context.Context, l *lease, slot *slot, profile Profil
 			end.err = err
 		}
 		err = r.report(tidying, end)
-		if err != nil && !Refused(err) {
+		if err != nil && !retry.IsUseless(err) {
 			m.log.Warn("could not tell the team that it has ended", "error", err)
 		}
 		// What comes next must not go by a status from before the end.
@@ -179,7 +180,7 @@ func (r *run) showBusy(ctx context.Context) error {
 func (r *run) watchToken(ctx context.Context, stop context.CancelCauseFunc) {
 	for r.doubted.wait(ctx) {
 		self, err := r.agent.peek(ctx, client.PeekRequest{})
-		if Refused(err) {
+		if retry.IsUseless(err) {
 			stop(errRemoved)
 		} else if err == nil && self.Reason == string(safewait.ReasonClosed) {
 			stop(ErrTeamClosed)

@@ -2,13 +2,12 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"net/http"
 	"time"
 
 	"github.com/teamboard/teamboard/api/client"
 	"github.com/teamboard/teamboard/api/wire"
+	"github.com/teamboard/teamboard/internal/agent/retry"
 	"github.com/teamboard/teamboard/internal/allpages"
 	"github.com/teamboard/teamboard/internal/sleep"
 )
@@ -38,20 +37,13 @@ func (c caller) observer() caller {
 	return caller{&observing, c.log}
 }
 
-// Refused says whether the server has answered no, so that trying again is useless.
-// A rate limit only says "not yet".
-func Refused(err error) bool {
-	refusal, ok := errors.AsType[*client.Error](err)
-	return ok && refusal.Status < http.StatusInternalServerError && refusal.Status != http.StatusTooManyRequests
-}
-
 // persist repeats a request until the server answers it or ctx ends.
 func (c caller) persist(ctx context.Context, request func(context.Context) error) error {
 	for delay := firstRetry; ; delay = min(2*delay, longestRetry) {
 		bounded, cancel := context.WithTimeout(ctx, callTimeout)
 		err := request(bounded)
 		cancel()
-		if err == nil || Refused(err) {
+		if err == nil || retry.IsUseless(err) {
 			return err
 		}
 		if delay == firstRetry && ctx.Err() == nil {
