@@ -50,6 +50,7 @@ func TestAQuestionIsShownWholeAndStaysWhileItsAskerWaits(t *testing.T) {
 	b.click("#inbox-m1-reply button")
 	require.Equal(t, "No", waiting.Result().Str("reply.body"))
 	b.shows("#calm")
+	b.lacks("#inbox-m1") // it keeps the reply in sight until the server has answered, which can be after the update
 	require.Equal(t, "attention", b.eval(`document.activeElement.id`), "the focus stays where the question was")
 
 	ask(team.Member("bob"), "Still there?")
