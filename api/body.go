@@ -32,6 +32,9 @@ const (
 	// A large body has a head start, and must then keep up slowestPace bytes a second: others may be waiting for memory.
 	headStart   = 5 * time.Second
 	slowestPace = 64 << 10
+
+	// skipPatience is how long the rest of a refused body may take to arrive.
+	skipPatience = 5 * time.Second
 )
 
 var droppedRequests = metrics.Dropped.WithLabelValues("request")
@@ -187,4 +190,18 @@ func readLarge(w http.ResponseWriter, r *http.Request, start []byte, size int64)
 	}
 	_ = connection.SetReadDeadline(time.Time{}) // or it would end a sleeping wait
 	return body, nil
+}
+
+// skipLarge sends the answer to a refused request, and then reads and drops what is left of a large body. Closing on an
+// unread body resets the connection, and a client that is still sending would see that instead of the answer.
+func skipLarge(w http.ResponseWriter, r *http.Request) {
+	mayBeLarge := r.ContentLength > smallBody || r.ContentLength < 0
+	if !mayBeLarge || r.ProtoMajor > 1 { // HTTP/2 stops a body without harm to the answer
+		return
+	}
+	// Any of these fails only if the client is gone or slow, and then nothing more can be done for it.
+	connection := http.NewResponseController(w)
+	_ = connection.SetReadDeadline(time.Now().Add(skipPatience))
+	_ = connection.Flush()
+	_, _ = io.Copy(io.Discard, r.Body)
 }

@@ -61,6 +61,7 @@ func Explain(err error) (int, *fault.Error) {
 // writeError answers with the error's own status, unless one is given.
 func writeError(w http.ResponseWriter, r *http.Request, status int, err error) {
 	sendError(w, formatOf(r), status, err)
+	skipLarge(w, r)
 }
 
 func sendError(w http.ResponseWriter, format call.Format, status int, err error) {

@@ -3,8 +3,10 @@
 package limits
 
 import (
+	"bufio"
 	"io"
 	"net"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -46,6 +48,33 @@ func TestStalledSendersHoldUpNobodyAndAreDropped(t *testing.T) {
 	require.Positive(t, s.Metrics(t)[`teamboard_slow_clients_dropped_total{direction="request"}`])
 	team.User.Call("write_blackboard", args{"key": "late", "value": "v"})
 	require.Equal(t, "condition", idle.Result().Str("reason"), "a parked wait is no stalled client")
+}
+
+// Many clients, Python's among them, read nothing until they have sent all.
+func TestASenderOfALargeBodyCanFinishAndReadItsRefusal(t *testing.T) {
+	t.Parallel()
+	s := startCapped(t)
+	const route = "POST /v1/tools/team_status"
+	lead := s.NewTeam(t).Lead.Token
+	refusal := func(route, token string, length int) string {
+		sent := stall(t, s, head(route, token, length)+strings.Repeat(" ", length))
+		response, err := http.ReadResponse(bufio.NewReader(sent), nil)
+		require.NoError(t, err)
+		defer response.Body.Close()
+		answer, err := io.ReadAll(response.Body)
+		require.NoError(t, err)
+		return string(answer)
+	}
+	require.Contains(t, refusal(route, lead, 9*mib), "too_large")
+	require.Contains(t, refusal("POST /mcp", lead, 9*mib), "too_large")
+	require.Contains(t, refusal(route, "wrong", 8*mib), "unauthenticated")
+	require.Contains(t, refusal("POST /v1/tool/team_status", lead, 8*mib), "not_found")
+
+	stall(t, s, head(route, lead, 8*mib)+strings.Repeat(" ", 4*mib))
+	testbed.Until(t, "the token has all of its share", func() bool {
+		return s.Metrics(t)[`teamboard_held_bytes{stage="request"}`] == 8*mib
+	})
+	require.Contains(t, refusal(route, lead, 8*mib), "Too many large requests")
 }
 
 func TestUnreadAnswersPinLittleMemory(t *testing.T) {
