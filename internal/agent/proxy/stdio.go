@@ -56,7 +56,7 @@ func Command(client Client, argv, env []string) error {
 	go func() {
 		defer exit()
 		_ = cmd.Wait() // cmd.ProcessState says how
-		_ = output.SetReadDeadline(time.Now().Add(drainLimit))
+		limitSilence(output)
 	}()
 	go func() {
 		for exited.Err() == nil {
@@ -95,9 +95,19 @@ type draining struct {
 
 func (d draining) Read(p []byte) (int, error) {
 	if d.exited.Err() != nil {
-		_ = d.output.SetReadDeadline(time.Now().Add(drainLimit))
+		limitSilence(d.output)
 	}
+	n, err := d.output.Read(p)
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
+		return n, err
+	}
+	// On a busy machine the time can pass while this process is not running, with output still unread.
+	limitSilence(d.output)
 	return d.output.Read(p)
+}
+
+func limitSilence(output *os.File) {
+	_ = output.SetReadDeadline(time.Now().Add(drainLimit)) // without deadlines, the read lasts until the output closes
 }
 
 type pipeServer struct {
