@@ -213,8 +213,12 @@ func TestRunnerInAProjectThatIsSetUp(t *testing.T) {
 
 		const body = "Later, see to the docs, gecko."
 		r.during(req, func() { send(ada.team.Lead, "ada", "followup", body) })
-		ada.next().call("write_blackboard", args{"key": "result", "value": "ported"})
 		req = ada.next()
+		// If the followup reaches Codex just after the command, it ignores the model's answer and asks again.
+		for ada.team.User.Call("list_blackboard", nil).Find("keys", "key", "result") == nil {
+			req.call("write_blackboard", args{"key": "result", "value": "ported"})
+			req = ada.next()
+		}
 		if !req.contains(body) {
 			req.say("Done.")
 			req = ada.next()
