@@ -39,7 +39,7 @@ func through(t *testing.T, c *client.Client, handle func(n int64, w http.Respons
 	require.NoError(t, err)
 	var count atomic.Int64
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		handle(count.Add(1), w, r, httputil.NewSingleHostReverseProxy(target))
+		handle(count.Add(1), w, r, testbed.Relay(httputil.NewSingleHostReverseProxy(target)))
 	}))
 	t.Cleanup(proxy.Close)
 	proxied := *c

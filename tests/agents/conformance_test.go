@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/teamboard/teamboard/internal/testbed"
 )
 
 // The suite's other server scenarios need tools, prompts or resources that it defines itself.
@@ -22,11 +24,11 @@ func TestConformance(t *testing.T) {
 	server, err := url.Parse(r.server.URL)
 	require.NoError(t, err)
 	// The suite cannot send a token. This adds one, and leaves Host and Origin as they came.
-	front := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(p *httputil.ProxyRequest) {
+	front := httptest.NewServer(testbed.Relay(&httputil.ReverseProxy{Rewrite: func(p *httputil.ProxyRequest) {
 		p.SetURL(server)
 		p.Out.Host = p.In.Host
 		p.Out.Header.Set("Authorization", "Bearer "+token)
-	}})
+	}}))
 	defer front.Close()
 
 	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "dns-rebinding-protection"} {

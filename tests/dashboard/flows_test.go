@@ -93,14 +93,14 @@ func TestMainFlowsOnTwoNodesBehindATLSProxy(t *testing.T) {
 	first := testbed.Start(t, testbed.Postgres)
 	nodes := []*testbed.Server{first, first.AddNode(t)}
 	var requests atomic.Int64
-	proxy := httptest.NewTLSServer(&httputil.ReverseProxy{
+	proxy := httptest.NewTLSServer(testbed.Relay(&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(&url.URL{Scheme: "http", Host: nodes[requests.Add(1)%2].Address()})
 			r.SetXForwarded()
 			r.Out.Host = r.In.Host
 		},
 		ErrorLog: log.New(io.Discard, "", 0), // it reports each stream that the browser ends
-	})
+	}))
 	t.Cleanup(proxy.Close)
 	b := newTab(t, proxy.URL)
 	mainFlows(b, first.NewTeamWith(t, reviewedByUser, "ada"))

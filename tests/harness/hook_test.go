@@ -380,7 +380,7 @@ func TestSendsTheServerNothingOfATool(t *testing.T) {
 	var sent testbed.Output
 	tap := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.Body = io.NopCloser(io.TeeReader(r.Body, &sent))
-		httputil.NewSingleHostReverseProxy(server).ServeHTTP(w, r)
+		testbed.Relay(httputil.NewSingleHostReverseProxy(server)).ServeHTTP(w, r)
 	}))
 	defer tap.Close()
 	ada = ada.with("TEAMBOARD_URL="+tap.URL, "TEAMBOARD_TOKEN="+team.Member("ada").Token)

@@ -319,13 +319,13 @@ func TestATurnThatEndsWhileTheServerIsAway(t *testing.T) {
 func TestEscapeInTheTurnThatMadeTheTeam(t *testing.T) {
 	lead, user := leading(t, "claude")
 	var answers atomic.Int64
-	relay := httptest.NewServer(&httputil.ReverseProxy{
+	relay := httptest.NewServer(testbed.Relay(&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: user.Server.Address()}) },
 		ModifyResponse: func(*http.Response) error {
 			answers.Add(1)
 			return nil
 		},
-	})
+	}))
 	t.Cleanup(relay.Close)
 	t.Cleanup(relay.CloseClientConnections)
 	token, _ := lead.savedToken()

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/teamboard/teamboard/internal/testbed"
 )
 
 func TestBridgeOutlastsANotFoundFromAReverseProxy(t *testing.T) {
@@ -24,7 +26,7 @@ func TestBridgeOutlastsANotFoundFromAReverseProxy(t *testing.T) {
 			http.NotFound(w, r)
 			return
 		}
-		httputil.NewSingleHostReverseProxy(server).ServeHTTP(w, r)
+		testbed.Relay(httputil.NewSingleHostReverseProxy(server)).ServeHTTP(w, r)
 	}))
 	t.Cleanup(front.Close)
 	a := connect(t, withSessions, append(ada.Env(), "TEAMBOARD_URL="+front.URL), "mcp")
