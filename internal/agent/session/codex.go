@@ -22,6 +22,9 @@ type codexDriver struct {
 	threads []string          // those that have run a turn
 	counted map[string]codexTokens
 	resetAt time.Time // of the limit that has been reached, if one has
+
+	opening  string // the key of the message that started the last turn
+	openedAt time.Time
 }
 
 func newCodexDriver(c *conversation) *codexDriver {
@@ -166,7 +169,10 @@ func (d *codexDriver) input(m message) object {
 }
 
 func (d *codexDriver) startTurn() {
-	d.requestRPC("turn/start", d.input(d.takeTexts()), func(_ json.RawMessage, err error) {
+	m := d.takeTexts()
+	d.opening = m.key
+	d.openedAt = time.Now()
+	d.requestRPC("turn/start", d.input(m), func(_ json.RawMessage, err error) {
 		if err != nil {
 			d.failTurn(failureOf(err))
 		}
@@ -192,8 +198,15 @@ func (d *codexDriver) addToTurn() {
 }
 
 // interrupt does nothing until Codex has said which turn runs. turn/started then calls it again.
+//
+// It also waits, for a while, until Codex has placed the turn's first message. Stopped sooner, Codex may keep that
+// message without saying so, and the next turn would repeat it. No tool runs that early.
 func (d *codexDriver) interrupt() {
+	tooEarly := d.isGiven(d.opening) && time.Since(d.openedAt) < interruptAgain
 	for thread, turn := range d.turns {
+		if thread == d.id && tooEarly {
+			continue
+		}
 		d.requestRPC("turn/interrupt", object{"threadId": thread, "turnId": turn}, nil)
 	}
 }

@@ -135,6 +135,9 @@ func (d *codexDriver) itemStarted(item codexItem, own bool) {
 	switch item.Type {
 	case "userMessage":
 		d.moveMessage(item.ClientID, placed)
+		if item.ClientID == d.opening && d.interrupting() {
+			d.interrupt()
+		}
 		return
 	case "agentMessage", "reasoning", "plan":
 	case "commandExecution":

@@ -59,6 +59,27 @@ func TestCodexFollowupThatMissesItsTurn(t *testing.T) {
 	require.Equal(t, "m1", p.event(Heard).TextID)
 }
 
+func TestCodexIsInterruptedOnlyOnceItHasPlacedTheTurnsText(t *testing.T) {
+	p := openCodex(t, Spec{})
+	p.send("m1", "Work.")
+	first := p.read("turn/start")
+	p.news("turn/started", `"turn":{"id":"1"}`)
+	done := p.interrupt()
+	require.Never(t, func() bool { return len(p.input) > 0 }, 100*time.Millisecond, 10*time.Millisecond)
+	p.news("item/started", `"item":{"type":"userMessage","clientId":"`+first.Params.ClientUserMessageID+`"}`)
+	p.read("turn/interrupt")
+	p.news("turn/completed", `"turn":{"status":"interrupted"}`)
+	p.answer(p.read("backgroundTerminals/clean"), `{}`)
+	require.NoError(t, receive(t, done))
+
+	// A turn that is slow to get that far is interrupted all the same.
+	p.send("m2", "More.")
+	require.NotContains(t, p.read("turn/start").text, "Work.")
+	p.news("turn/started", `"turn":{"id":"2"}`)
+	p.interrupt()
+	p.read("turn/interrupt", `"2"`)
+}
+
 func TestPermissionShowsTheWholeCommand(t *testing.T) {
 	script := []codexAction{{Type: "unknown", Command: "make test"}}
 	require.Equal(t, "make test", plainCommand("/bin/bash -lc 'make test'", script))
