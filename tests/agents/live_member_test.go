@@ -81,12 +81,12 @@ func (m *liveMember) runCommand(req *request) *command {
 
 var startedLine = regexp.MustCompile(`msg=started .*pid=(\d+)`)
 
-// kill does `kill -9` on her program's process group, since some programs are a launcher around another.
-func (m *liveMember) kill() {
+// signal goes to her program's process group, since some programs are a launcher around another.
+func (m *liveMember) signal(signal syscall.Signal) {
 	m.t.Helper()
 	starts := startedLine.FindAllStringSubmatch(m.runner.output.String(), -1)
 	require.NotEmpty(m.t, starts)
 	pid, err := strconv.Atoi(starts[len(starts)-1][1])
 	require.NoError(m.t, err)
-	require.NoError(m.t, syscall.Kill(-pid, syscall.SIGKILL))
+	require.NoError(m.t, syscall.Kill(-pid, signal))
 }

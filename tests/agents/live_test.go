@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -161,7 +162,7 @@ func (m *liveMember) asksPermission() {
 
 func (m *liveMember) survivesKill() {
 	sleep := m.runCommand(m.prompt("Build it again, puffin."))
-	m.kill()
+	m.signal(syscall.SIGKILL)
 	sleep.awaitEnd()
 	// The runner would repeat its first prompt to a new conversation, but not these.
 	m.next().once("Build it, kiwi.", "Commit it, newt.").has("started again").
@@ -201,6 +202,24 @@ func TestLiveSessionOutlastsAMinuteOfRefusals(t *testing.T) {
 		ada.awaitDelivery(first)
 		ada.awaitDelivery(second)
 		require.Equal(t, "ada", ada.team.User.Call("task_get", args{"task_id": task}).Str("task.owner"))
+	})
+}
+
+// The program stands still for longer than the 10 s between two reports of progress, and then reads all at once.
+func TestLiveSessionKeepsItsToolsWhenProgressAndResultComeTogether(t *testing.T) {
+	eachCLI(t, func(t *testing.T, c *cli) {
+		ada := newIdleRig(t).addLiveMember(c, "")
+		ada.next().call("list_blackboard", args{"prefix": "go", "watch": true, "timeout": 280})
+		eventually(t, "ada to wait", func() bool { return ada.status().Str("presence") == "waiting" })
+		ada.signal(syscall.SIGSTOP)
+		<-time.After(11 * time.Second)
+		ada.team.Lead.Call("write_blackboard", args{"key": "go", "value": "now"})
+		eventually(t, "her wait to end", func() bool { return ada.status().Str("presence") != "waiting" })
+		ada.signal(syscall.SIGCONT)
+
+		ada.next().has("reason: condition").call("write_blackboard", args{"key": "result", "value": "ported"})
+		ada.finish(ada.next())
+		require.Equal(t, "ada", ada.team.User.Call("read_blackboard", args{"key": "result"}).Str("written_by"))
 	})
 }
 

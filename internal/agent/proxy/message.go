@@ -39,7 +39,10 @@ type message struct {
 		Task          json.RawMessage `json:"task"`
 		RequestID     json.RawMessage `json:"requestId"`
 		ProgressToken json.RawMessage `json:"progressToken"`
-		Meta          struct {
+		Client        struct {
+			Name string `json:"name"`
+		} `json:"clientInfo"`
+		Meta struct {
 			ProgressToken json.RawMessage `json:"progressToken"`
 			Version       string          `json:"io.modelcontextprotocol/protocolVersion"`
 			Session       string          `json:"sessionId"`

@@ -25,6 +25,8 @@ type Client struct {
 	// Stateless says that the HTTP server keeps no sessions, and so says nothing outside a call. A 404 is then
 	// another's, such as a reverse proxy's, and fails only its own call.
 	Stateless bool
+	// WithholdsProgress, if set, reports whether a client that gives this name must not get the server's progress.
+	WithholdsProgress func(name string) bool
 }
 
 // server is the other side of a relay.
@@ -46,6 +48,7 @@ type relay struct {
 	// What the server still says about them would confuse the client.
 	staleIDs, staleTokens map[string]bool
 	serverGone            bool
+	withholdsProgress     bool
 
 	writing sync.Mutex
 	midLine bool
@@ -127,6 +130,9 @@ func (r *relay) fromClient(p packet) {
 
 // begin needs r.mu held.
 func (r *relay) begin(request *message) *call {
+	if request.Method == methodInitialize && r.client.WithholdsProgress != nil {
+		r.withholdsProgress = r.client.WithholdsProgress(request.Params.Client.Name)
+	}
 	key := keyOf(request.ID)
 	r.settle(r.open[key]) // a client that reuses an id has given up on its first use
 	delete(r.staleIDs, key)
@@ -160,7 +166,7 @@ func (r *relay) account(p packet) (forClient bool) {
 	defer r.mu.Unlock()
 	switch m := p.only(); {
 	case m.Method == methodProgress:
-		return !r.staleTokens[keyOf(m.Params.ProgressToken)]
+		return !r.withholdsProgress && !r.staleTokens[keyOf(m.Params.ProgressToken)]
 	case m.isResponse():
 		key := keyOf(m.ID)
 		if r.staleIDs[key] {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -53,8 +54,14 @@ func runBridge(cmd *cobra.Command, _ []string) error {
 		call.RenamePaths(project.Meant)
 		return nil
 	}
-	agent := proxy.Client{In: os.Stdin, Out: os.Stdout, Prepare: prepare, Stateless: true}
+	agent := proxy.Client{In: os.Stdin, Out: os.Stdout, Prepare: prepare, Stateless: true, WithholdsProgress: isHurtByProgress}
 	return proxy.HTTP(agent, address, http.Header{"Authorization": {"Bearer " + first.Token}})
+}
+
+// isHurtByProgress recognises qwen-code. If it reads progress and the call's result at once, it takes that for a broken
+// connection, and drops all of the server's tools. It needs none: it lets a call be silent for longer than any wait.
+func isHurtByProgress(clientName string) bool {
+	return strings.HasPrefix(clientName, "qwen-cli-mcp-client")
 }
 
 // callerOf connects as the session that makes a call. The bridge starts before its session does, and only the hook
