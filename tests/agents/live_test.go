@@ -232,10 +232,13 @@ func TestRunnerInAProjectThatIsSetUp(t *testing.T) {
 
 		const body = "Later, see to the docs, gecko."
 		r.during(req, func() { send(ada.team.Lead, "ada", "followup", body) })
+		result := args{"key": "result", "value": "ported"}
+		ada.next().call("write_blackboard", result)
 		req = ada.next()
 		// If the followup reaches Codex just after the command, it ignores the model's answer and asks again.
-		for ada.team.User.Call("list_blackboard", nil).Find("keys", "key", "result") == nil {
-			req.call("write_blackboard", args{"key": "result", "value": "ported"})
+		written := ada.team.User.Call("list_blackboard", nil).Find("keys", "key", "result") != nil
+		if c.name == "codex" && !written {
+			req.call("write_blackboard", result)
 			req = ada.next()
 		}
 		if !req.contains(body) {
