@@ -69,6 +69,12 @@ func stillSteers(t *testing.T, s *testbed.Server) {
 	require.Equal(t, "steer", watch.Result().Str("reason"))
 }
 
+// awaitHeld waits until large requests hold exactly this many bytes.
+func awaitHeld(t *testing.T, s *testbed.Server, what string, size float64) {
+	t.Helper()
+	testbed.Until(t, what, func() bool { return s.Metrics(t)[`teamboard_held_bytes{stage="request"}`] == size })
+}
+
 // stall sends some bytes on a connection of their own, and then neither sends nor reads.
 func stall(t *testing.T, s *testbed.Server, text string) net.Conn {
 	t.Helper()

@@ -135,7 +135,7 @@ func TestMoreMaximalRequestsThanFitInMemoryAreAllServed(t *testing.T) {
 	for _, answer := range answers {
 		require.Contains(t, answer, `"keys":[]`)
 	}
-	testbed.Until(t, "all room is given back", func() bool { return s.Metrics(t)[`teamboard_held_bytes{stage="request"}`] == 0 })
+	awaitHeld(t, s, "all room is given back", 0)
 }
 
 func TestParkedWaitsAreBoundedInNumberAndInSize(t *testing.T) {

@@ -36,7 +36,7 @@ func TestStalledSendersHoldUpNobodyAndAreDropped(t *testing.T) {
 			stalled = append(stalled, stall(t, s, text))
 		}
 	}
-	testbed.Until(t, "the stalled token has all of its share", func() bool { return s.Metrics(t)[`teamboard_held_bytes{stage="request"}`] == 8*mib })
+	awaitHeld(t, s, "the stalled token has all of its share", 8*mib)
 	stillSteers(t, s)
 	team.Lead.Call("write_blackboard", args{"key": "large", "value": strings.Repeat("x", mib)})
 	team.Member("stuck").Call("set_status", args{"status": "busy"})
@@ -71,9 +71,7 @@ func TestASenderOfALargeBodyCanFinishAndReadItsRefusal(t *testing.T) {
 	require.Contains(t, refusal("POST /v1/tool/team_status", lead, 8*mib), "not_found")
 
 	stall(t, s, head(route, lead, 8*mib)+strings.Repeat(" ", 4*mib))
-	testbed.Until(t, "the token has all of its share", func() bool {
-		return s.Metrics(t)[`teamboard_held_bytes{stage="request"}`] == 8*mib
-	})
+	awaitHeld(t, s, "the token has all of its share", 8*mib)
 	require.Contains(t, refusal(route, lead, 8*mib), "Too many large requests")
 }
 
